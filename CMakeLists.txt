@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.22)
+project(semipic VERSION 0.1.0 LANGUAGES C CXX)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+option(SEMIPIC_TESTS "Build the tests" ON)
+set(SEMIPIC_GPU auto CACHE STRING "GPU backend: auto, cuda, hip or none")
+
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI REQUIRED COMPONENTS CXX)
+find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(nlohmann_json REQUIRED)
+find_package(fmt REQUIRED)
+find_package(CLI11 REQUIRED)
+find_library(MUPARSER_LIBRARY muparser REQUIRED)
+find_path(MUPARSER_INCLUDE_DIR muParser.h REQUIRED)
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+
+include(lib/cmake/gpu.cmake)
+include(lib/cmake/modules.cmake)
+
+# Each module lists what it may include; tests/layers checks the sources against the same order.
+semipic_module(exec lib/exec USES semipic_core)
+semipic_module(data lib/data USES semipic_exec)
+semipic_module(comm lib/comm USES semipic_data PRIVATE MPI::MPI_CXX)
+semipic_module(maxwell lib/maxwell USES semipic_comm)
+semipic_module(strategy lib/strategy USES semipic_maxwell)
+semipic_module(setup lib/setup GLUE USES semipic_comm nlohmann_json::nlohmann_json
+               PRIVATE ${MUPARSER_LIBRARY} INCLUDES ${MUPARSER_INCLUDE_DIR} ${RANDOM123_INCLUDE_DIR})
+semipic_module(io lib/io GLUE USES semipic_comm nlohmann_json::nlohmann_json PRIVATE HDF5::HDF5)
+semipic_module(diagnostics lib/diagnostics USES semipic_comm)
+semipic_module(run lib/run USES semipic_strategy)
+semipic_module(reference reference USES semipic_core)
+semipic_module(strategies strategies USES semipic_strategy)
+semipic_module(verify experiments/verify GLUE USES semipic_run semipic_reference)
+semipic_module(driver experiments/driver GLUE
+               USES semipic_run semipic_setup semipic_io semipic_diagnostics semipic_reference)
+semipic_module(matrix experiments/matrix GLUE USES semipic_driver)
+semipic_module(cli experiments/cli GLUE USES semipic_matrix semipic_verify PRIVATE CLI11::CLI11)
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/experiments/main.cpp)
+  add_executable(semipic experiments/main.cpp)
+  target_link_libraries(semipic PRIVATE semipic_cli semipic_strategies)
+endif()
+
+if(SEMIPIC_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

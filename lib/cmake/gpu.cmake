@@ -1,0 +1,23 @@
+# Chooses the GPU backend. Sets SEMIPIC_GPU_BACKEND to cuda, hip or none.
+set(SEMIPIC_GPU_BACKEND ${SEMIPIC_GPU})
+if(SEMIPIC_GPU STREQUAL "auto")
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER)
+    set(SEMIPIC_GPU_BACKEND cuda)
+  else()
+    set(SEMIPIC_GPU_BACKEND none)
+  endif()
+endif()
+
+if(SEMIPIC_GPU_BACKEND STREQUAL "cuda")
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+    set(CMAKE_CUDA_ARCHITECTURES 90)
+  endif()
+  set(CMAKE_CUDA_STANDARD 20)
+  # The static runtime lets the program start on a machine with no driver.
+  set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+endif()
+message(STATUS "semipic GPU backend: ${SEMIPIC_GPU_BACKEND}")

@@ -1,0 +1,24 @@
+// The Cartesian decomposition: which rank owns which box of cells.
+#pragma once
+
+#include "lib/core/choice.hpp"
+#include "lib/data/layout.hpp"
+
+namespace semipic {
+
+class Domain {
+ public:
+  /// Chooses the split, or checks `choice.ranks`. Throws Unsupported when the grid cannot be split so, or a
+  /// box would overflow an index. It needs no communicator, so `semipic check` can ask about any rank count.
+  Domain(const Problem& problem, const ParallelChoice& choice, int rank_count, int rank);
+
+  Int3 ranks() const { return ranks_; }
+  const Layout& layout() const { return layout_; }
+  Layout layout_of(int rank) const;
+
+ private:
+  Int3 ranks_;
+  Layout layout_;
+};
+
+}  // namespace semipic

@@ -1,0 +1,34 @@
+// Fills and sums the ghost points of fields: messages at a neighbour's edge, mirror images at a wall.
+// Every call is collective, and does nothing on a box that wraps on all axes.
+#pragma once
+
+#include "lib/data/fields.hpp"
+
+namespace semipic {
+
+/// How a quantity's components change sign in a wall (TPIC Table 1).
+enum class Parity {
+  electric,  ///< E and J; a fourth plane is a charge
+  magnetic,
+  charge,  ///< odd at PEC, even at PMC
+  even
+};
+
+class Halo {
+ public:
+  /// Fills every ghost, edges and corners too, from the owned points, which it leaves alone.
+  void copy(Field& field, Parity parity);
+  /// The same in two halves. Work between them may read the owned points, but not the ghosts.
+  void begin_copy(Field& field, Parity parity);
+  void finish_copy();
+
+  /// Adds deposited ghosts to their owners, and each wall's image to the box: a wall node becomes
+  /// (1 + parity) times its own value. Ghosts are undefined afterwards.
+  void sum(Field& field, Parity parity);
+  /// Sums the current and the mass matrix; the image of an entry ij has the product of the parities of E_i
+  /// and E_j. Afterwards every block that couples an owned node to any node within reach is complete, so M E
+  /// at an owned node is a plain stencil over an E with filled ghosts.
+  void sum_moments(Moments& moments);
+};
+
+}  // namespace semipic

@@ -1,0 +1,53 @@
+// The mesh quantities of a step: the electromagnetic fields, and the moments that the particles deposit.
+#pragma once
+
+#include "lib/data/field.hpp"
+#include "lib/physics/mass_stencil.hpp"
+
+namespace semipic {
+
+/// All in the level's field type, except `e_theta`.
+struct Fields {
+  Fields(Executor& exec, const Layout& layout, Scalar scalar)
+      : e(exec, layout, Location::node, scalar, 3),
+        b(exec, layout, Location::cell, scalar, 3),
+        e_theta(exec, layout, Location::node, Scalar::f64, 3),
+        e_push(exec, layout, Location::node, scalar, 3),
+        b_node(exec, layout, Location::node, scalar, 3),
+        b_node_old(exec, layout, Location::node, scalar, 3) {}
+
+  Field e;        ///< E(n)
+  Field b;        ///< B(n)
+  Field e_theta;  ///< the latest solution E(n + theta), in FP64
+  // What particles gather. Their ghosts are filled.
+  Field e_push;      ///< S E(n + theta)
+  Field b_node;      ///< the latest B averaged to the nodes, plus B_external: for the deposit
+  Field b_node_old;  ///< the same one step earlier: for the push, which reuses its deposit's alpha
+};
+
+/// What a deposit is asked for. A step needs `all`; the others are the papers' benchmarks.
+enum class Quantities {
+  all,         ///< mass matrix, current and charge
+  mass,        ///< the mass matrix alone
+  scalar_mass  ///< sum q W W' / V, one number for each pair of nodes
+};
+
+inline constexpr int charge_plane = 3;
+
+/// A deposit adds its particles' sums, divided by the cell volume V, wherever their support lies, ghosts
+/// included. Halo::sum_moments then adds the neighbours' parts and the walls' images, which also supplies the
+/// factor 2 of a wall node's halved volume.
+struct Moments {
+  Moments(Executor& exec, const Layout& layout, Shape shape, Precision precision,
+          Quantities wanted = Quantities::all)
+      : quantities(wanted),
+        current(exec, layout, Location::node, row_of(precision).field, 4),
+        mass(exec, layout, Location::node, row_of(precision).mass, kinds_of(shape),
+             wanted == Quantities::scalar_mass ? 1 : block_entries) {}
+
+  Quantities quantities;
+  Field current;  ///< planes 0 to 2: J^ = sum q alpha v W / V; `charge_plane`: rho = sum q W / V
+  Field mass;     ///< sum beta q alpha W W' / V, filed as in mass_stencil.hpp
+};
+
+}  // namespace semipic

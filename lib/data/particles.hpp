@@ -1,0 +1,101 @@
+// All the particles of one rank, every species in one set of arrays.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "lib/data/particle_views.hpp"
+#include "lib/exec/array.hpp"
+
+namespace semipic {
+
+enum class Storage {
+  /// Slots [0, size) are full and `key` gives each one's bin. After a sort the first `binned` are grouped, as
+  /// `begin` and `count` say; the rest are an unordered tail.
+  list,
+  /// Bin b holds slots [begin[b], begin[b] + count[b]) and has room for `room[b]`. There is no `key`. A bin
+  /// that overflows moves to the free slots at the end, and all are laid out anew when those run out.
+  bins
+};
+
+/// Kernels may read, but not write, this many slots past the end of any bin, so that SIMD loads need no mask.
+/// Such slots may hold any bit pattern.
+inline constexpr Slot readable_past_end = 16;
+
+class Particles {
+ public:
+  Particles(Executor& exec, const Problem& problem, const Layout& layout, Precision precision,
+            Storage storage);
+
+  Executor& exec() const { return *exec_; }
+  const BinGrid& grid() const { return grid_; }
+  Precision precision() const { return precision_; }
+  Storage storage() const { return storage_; }
+  Slot capacity() const { return capacity_; }
+
+  template <class X, class V>
+  Columns<X, V> columns() const {
+    return {offset[0].data<X>(),   offset[1].data<X>(),   offset[2].data<X>(), velocity[0].data<V>(),
+            velocity[1].data<V>(), velocity[2].data<V>(), charge.data(),       id.data()};
+  }
+  template <class L>
+  ColumnsOf<L> columns() const {
+    return columns<typename L::Position, typename L::Velocity>();
+  }
+  /// Every particle. See for_each_particle.hpp.
+  Selection all() const;
+
+  /// Sizes an empty store for about `expected[bin]` particles in each bin. Optional; it saves regrowth.
+  void reserve(const std::vector<Slot>& expected);
+  /// Adds the relocated records that lie in this rank's box and ignores the others. On the CPU they keep
+  /// their order within a bin or list.
+  void add(RecordSpan records);
+  /// The same, from host memory.
+  void add(const std::vector<ParticleRecord>& records);
+
+  /// The particles number [first, first + count) in storage order; adding them to an empty store in that
+  /// order reproduces it.
+  std::vector<ParticleRecord> download(std::uint64_t first, std::uint64_t count) const;
+  std::vector<ParticleRecord> download() const { return download(0, size); }
+
+  /// The device memory that a store of `particles` in `bins` occupied bins will use, for `semipic check`.
+  static std::uint64_t estimate_bytes(std::uint64_t particles, std::uint64_t bins, Precision precision,
+                                      Storage storage);
+
+  // The arrays are open to the sorts and pushes, which keep the invariants of `Storage`.
+  std::array<RealArray, 3> offset, velocity;
+  Array<double> charge;
+  Array<std::uint64_t> id;
+  Array<Bin> key;
+  Array<Slot> begin, count, room;
+  Slot size = 0;
+  Slot binned = 0;
+
+  /// Relocated particles that a push took out: those that left their cell (bins) or this rank (list).
+  Array<ParticleRecord> outbox;
+  Slot outbox_size = 0;
+  RecordSpan leavers() const { return {outbox.data(), outbox_size}; }
+
+  /// Sum of q v^2 over the particles that each bin held in the last push, if that push has measured it.
+  Array<double> bin_energy;
+  bool bin_energy_known = false;
+
+ private:
+  void append_to_list(RecordSpan records);
+  void insert_in_bins(RecordSpan records);
+  void grow_list(std::uint64_t slots);
+  void lay_out_bins(const Slot* arriving);
+
+  Executor* exec_;
+  BinGrid grid_;
+  Precision precision_;
+  Storage storage_;
+  Slot capacity_ = 0;
+  Slot first_free_ = 0;
+  Array<Bin> record_bins_;
+  Array<Slot> record_ranks_, arriving_;
+  Array<std::uint64_t> tallies_;
+};
+
+}  // namespace semipic

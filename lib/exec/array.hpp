@@ -1,0 +1,96 @@
+// Owning arrays in an executor's memory. The executor outlives them.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <stdexcept>
+#include <utility>
+#include <vector>
+
+#include "lib/core/precision.hpp"
+#include "lib/exec/executor.hpp"
+
+namespace semipic {
+
+template <class T>
+class Array {
+ public:
+  Array() = default;
+  /// Uninitialised.
+  Array(Executor& exec, std::size_t size, Space space = Space::device)
+      : exec_(&exec),
+        space_(space),
+        size_(size),
+        data_(size == 0 ? nullptr : static_cast<T*>(exec.allocate(size * sizeof(T), space))) {}
+  Array(Executor& exec, const std::vector<T>& values) : Array(exec, values.size()) { upload(values); }
+  Array(const Array&) = delete;
+  Array& operator=(const Array&) = delete;
+  Array(Array&& other) noexcept { swap(other); }
+  Array& operator=(Array&& other) noexcept {
+    Array(std::move(other)).swap(*this);
+    return *this;
+  }
+  ~Array() {
+    if (data_ != nullptr) exec_->release(data_, bytes(), space_);
+  }
+
+  T* data() const { return data_; }
+  std::size_t size() const { return size_; }
+  std::size_t bytes() const { return size_ * sizeof(T); }
+
+  void zero() { exec_->zero(data_, bytes()); }
+  void upload(std::span<const T> values) { exec_->copy(data_, values.data(), values.size_bytes()); }
+  std::vector<T> download() const { return download(0, size_); }
+  std::vector<T> download(std::size_t first, std::size_t count) const {
+    std::vector<T> values(count);
+    if (count > 0) exec_->download(values.data(), data_ + first, count * sizeof(T));
+    return values;
+  }
+
+  /// Makes room for `size` values, with a quarter to spare if it has to grow, and keeps the first `kept`.
+  void reserve(std::size_t size, std::size_t kept = 0) {
+    if (size <= size_) return;
+    if (kept == 0) *this = Array(*exec_, 0, space_);
+    Array larger(*exec_, size + size / 4, space_);
+    exec_->copy(larger.data_, data_, kept * sizeof(T));
+    swap(larger);
+  }
+
+  void swap(Array& other) noexcept {
+    std::swap(exec_, other.exec_);
+    std::swap(space_, other.space_);
+    std::swap(size_, other.size_);
+    std::swap(data_, other.data_);
+  }
+
+ private:
+  Executor* exec_ = nullptr;
+  Space space_ = Space::device;
+  std::size_t size_ = 0;
+  T* data_ = nullptr;
+};
+
+/// Numbers whose type is chosen at run time.
+class RealArray {
+ public:
+  RealArray() = default;
+  RealArray(Executor& exec, Scalar scalar, std::size_t size)
+      : scalar_(scalar), bytes_(exec, size * size_of(scalar)) {}
+
+  Scalar scalar() const { return scalar_; }
+  std::size_t size() const { return bytes_.size() / size_of(scalar_); }
+  Array<std::byte>& bytes() { return bytes_; }
+  const Array<std::byte>& bytes() const { return bytes_; }
+
+  template <class T>
+  T* data() const {
+    if (scalar_of<T> != scalar_) throw std::logic_error("an array is read as the wrong floating-point type");
+    return reinterpret_cast<T*>(bytes_.data());
+  }
+
+ private:
+  Scalar scalar_ = Scalar::f64;
+  Array<std::byte> bytes_;
+};
+
+}  // namespace semipic

@@ -1,0 +1,84 @@
+// Where data lives and work runs: the host's threads, or one stream of one GPU.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "lib/core/choice.hpp"
+
+namespace semipic {
+
+/// `pinned` is host memory that a GPU copies to and from asynchronously, and that its kernels may write.
+enum class Space { device, pinned };
+
+struct MemoryUse {
+  std::size_t current = 0;
+  std::size_t peak = 0;
+};
+
+/// Work is queued in order. On a GPU, only `synchronize`, `download` and `seconds_between` wait for it.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  virtual Backend backend() const = 0;
+  bool on_gpu() const { return is_gpu(backend()); }
+  virtual std::string device_name() const = 0;
+
+  /// Uninitialised and 64-byte aligned. Throws Failure, with the bytes needed, when memory runs out.
+  virtual void* allocate(std::size_t bytes, Space space) = 0;
+  virtual void release(void* data, std::size_t bytes, Space space) noexcept = 0;
+  /// Of Space::device.
+  virtual MemoryUse memory_use() const = 0;
+
+  virtual void zero(void* data, std::size_t bytes) = 0;
+  /// Between any two spaces. A source in ordinary host memory may be reused as soon as this returns.
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  virtual void synchronize() = 0;
+  void download(void* host, const void* from, std::size_t bytes) {
+    copy(host, from, bytes);
+    synchronize();
+  }
+  /// Device memory for one kernel's temporaries; the next call may move it.
+  virtual void* scratch(std::size_t bytes) = 0;
+
+  /// A second, high-priority queue on the same device, for communication. The CPU returns itself.
+  virtual Executor& side_queue() = 0;
+  /// Later work on this queue starts after the work already on `other`. The host does not wait.
+  virtual void wait_for(Executor& other) = 0;
+
+  /// Notes the time at which the queue reaches this point, under a small reusable number.
+  virtual void stamp(int number) = 0;
+  virtual double seconds_between(int first, int second) = 0;
+  /// NVTX or ROCTX ranges, for profilers.
+  virtual void push_range(const char* name) = 0;
+  virtual void pop_range() = 0;
+
+  /// The vendor's stream handle; null on the CPU.
+  virtual void* stream() const = 0;
+  /// Multiprocessors of a GPU, or threads of the CPU.
+  virtual int processors() const = 0;
+};
+
+/// What this binary and machine offer.
+struct Machine {
+  Backend gpu_backend = Backend::cpu;  ///< `cpu` in a build without a GPU backend
+  int gpus = 0;
+  std::string no_gpu_reason;  ///< set when `gpus` is 0
+  std::string gpu_name;
+  int gpu_capability = 0;  ///< NVIDIA: 10 * major + minor
+  std::uint64_t gpu_memory_bytes = 0;
+  std::string cpu_name;
+  int threads = 1;
+  std::uint64_t host_memory_bytes = 0;  ///< the least of the physical memory and the process's limits
+};
+
+/// Allocates nothing on a GPU.
+Machine probe_machine();
+
+/// A GPU backend takes device `node_rank` modulo the number of devices. `reference` gets the CPU.
+std::unique_ptr<Executor> make_executor(Backend backend, int node_rank = 0);
+
+}  // namespace semipic

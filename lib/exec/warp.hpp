@@ -1,0 +1,66 @@
+// Operations across a warp of 32 lanes (NVIDIA) or a wavefront of 64 (AMD). Every lane must call them.
+#pragma once
+
+#include <cstdint>
+
+#include "lib/exec/vendor.hpp"
+
+namespace semipic::warp {
+
+#ifdef __HIPCC__
+inline constexpr int size = 64;
+using Mask = std::uint64_t;
+
+SEMIPIC_DEVICE Mask ballot(bool vote) { return __ballot(vote); }
+SEMIPIC_DEVICE int count(Mask mask) { return static_cast<int>(__popcll(mask)); }
+SEMIPIC_DEVICE int lowest(Mask mask) {
+  return static_cast<int>(__ffsll(static_cast<unsigned long long>(mask))) - 1;
+}
+template <class T>
+SEMIPIC_DEVICE T from_lane(T value, int lane) {
+  return __shfl(value, lane);
+}
+template <class T>
+SEMIPIC_DEVICE T from_xor(T value, int bits) {
+  return __shfl_xor(value, bits);
+}
+/// Orders the lanes' accesses to shared and global memory.
+SEMIPIC_DEVICE void sync() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+  __builtin_amdgcn_wave_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
+#else
+inline constexpr int size = 32;
+using Mask = std::uint32_t;
+inline constexpr Mask all_lanes = ~Mask{0};
+
+SEMIPIC_DEVICE Mask ballot(bool vote) { return __ballot_sync(all_lanes, vote); }
+SEMIPIC_DEVICE int count(Mask mask) { return __popc(mask); }
+SEMIPIC_DEVICE int lowest(Mask mask) { return __ffs(static_cast<int>(mask)) - 1; }
+template <class T>
+SEMIPIC_DEVICE T from_lane(T value, int lane) {
+  return __shfl_sync(all_lanes, value, lane);
+}
+template <class T>
+SEMIPIC_DEVICE T from_xor(T value, int bits) {
+  return __shfl_xor_sync(all_lanes, value, bits);
+}
+/// Orders the lanes' accesses to shared and global memory.
+SEMIPIC_DEVICE void sync() { __syncwarp(); }
+#endif
+
+SEMIPIC_DEVICE int lane() { return static_cast<int>(threadIdx.x) % size; }
+SEMIPIC_DEVICE int index_in_block() { return static_cast<int>(threadIdx.x) / size; }
+/// How many lanes of `mask` lie below this one.
+SEMIPIC_DEVICE int rank_in(Mask mask) { return count(mask & ((Mask{1} << lane()) - 1)); }
+
+/// Every lane gets the total.
+template <class T>
+SEMIPIC_DEVICE T sum(T value) {
+#pragma unroll
+  for (int bits = size / 2; bits > 0; bits /= 2) value += from_xor(value, bits);
+  return value;
+}
+
+}  // namespace semipic::warp

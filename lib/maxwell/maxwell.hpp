@@ -1,0 +1,39 @@
+// The field half of a step: the implicit system for E(n + theta) (TPIC Eq. 16) and the advance of E and B.
+#pragma once
+
+#include <vector>
+
+#include "lib/comm/context.hpp"
+#include "lib/maxwell/solver.hpp"
+
+namespace semipic {
+
+struct FieldTotals {
+  double energy_electric = 0;
+  double energy_magnetic = 0;
+  double gauss_residual = 0;
+};
+
+/// Every call is collective. Callers time the calls as stages; spans opened inside are their parts.
+class Maxwell {
+ public:
+  /// `choice` is resolved: it has a tolerance, and no `auto`.
+  Maxwell(const Context& context, const SolverChoice& choice);
+
+  /// After `e` and `b` are loaded: zeroes the components that a wall pins, and makes `b_node`.
+  void start(Fields& fields);
+  /// From summed moments, finds `e_theta` and makes `e_push`. The report holds the true FP64 residual.
+  SolveReport solve(Solver& solver, Fields& fields, const Moments& moments);
+  /// Takes `e` and `b` to n + 1, moves `b_node` to `b_node_old` and makes the new one. It also keeps the
+  /// charge density of `moments`, which the next deposit replaces, for the Gauss residual.
+  void advance(Fields& fields, const Moments& moments);
+  /// Over all ranks. The charge is the mean of the kept one and that of `moments`; at the start, the latter.
+  FieldTotals totals(const Fields& fields, const Moments& moments);
+
+  /// A x for a nodal field `x` in FP64, with the operator that the solver iterates on. For `verify`.
+  Field apply(const Moments& moments, const Field& x);
+  /// What carries over between steps besides `State`, for a bit-exact restart.
+  std::vector<Array<std::byte>*> carried_arrays();
+};
+
+}  // namespace semipic

@@ -1,0 +1,59 @@
+// A particle's response to the fields: the rotation alpha (TPIC Eq. 2) and the new velocity (Eq. 6).
+// Real is a number or a SIMD pack. beta = (q/m) dt / 2 and b = beta B at the particle.
+#pragma once
+
+#include "lib/core/vec3.hpp"
+
+namespace semipic {
+
+/// 1 / x for x >= 1, to within rounding. On NVIDIA this skips the division's branch for subnormal numbers.
+template <class Real>
+SEMIPIC_HD Real reciprocal(Real x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(Real) == sizeof(double)) {
+    double guess;  // good to 20 bits
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
+    const double error = fma(-x, guess, 1.0);
+    return fma(guess, fma(error, error, error), guess);
+  } else {
+    return __frcp_rn(x);
+  }
+#else
+  return 1 / x;
+#endif
+}
+
+template <class Real>
+struct Tensor {
+  Real entry[9];  ///< row by row
+  SEMIPIC_HD Vec3<Real> times(const Vec3<Real>& v) const {
+    return {entry[0] * v.x + entry[1] * v.y + entry[2] * v.z,
+            entry[3] * v.x + entry[4] * v.y + entry[5] * v.z,
+            entry[6] * v.x + entry[7] * v.y + entry[8] * v.z};
+  }
+};
+
+/// scale * alpha, where alpha = (I - [b]x + b b^T) / (1 + b.b).
+template <class Real>
+SEMIPIC_HD Tensor<Real> scaled_rotation(const Vec3<Real>& b, Real scale) {
+  const Real s = scale * reciprocal(1 + b.x * b.x + b.y * b.y + b.z * b.z);
+  const Vec3<Real> sb = s * b;
+  return {{s + sb.x * b.x, sb.x * b.y + sb.z, sb.x * b.z - sb.y,  //
+           sb.x * b.y - sb.z, s + sb.y * b.y, sb.y * b.z + sb.x,  //
+           sb.x * b.z + sb.y, sb.y * b.z - sb.x, s + sb.z * b.z}};
+}
+
+/// v(n+1) = 2 alpha (v + beta E) - v, written as v plus its change. A rounding error in alpha then scales
+/// with the change and not with v, and does not pile up in the energy of a particle that only gyrates.
+template <class Real>
+SEMIPIC_HD Vec3<Real> pushed_velocity(const Vec3<Real>& v, const Vec3<Real>& beta_e, const Vec3<Real>& b) {
+  const Vec3<Real> force{beta_e.x + v.y * b.z - v.z * b.y, beta_e.y + v.z * b.x - v.x * b.z,
+                         beta_e.z + v.x * b.y - v.y * b.x};
+  const Real s = 2 * reciprocal(1 + b.x * b.x + b.y * b.y + b.z * b.z);
+  const Real along = dot(beta_e, b);
+  return {v.x + s * (force.x + force.y * b.z - force.z * b.y + along * b.x),
+          v.y + s * (force.y + force.z * b.x - force.x * b.z + along * b.y),
+          v.z + s * (force.z + force.x * b.y - force.y * b.x + along * b.z)};
+}
+
+}  // namespace semipic

@@ -1,0 +1,42 @@
+// The particle strategies' interfaces. The solver's is lib/maxwell/solver.hpp.
+#pragma once
+
+#include "lib/comm/context.hpp"
+#include "lib/data/state.hpp"
+
+namespace semipic {
+
+/// Keeps the particles grouped. It also owns the push, since what a push writes depends on the storage.
+class Sort {
+ public:
+  virtual ~Sort() = default;
+
+  /// Takes v(n) and x(n + 1/2) to v(n + 1) and x(n + 3/2) in `e_push` and `b_node_old`, and fills the outbox.
+  /// The default serves Storage::list: it updates `key`, and marks the slots that left the rank with
+  /// `no_bin`.
+  virtual void push(const Context& context, Particles& particles, const Fields& fields);
+
+  /// Restores the order that the sort's entry promises, after a push or after loading. Migration has begun: a
+  /// sort may finish it and add the arrivals; otherwise they are added after the others have been deposited.
+  virtual void reorder(const Context& context, Particles& particles) = 0;
+};
+
+class Deposit {
+ public:
+  virtual ~Deposit() = default;
+
+  /// Adds `moments.quantities` of the selected particles, with alpha from `b_node`. A deposit whose entry
+  /// needs bins is never given a tail.
+  virtual void add(const Context& context, const Particles& particles, const Selection& selection,
+                   const Field& b_node, Moments& moments) = 0;
+};
+
+/// A deposit that takes over the push of Storage::bins, to pass over memory once.
+class FusedDeposit : public Deposit {
+ public:
+  /// Pushes like Sort::push, and deposits the particles that stay in their bins from their stored values.
+  virtual void push_and_add(const Context& context, Particles& particles, const Fields& fields,
+                            Moments& moments) = 0;
+};
+
+}  // namespace semipic

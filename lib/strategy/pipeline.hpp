@@ -1,0 +1,40 @@
+// The particle half of a step: push, migrate, sort and deposit, with the strategies of a plan.
+#pragma once
+
+#include <memory>
+
+#include "lib/strategy/resolve.hpp"
+
+namespace semipic {
+
+/// Each call is collective, and times itself as the stages "push", "sort", "deposit", "fused", "migrate",
+/// "halo".
+class Pipeline {
+ public:
+  Pipeline(const Context& context, const Plan& plan);
+
+  /// Sorts and deposits the particles where they are, and sums the moments.
+  void prime(State& state);
+  /// Pushes the particles, and replaces the moments by those of their new positions and velocities.
+  void advance(State& state);
+
+  /// Replaces the moments by those of all the particles, unsummed, after `prime` or `advance`.
+  void deposit(State& state);
+  /// `advance` with no deposit, and so never fused.
+  void push_and_sort(State& state);
+
+ private:
+  void sort(Particles& particles);
+  void add(State& state, Selection selection);
+  Selection newer_than_now(const Particles& particles);
+  void receive(Particles& particles);
+
+  const Context& context_;
+  Order needs_;
+  std::unique_ptr<Sort> sort_;
+  std::unique_ptr<Deposit> deposit_;
+  FusedDeposit* fused_;
+  Array<Slot> deposited_;
+};
+
+}  // namespace semipic

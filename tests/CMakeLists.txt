@@ -1,0 +1,26 @@
+# Each folder here with a CMakeLists.txt adds its own tests.
+find_package(Catch2 REQUIRED)
+if(Catch2_VERSION VERSION_LESS 3)
+  add_library(semipic_test_main STATIC support/main.cpp)
+  target_link_libraries(semipic_test_main PUBLIC Catch2::Catch2 semipic_core)
+  target_compile_options(semipic_test_main PRIVATE -O0)
+else()
+  add_library(semipic_test_main INTERFACE)
+  target_link_libraries(semipic_test_main INTERFACE Catch2::Catch2WithMain semipic_core)
+endif()
+
+# semipic_test(NAME LIBRARIES...) builds the folder's sources as one program and one CTest test.
+function(semipic_test name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(test_${name} ${sources})
+  target_link_libraries(test_${name} PRIVATE semipic_test_main ${ARGN})
+  target_compile_options(test_${name} PRIVATE -O0)
+  target_compile_definitions(test_${name} PRIVATE SEMIPIC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  add_test(NAME ${name} COMMAND test_${name})
+endfunction()
+
+file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(folder IN LISTS folders)
+  get_filename_component(folder ${folder} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()
