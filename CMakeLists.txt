@@ -43,6 +43,7 @@ semipic_module(strategies strategies USES semipic_strategy)
 semipic_module(verify experiments/verify GLUE USES semipic_run semipic_reference)
 semipic_module(driver experiments/driver GLUE
                USES semipic_run semipic_setup semipic_io semipic_diagnostics semipic_reference)
+include(lib/cmake/build_info.cmake)
 semipic_module(matrix experiments/matrix GLUE USES semipic_driver)
 semipic_module(cli experiments/cli GLUE USES semipic_matrix semipic_verify PRIVATE CLI11::CLI11)
 

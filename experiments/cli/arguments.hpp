@@ -1,0 +1,21 @@
+// Turns the program's arguments into the options of one command.
+#pragma once
+
+#include <variant>
+
+#include "experiments/cli/commands.hpp"
+
+namespace semipic {
+
+/// The answer to `--help` or `--version`.
+struct Message {
+  std::string text;
+};
+
+using Command = std::variant<Message, RunOptions, CheckOptions, ListOptions, VerifyOptions, MatrixOptions,
+                             CompareOptions, ReportOptions, ReproduceOptions>;
+
+/// Throws BadInput for a usage error.
+Command parse_arguments(int argc, char** argv);
+
+}  // namespace semipic
