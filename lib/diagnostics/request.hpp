@@ -1,0 +1,73 @@
+// What a case's `diagnostics` list asks for, as plain data.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace semipic {
+
+/// One component of a field, or of a species' moments.
+struct MeshQuantity {
+  enum class Source { electric, magnetic, species };
+  std::string name;  ///< as the case spells it: `E.x`, `ions.pressure.xy`
+  Source source = Source::electric;
+  int species = 0;
+  int plane = 0;  ///< for a species, as in species_moments.hpp
+};
+
+/// What becomes of one axis of a mesh quantity.
+struct AxisReduction {
+  enum class Kind { keep, mean, slice, fourier };
+  Kind kind = Kind::keep;
+  int stride = 1;          ///< keep: every so many points
+  double position = 0;     ///< slice: interpolated linearly to here
+  std::vector<int> modes;  ///< fourier: the mean of f exp(-2 pi i m x / L) for each m
+};
+
+/// Axis averages, slices and Fourier-mode probes.
+struct ProjectionRequest {
+  std::vector<MeshQuantity> quantities;
+  std::array<AxisReduction, 3> axes;
+};
+
+/// `r` and `vr` are taken from the centre of the box.
+enum class Coordinate { x, y, z, r, vx, vy, vz, vr, speed };
+
+struct HistogramAxis {
+  Coordinate coordinate = Coordinate::x;
+  int bins = 1;
+  double low = 0, high = 1;
+};
+
+inline constexpr int most_histogram_axes = 3;
+
+struct HistogramRequest {
+  std::vector<int> species;
+  std::vector<HistogramAxis> axes;
+};
+
+struct FieldEnergyRequest {};
+
+/// Sums over all the particles of each species.
+enum class BulkRequest { momentum, temperature, width };
+
+struct DiagnosticRequest {
+  std::string name;  ///< of its file
+  std::variant<FieldEnergyRequest, BulkRequest, ProjectionRequest, HistogramRequest> what;
+  std::int64_t every = 1;           ///< 0: only at `steps`
+  std::int64_t last_step = -1;      ///< of the regular samples; negative for no limit
+  std::vector<std::int64_t> steps;  ///< further samples
+  int digits = 0;                   ///< significant digits; 0 for numbers that round-trip
+
+  bool due(std::int64_t step) const {
+    for (const std::int64_t listed : steps) {
+      if (listed == step) return true;
+    }
+    return every > 0 && step % every == 0 && (last_step < 0 || step <= last_step);
+  }
+};
+
+}  // namespace semipic

@@ -1,0 +1,19 @@
+// Deposits one species' moments and completes them across ranks and walls.
+#include "lib/diagnostics/species_moments.hpp"
+
+#include "lib/diagnostics/species_moments_kernels.hpp"
+
+namespace semipic {
+
+Field species_moments(const Context& context, const State& state, int species) {
+  Executor& exec = context.exec();
+  const Problem& problem = context.problem();
+  const auto& table = kernels<SpeciesMomentKernels>(exec);
+  Field moments(exec, context.layout(), Location::node, Scalar::f64, moment_plane::count);
+  table.deposit(exec, state.particles, species, problem.grid.cell_volume(), moments);
+  context.halo().sum(moments, Parity::even);
+  table.remove_flow(exec, problem.species[species].charge_to_mass, moments);
+  return moments;
+}
+
+}  // namespace semipic

@@ -1,0 +1,21 @@
+// One species' charge density, current and pressure tensor on the nodes, from x(n + 1/2) and v(n).
+#pragma once
+
+#include "lib/comm/context.hpp"
+#include "lib/data/state.hpp"
+
+namespace semipic {
+
+/// The planes of `species_moments`.
+namespace moment_plane {
+inline constexpr int density = 0;  ///< rho = sum q W / V, signed; unit density is 1 / (4 pi)
+inline constexpr int current = 1;  ///< x, y, z of sum q v W / V
+inline constexpr int pressure =
+    4;  ///< xx, xy, xz, yy, yz, zz of sum m (v - u)(v - u) W / V, u the node's flow
+inline constexpr int count = 10;
+}  // namespace moment_plane
+
+/// Collective. A nodal FP64 field, complete on the owned nodes.
+Field species_moments(const Context& context, const State& state, int species);
+
+}  // namespace semipic

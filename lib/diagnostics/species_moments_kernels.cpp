@@ -1,0 +1,96 @@
+// Deposits a species' first ten moments. A thread sums one bin for one node, and then adds to the mesh once.
+#include "lib/diagnostics/species_moments_kernels.hpp"
+
+#include "lib/diagnostics/species_moments.hpp"
+#include "lib/diagnostics/species_reader.hpp"
+#include "lib/exec/dispatch.hpp"
+
+namespace semipic {
+namespace {
+
+using Terms = Sums<moment_plane::count>;
+
+SEMIPIC_HD void add_terms(double q, const Real3& v, Terms& terms) {
+  terms[moment_plane::density] += q;
+  int pair = moment_plane::pressure;
+  SEMIPIC_UNROLL
+  for (int i = 0; i < 3; ++i) {
+    terms[moment_plane::current + i] += q * v[i];
+    SEMIPIC_UNROLL
+    for (int j = i; j < 3; ++j) terms[pair++] += q * v[i] * v[j];
+  }
+}
+
+template <Shape shape>
+struct DepositOnNodes {
+  SpeciesReader reader;
+  Layout layout;
+  FieldView<double> moments;
+  double per_volume;
+  int first_node, nodes;  ///< the part of the support that this launch serves
+
+  SEMIPIC_HD void operator()(std::size_t thread) const {
+    const Stretch stretch = reader.stretch(thread / nodes);
+    if (stretch.first >= stretch.end) return;
+    const Int3 node = distance_of(shape, first_node + static_cast<int>(thread % nodes));
+    Terms terms;
+    for (Slot i = stretch.first; i < stretch.end; ++i) {
+      const Real3 s = reader.offset[i];
+      const double w = weight<shape>(node.x, s.x) * weight<shape>(node.y, s.y) * weight<shape>(node.z, s.z);
+      add_terms(w * reader.charge[i], reader.velocity[i], terms);
+    }
+    constexpr int first = first_node_of(shape);
+    const int index = layout.index(stretch.cell + node + Int3{first, first, first});
+    SEMIPIC_UNROLL
+    for (int plane = 0; plane < moment_plane::count; ++plane) {
+      atomic_add(&moments(plane, index), terms[plane] * per_volume);
+    }
+  }
+};
+
+struct RemoveFlow {
+  Layout layout;
+  FieldView<double> moments;
+  double mass_to_charge;
+
+  SEMIPIC_HD void operator()(Int3 node) const {
+    const int index = layout.index(node);
+    const double rho = moments(moment_plane::density, index);
+    int pair = moment_plane::pressure;
+    for (int i = 0; i < 3; ++i) {
+      const double flow = rho == 0 ? 0 : moments(moment_plane::current + i, index) / rho;
+      for (int j = i; j < 3; ++j) {
+        double& entry = moments(pair++, index);
+        entry = mass_to_charge * (entry - flow * moments(moment_plane::current + j, index));
+        if (i == j && entry < 0) entry = 0;  // a cold beam leaves rounding of either sign
+      }
+    }
+  }
+};
+
+struct Kernels final : SpeciesMomentKernels {
+  void deposit(Executor& exec, const Particles& particles, int species, double volume,
+               Field& moments) const override {
+    const SpeciesReader reader(particles, species, 1);
+    with_shape(particles.grid().box.shape, [&](auto tag) {
+      constexpr Shape shape = decltype(tag)::value;
+      // With one node of the support per launch no two bins meet, so the CPU's sums have a fixed order.
+      constexpr int nodes = this_side == Side::gpu ? kinds_of(shape) : 1;
+      for (int first = 0; first < kinds_of(shape); first += nodes) {
+        for_each(exec, reader.stretches() * nodes,
+                 DepositOnNodes<shape>{reader, moments.layout(), moments.view<double>(), 1 / volume, first,
+                                       nodes});
+      }
+    });
+  }
+
+  void remove_flow(Executor& exec, double charge_to_mass, Field& moments) const override {
+    for_each(exec, moments.owned(), RemoveFlow{moments.layout(), moments.view<double>(), 1 / charge_to_mass});
+  }
+};
+
+}  // namespace
+
+SEMIPIC_EXPORT_KERNELS(SpeciesMomentKernels, Kernels)
+
+}  // namespace semipic
