@@ -1,0 +1,36 @@
+// The ECSIM step, serial and in FP64. It shares no numerical code with the strategies, which answer to it.
+#pragma once
+
+#include "lib/core/choice.hpp"
+#include "reference/moments.hpp"
+
+namespace semipic::reference {
+
+class Simulation {
+ public:
+  /// Starts from the whole box's `state`: zeroes the components of E that a wall pins, and deposits.
+  /// Of `solver` it reads the tolerance (round-off if empty), the restart length and the iteration limit.
+  Simulation(Problem problem, HostState state, SolverChoice solver = {});
+
+  /// If the solve does not converge, the state stays at step n.
+  SolveReport step();
+  Totals totals() const;
+
+  const HostState& state() const { return state_; }
+  /// From x(n + 1/2), v(n) and B(n).
+  const Moments& moments() const { return moments_; }
+
+  /// rho(n - 1/2) on the nodes, for the Gauss residual; at the start it equals rho(n + 1/2). Besides `state`
+  /// nothing else carries over, so a restart that assigns it after construction is bit-exact.
+  HostField& previous_charge() { return previous_charge_; }
+  const HostField& previous_charge() const { return previous_charge_; }
+
+ private:
+  Problem problem_;
+  SolverChoice solver_;
+  HostState state_;
+  Moments moments_;
+  HostField previous_charge_;
+};
+
+}  // namespace semipic::reference
