@@ -1,0 +1,71 @@
+#include "reference/particles.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+
+#include "lib/core/error.hpp"
+#include "reference/operators.hpp"
+
+namespace semipic::reference {
+namespace {
+
+Matrix3 rotation(Real3 b) {
+  const Matrix3 identity{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+  const Matrix3 b_cross{{{0, -b.z, b.y}, {b.z, 0, -b.x}, {-b.y, b.x, 0}}};
+  Matrix3 alpha;
+  for (int i = 0; i < 3; ++i) alpha[i] = (1 / (1 + dot(b, b))) * (identity[i] - b_cross[i] + b[i] * b);
+  return alpha;
+}
+
+double modulo(double x, double period) { return x - period * std::floor(x / period); }
+
+}  // namespace
+
+Response response_of(const Problem& problem, const ParticleRecord& particle, const HostField& b_node) {
+  Response response{support(problem, particle)};
+  response.beta = problem.species[particle.species].charge_to_mass * problem.dt / 2;
+  const Real3 b_particle = gather(response.touches, b_node, &Image::magnetic) + problem.b_external;
+  response.alpha = rotation(response.beta * b_particle);
+  return response;
+}
+
+void move(const Problem& problem, ParticleRecord& particle, double dt) {
+  const Grid& grid = problem.grid;
+  const double shift = cell_shift(problem.shape);
+  for (int axis = 0; axis < 3; ++axis) {
+    const double length = grid.cells[axis];  // x is in cells too
+    double x = particle.cell[axis] - shift + particle.offset[axis];
+    x += dt * particle.velocity[axis] / grid.spacing()[axis];
+    if (!std::isfinite(x)) {
+      throw Failure("the position of particle " + std::to_string(particle.id) + " is not finite");
+    }
+    if (grid.periodic(axis)) {
+      x = modulo(x + shift, length);
+    } else {
+      x = modulo(x, 2 * length);
+      if (x >= length) {
+        x = 2 * length - x;
+        particle.velocity[axis] *= -1;
+      }
+      x += shift;
+    }
+    // Rounding can leave x on the far end of the last cell.
+    const double cell = std::clamp(std::floor(x), 0.0, particle_cells(grid, problem.shape)[axis] - 1.0);
+    particle.cell[axis] = static_cast<int>(cell);
+    particle.offset[axis] = std::clamp(x - cell, 0.0, std::nextafter(1.0, 0.0));
+  }
+}
+
+void push(const Problem& problem, std::vector<ParticleRecord>& particles, const HostField& e_smoothed,
+          const HostField& b) {
+  const HostField b_node = average_to_nodes(problem.grid, b);
+  for (ParticleRecord& particle : particles) {
+    const auto [touches, beta, alpha] = response_of(problem, particle, b_node);
+    const Real3 e_particle = gather(touches, e_smoothed, &Image::electric);
+    particle.velocity = 2.0 * times(alpha, particle.velocity + beta * e_particle) - particle.velocity;
+    move(problem, particle, problem.dt);
+  }
+}
+
+}  // namespace semipic::reference

@@ -1,0 +1,26 @@
+// One particle's response to the fields (TPIC Eq. 2 and 6), and its flight.
+#pragma once
+
+#include "reference/mass_matrix.hpp"
+#include "reference/shape.hpp"
+
+namespace semipic::reference {
+
+/// What the deposit and the push of one step share.
+struct Response {
+  std::vector<Touch> touches;
+  double beta = 0;  ///< (q/m) dt / 2
+  Matrix3 alpha;    ///< (I - [b]x + b b^T) / (1 + b.b), with b = beta B_p
+};
+
+/// `b_node` is B(n) on the nodes, without B_external.
+Response response_of(const Problem& problem, const ParticleRecord& particle, const HostField& b_node);
+
+/// x += dt v, through periodic ends and off walls. Throws Failure if the result is not finite.
+void move(const Problem& problem, ParticleRecord& particle, double dt);
+
+/// Takes v(n) and x(n + 1/2) to v(n + 1) and x(n + 3/2), in S E(n + theta) and the cell-centred B(n).
+void push(const Problem& problem, std::vector<ParticleRecord>& particles, const HostField& e_smoothed,
+          const HostField& b);
+
+}  // namespace semipic::reference
