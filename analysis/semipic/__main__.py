@@ -1,0 +1,31 @@
+"""`python -m semipic COMMAND`: the commands that the semipic program hands over."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from types import ModuleType
+
+import matplotlib
+
+from semipic.errors import SemipicError
+
+# Each module has `register(commands)`, which adds a parser whose `handler` default returns the exit status.
+COMMANDS: tuple[ModuleType, ...] = ()
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="semipic", description="Figures and reports of semipic's results.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for command in COMMANDS:
+        command.register(commands)
+    options = parser.parse_args(arguments)
+    matplotlib.use("agg")
+    try:
+        return int(options.handler(options))
+    except (SemipicError, OSError) as error:
+        print(f"semipic: {error}", file=sys.stderr)
+        return error.status if isinstance(error, SemipicError) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,52 @@
+"""The folder that `semipic matrix` writes. The table needs only results.json."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from semipic.run import Run, load_run
+from semipic.table import Array, read_record
+
+Row = dict[str, Any]
+"""One combination: the columns of results.csv by name. A figure that it lacks is None."""
+
+
+@dataclass(frozen=True)
+class Matrix:
+    folder: Path
+    name: str
+    command: str
+    machine: dict[str, Any]
+    axes: dict[str, list[str]]  # the columns that each axis sets
+    baseline: dict[str, Any]
+    rows: list[Row]
+
+    @property
+    def paths(self) -> list[str]:
+        """The columns that any axis sets."""
+        return list(dict.fromkeys(path for paths in self.axes.values() for path in paths))
+
+    def select(self, where: Mapping[str, Any] | None = None, status: str = "ok") -> list[Row]:
+        """The rows of that status whose columns equal `where`."""
+        wanted = {**(where or {}), "status": status}
+        return [row for row in self.rows if all(row.get(key) == value for key, value in wanted.items())]
+
+    def column(self, name: str, where: Mapping[str, Any] | None = None) -> Array:
+        """A numeric column of the `ok` rows that match; NaN where a row lacks it."""
+        return np.array([row.get(name) for row in self.select(where)], dtype=np.float64)
+
+    def run(self, row: Row) -> Run:
+        """The first repeat of a row."""
+        return load_run(self.folder / row["folder"])
+
+
+def load_matrix(path: Path | str) -> Matrix:
+    """Loads a matrix's folder, or a results.json under any name."""
+    path = Path(path)
+    file = path if path.is_file() else path / "results.json"
+    keys = ("name", "command", "machine", "axes", "baseline", "rows")
+    record = read_record(file, *keys)
+    return Matrix(file.parent, *(record[key] for key in keys))

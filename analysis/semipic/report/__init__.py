@@ -1,0 +1,1 @@
+"""`semipic report`: figures and one self-contained page for a run or a matrix."""

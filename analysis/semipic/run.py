@@ -1,0 +1,65 @@
+"""The folder that `semipic run` writes."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from semipic.errors import BadInput
+from semipic.snapshot import Snapshot
+from semipic.table import Array, Table, read_record, read_table
+
+
+@dataclass(frozen=True)
+class Run:
+    """`input`, `machine` and `summary` are the sections of run.json; the rest is read on first use."""
+
+    folder: Path
+    input: dict[str, Any]
+    machine: dict[str, Any]
+    summary: dict[str, Any]
+
+    @property
+    def name(self) -> str:
+        return str(self.input.get("name") or self.folder.resolve().name)
+
+    @cached_property
+    def history(self) -> Table:
+        """The columns of history.csv; empty if the run wrote none."""
+        path = self.folder / "history.csv"
+        return read_table(path) if path.exists() else {}
+
+    @property
+    def energy_change(self) -> Array:
+        """(W(t) - W(0)) / W(0) for each row of the history; the plain change where W(0) is 0."""
+        energy = self.history.get("energy_total", np.empty(0))
+        return np.asarray((energy - energy[0]) / (energy[0] or 1)) if energy.size else energy
+
+    @cached_property
+    def snapshots(self) -> list[Snapshot]:
+        """In order of step."""
+        names = (re.fullmatch(r"data_(\d+)\.h5", path.name) for path in self.folder.glob("openpmd/*.h5"))
+        found = [Snapshot(self.folder / "openpmd" / name[0], int(name[1])) for name in names if name]
+        return sorted(found, key=lambda snapshot: snapshot.step)
+
+    @property
+    def diagnostics(self) -> list[str]:
+        """The names that `diagnostic` takes."""
+        return sorted(path.stem for path in self.folder.glob("diagnostics/*.csv"))
+
+    def diagnostic(self, name: str) -> Table:
+        """The columns of diagnostics/NAME.csv."""
+        if name not in self.diagnostics:
+            known = ", ".join(self.diagnostics) or "none"
+            raise BadInput(f"{self.folder}: no diagnostic named {name!r}; it has: {known}")
+        return read_table(self.folder / "diagnostics" / f"{name}.csv")
+
+
+def load_run(folder: Path | str) -> Run:
+    """Loads a finished, failed, stopped or still running simulation."""
+    folder = Path(folder)
+    record = read_record(folder / "run.json", "input")
+    return Run(folder, record["input"], record.get("machine", {}), record.get("summary", {}))

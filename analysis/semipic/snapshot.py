@@ -1,0 +1,100 @@
+"""One openPMD snapshot. Values are in code units, and are read from the file on demand."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from semipic.errors import BadInput
+from semipic.table import Array
+
+
+@dataclass(frozen=True)
+class Mesh:
+    """One component: `values[i, j, k]` lies at `(axes[0][i], axes[1][j], axes[2][k])`."""
+
+    values: Array
+    axes: tuple[Array, ...]
+
+
+@dataclass(frozen=True)
+class Particles:
+    """One species, ordered by id."""
+
+    id: NDArray[np.uint64]
+    position: Array  # (count, 3), at step n + 1/2
+    velocity: Array  # (count, 3), at step n
+    charge: Array  # signed macro-charge
+    charge_to_mass: float
+
+
+def _values(component: h5py.HLObject) -> Array:
+    """openPMD stores a constant component as a group that holds its value and shape."""
+    if isinstance(component, h5py.Group):
+        return np.full(tuple(component.attrs["shape"]), component.attrs["value"], dtype=np.float64)
+    return np.asarray(component, dtype=np.float64)
+
+
+def _vectors(record: h5py.Group) -> Array:
+    return np.stack([_values(record[axis]) for axis in "xyz"], axis=-1)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    path: Path
+    step: int
+
+    @contextmanager
+    def _iteration(self) -> Iterator[h5py.Group]:
+        try:
+            with h5py.File(self.path, "r") as file:
+                yield file["data"][str(self.step)]
+        except (OSError, KeyError) as error:
+            raise BadInput(f"{self.path}: {error}") from error
+
+    @property
+    def time(self) -> float:
+        with self._iteration() as iteration:
+            return float(iteration.attrs["time"])
+
+    @property
+    def meshes(self) -> list[str]:
+        """The names of the mesh records, such as "E"."""
+        with self._iteration() as iteration:
+            return list(iteration.get("meshes", ()))
+
+    @property
+    def species(self) -> list[str]:
+        """The species whose particles were written."""
+        with self._iteration() as iteration:
+            return list(iteration.get("particles", ()))
+
+    def mesh(self, name: str, component: str = "") -> Mesh:
+        """`mesh("E", "x")`; a scalar record takes no component."""
+        with self._iteration() as iteration:
+            record = iteration["meshes"][name]
+            data = record[component] if component else record
+            values = _values(data)
+            origin, spacing = record.attrs["gridGlobalOffset"], record.attrs["gridSpacing"]
+            axes = tuple(
+                origin[axis] + (np.arange(count) + data.attrs["position"][axis]) * spacing[axis]
+                for axis, count in enumerate(values.shape)
+            )
+            return Mesh(values, axes)
+
+    def particles(self, species: str) -> Particles:
+        with self._iteration() as iteration:
+            group = iteration["particles"][species]
+            ids = np.asarray(group["id"] if isinstance(group["id"], h5py.Dataset) else [], dtype=np.uint64)
+            order = np.argsort(ids)
+            return Particles(
+                id=ids[order],
+                position=(_vectors(group["position"]) + _vectors(group["positionOffset"]))[order],
+                velocity=_vectors(group["momentum"])[order],
+                charge=_values(group["weighting"])[order] * group.attrs["macroChargePerWeighting"],
+                charge_to_mass=float(group.attrs["chargeToMass"]),
+            )

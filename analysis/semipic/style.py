@@ -1,0 +1,59 @@
+"""The look that all figures share."""
+
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from cycler import cycler
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, which readers with any common colour-vision deficiency can tell apart.
+COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b6b6b", "#000000")
+SIGNED_MAP = "RdBu_r"
+POSITIVE_MAP = "viridis"
+THEORY: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1.0}
+"""Keywords for a line that shows theory or a published value."""
+
+_PARAMETERS: dict[Any, Any] = {
+    "axes.prop_cycle": cycler(linestyle=["-", "--", ":"]) * cycler(color=COLORS),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.titlesize": 10,
+    "axes.titlelocation": "left",
+    "axes.formatter.limits": (-3, 4),
+    "axes.formatter.use_mathtext": True,
+    "font.size": 9,
+    "grid.color": "#e4e4e4",
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 4.5,
+}
+
+
+def new_figure(
+    rows: int = 1, columns: int = 1, panel: tuple[float, float] = (4.8, 3.2), **options: Any
+) -> tuple[Figure, list[Axes]]:
+    """A figure in the house style and its axes, row by row. `panel` is the inches of each.
+
+    `options` go to `Figure.subplots`. The figure is not registered with pyplot, so it needs no closing.
+    """
+    matplotlib.rcParams.update(_PARAMETERS)
+    figure = Figure(figsize=(panel[0] * columns, panel[1] * rows), layout="constrained")
+    return figure, list(figure.subplots(rows, columns, squeeze=False, **options).flat)
+
+
+def save_figure(figure: Figure, path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(path, dpi=130, metadata={"Software": None} if path.suffix == ".png" else None)
+    return path
+
+
+def plain(text: object, width: int = 70) -> str:
+    """User text as a label that matplotlib draws literally: no mathtext, and not hidden from a legend."""
+    line = "".join(letter if letter.isprintable() else " " for letter in str(text))
+    line = line if len(line) <= width else line[: width - 1] + "…"
+    line = line.replace("$", r"\$")
+    return " " + line if line.startswith("_") else line
