@@ -4,18 +4,22 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 namespace semipic {
 
+/// Only the main thread may call its operations.
 class Communicator {
  public:
-  /// One rank, which never touches MPI.
+  /// One rank, which never touches MPI. MpiSession::world gives all ranks.
   Communicator() = default;
 
   int rank() const { return rank_; }
   int size() const { return size_; }
   /// The rank among those on this node.
   int node_rank() const { return node_rank_; }
+  /// The ranks on this node.
+  int node_size() const { return node_size_; }
 
   /// In place, with the same result on every rank.
   void sum(std::span<double> values) const;
@@ -25,11 +29,16 @@ class Communicator {
   void broadcast(std::span<std::byte> bytes, int root = 0) const;
   void send(std::span<const std::byte> bytes, int to) const;
   void receive(std::span<std::byte> bytes, int from) const;
+  /// Hands `values[r]` to rank r, and returns what each rank handed to this one.
+  std::vector<std::uint64_t> all_to_all(const std::vector<std::uint64_t>& values) const;
 
  private:
+  friend class MpiSession;
+
   int rank_ = 0;
   int size_ = 1;
   int node_rank_ = 0;
+  int node_size_ = 1;
 };
 
 }  // namespace semipic
