@@ -1,0 +1,52 @@
+// Formulas in named constants and the coordinates x, y and z.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "lib/core/vec3.hpp"
+
+namespace semipic {
+
+using Constants = std::map<std::string, double>;
+
+inline constexpr std::size_t most_formula_characters = 4096;
+
+/// A number, or a checked formula of position.
+struct Formula {
+  double value = 0;     ///< if it is uniform
+  std::string text;     ///< empty if it is uniform
+  Vec3<bool> uses;      ///< the coordinates in `text`
+  Constants constants;  ///< those in `text`
+  std::string path;     ///< its key, for messages
+
+  bool uniform() const { return text.empty(); }
+  bool zero() const { return uniform() && value == 0; }
+};
+
+/// Throws BadInput, naming `path`, for bad syntax, an unknown name, or a uniform value that is not finite.
+Formula compile_formula(const std::string& text, const Constants& constants, const std::string& path);
+/// The constants and coordinates that `text` refers to, whether or not they exist.
+std::vector<std::string> names_in_formula(const std::string& text, const std::string& path);
+/// True for a coordinate, `pi` or a function.
+bool is_reserved_name(const std::string& name);
+
+/// Evaluates a formula, on one thread at a time.
+class Evaluator {
+ public:
+  explicit Evaluator(const Formula& formula);
+  Evaluator(Evaluator&&) noexcept;
+  ~Evaluator();
+
+  double operator()(const Real3& position);
+
+ private:
+  struct Compiled;
+  double value_;
+  std::unique_ptr<Compiled> compiled_;
+};
+
+}  // namespace semipic

@@ -1,0 +1,20 @@
+// Reads JSON as people save it: comments, trailing commas, a byte-order mark, UTF-16. Objects keep their
+// order.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+namespace semipic {
+
+using Json = nlohmann::ordered_json;
+
+inline constexpr std::size_t most_file_bytes = std::size_t{512} << 20;
+
+/// Throws BadInput with `origin`, the line and the cause. A repeated key is an error.
+Json parse_json(std::string bytes, const std::string& origin);
+Json read_json_file(const std::filesystem::path& file);
+
+}  // namespace semipic
