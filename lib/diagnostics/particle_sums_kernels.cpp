@@ -1,0 +1,146 @@
+// Sums over a species: moments by a tree reduction, and histograms through private copies.
+#include "lib/diagnostics/particle_sums_kernels.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "lib/diagnostics/species_reader.hpp"
+
+namespace semipic {
+namespace {
+
+struct AddSpread {
+  SpeciesReader reader;
+  Real3 spacing;
+  Attribute attribute;
+  Real3 origin;
+
+  SEMIPIC_HD void operator()(std::size_t number, Sums<spread_term::count>& sums) const {
+    const Stretch stretch = reader.stretch(number);
+    for (Slot i = stretch.first; i < stretch.end; i += stretch.stride) {
+      const double w = fabs(reader.charge[i]);
+      const Real3 value =
+          attribute == Attribute::velocity ? reader.velocity[i] : reader.position(stretch.cell, i, spacing);
+      const Real3 d = value - origin;
+      sums[spread_term::weight] += w;
+      SEMIPIC_UNROLL
+      for (int axis = 0; axis < 3; ++axis) {
+        sums[spread_term::first + axis] += w * d[axis];
+        sums[spread_term::second + axis] += w * d[axis] * d[axis];
+      }
+    }
+  }
+};
+
+SEMIPIC_HD double coordinate_of(Coordinate coordinate, const Real3& x, const Real3& v, const Real3& centre) {
+  const Real3 r = x - centre;
+  switch (coordinate) {
+    case Coordinate::x:
+      return x.x;
+    case Coordinate::y:
+      return x.y;
+    case Coordinate::z:
+      return x.z;
+    case Coordinate::r:
+      return sqrt(dot(r, r));
+    case Coordinate::vx:
+      return v.x;
+    case Coordinate::vy:
+      return v.y;
+    case Coordinate::vz:
+      return v.z;
+    case Coordinate::vr:
+      return dot(r, r) > 0 ? dot(r, v) / sqrt(dot(r, r)) : 0;
+    case Coordinate::speed:
+      break;
+  }
+  return sqrt(dot(v, v));
+}
+
+/// A thread holds its count while its particles fall in one bin, as those of a cold beam do.
+struct AddToHistogram {
+  static constexpr int outside = -1;
+  SpeciesReader reader;
+  Real3 spacing, centre;
+  HistogramBins bins;
+  std::uint64_t* copies;
+  std::size_t copy_count;
+  std::size_t run;  ///< consecutive stretches that use the same copy
+
+  SEMIPIC_HD int bin_of(const Real3& x, const Real3& v) const {
+    int bin = 0;
+    SEMIPIC_UNROLL
+    for (int k = 0; k < most_histogram_axes; ++k) {
+      if (k >= bins.axis_count) break;
+      const HistogramAxis axis = bins.axes[k];
+      const double value = coordinate_of(axis.coordinate, x, v, centre);
+      if (!(value >= axis.low && value <= axis.high)) return outside;
+      const int place = static_cast<int>((value - axis.low) / (axis.high - axis.low) * axis.bins);
+      bin = bin * axis.bins + (place < axis.bins ? place : axis.bins - 1);
+    }
+    return bin;
+  }
+
+  SEMIPIC_HD void operator()(std::size_t number) const {
+    const Stretch stretch = reader.stretch(number);
+    std::uint64_t* copy = copies + number / run % copy_count * bins.size;
+    int held_bin = outside;
+    std::uint64_t held = 0;
+    for (Slot i = stretch.first; i < stretch.end; i += stretch.stride) {
+      const int bin = bin_of(reader.position(stretch.cell, i, spacing), reader.velocity[i]);
+      if (bin != held_bin) {
+        if (held_bin != outside) atomic_add(copy + held_bin, held);
+        held_bin = bin;
+        held = 0;
+      }
+      held += static_cast<std::uint64_t>(fabs(reader.charge[i]) * bins.units_per_weight + 0.5);
+    }
+    if (held_bin != outside) atomic_add(copy + held_bin, held);
+  }
+};
+
+struct FoldCopies {
+  std::uint64_t* copies;
+  std::size_t copy_count, size;
+
+  SEMIPIC_HD void operator()(std::size_t bin) const {
+    std::uint64_t total = 0;
+    for (std::size_t copy = 0; copy < copy_count; ++copy) total += copies[copy * size + bin];
+    copies[bin] = total;
+  }
+};
+
+struct Kernels final : ParticleSumKernels {
+  void spread(Executor& exec, const Particles& particles, int species, Real3 spacing, Attribute attribute,
+              Real3 origin, double* out) const override {
+    const SpeciesReader reader(particles, species);
+    sum<spread_term::count>(exec, reader.stretches(), AddSpread{reader, spacing, attribute, origin}, out);
+  }
+
+  Array<std::uint64_t> histogram(Executor& exec, const Particles& particles, int species, Real3 spacing,
+                                 const HistogramBins& bins) const override {
+    constexpr std::size_t most_counters = std::size_t{1} << 22;
+    const SpeciesReader reader(particles, species);
+    const auto size = static_cast<std::size_t>(bins.size);
+    // Neighbouring GPU threads take different copies; a CPU thread's share of the loop is one long run.
+    constexpr bool gpu = this_side == Side::gpu;
+    const std::size_t wanted = gpu ? 1024 : static_cast<std::size_t>(exec.processors());
+    const std::size_t copy_count = std::clamp<std::size_t>(most_counters / size, 1, wanted);
+    const std::size_t run = gpu ? 1 : reader.stretches() / copy_count + 1;
+    const Int3 cells = reader.grid.box.cells;
+    const Real3 centre{cells.x * spacing.x / 2, cells.y * spacing.y / 2, cells.z * spacing.z / 2};
+
+    Array<std::uint64_t> copies(exec, copy_count * size);
+    copies.zero();
+    for_each(exec, reader.stretches(),
+             AddToHistogram{reader, spacing, centre, bins, copies.data(), copy_count, run});
+    for_each(exec, size, FoldCopies{copies.data(), copy_count, size});
+    return copies;
+  }
+};
+
+}  // namespace
+
+SEMIPIC_EXPORT_KERNELS(ParticleSumKernels, Kernels)
+
+}  // namespace semipic

@@ -1,0 +1,162 @@
+// Axis averages, slices and Fourier probes. Each is a small matrix along each axis, applied in turn.
+#include <algorithm>
+
+#include "lib/diagnostics/axis_weights.hpp"
+#include "lib/diagnostics/diagnostic.hpp"
+#include "lib/diagnostics/field_sums_kernels.hpp"
+#include "lib/diagnostics/species_moments.hpp"
+#include "lib/diagnostics/sums.hpp"
+
+namespace semipic {
+namespace {
+
+/// One axis's rows, cut down to the points that this rank owns.
+struct LocalMatrix {
+  int axis = 0;
+  int points = 0;
+  int rows = 0;
+  Array<int> row_begin;
+  Array<AxisMatrix::Entry> entries;
+};
+
+LocalMatrix local_matrix(const Context& context, Location location, int axis,
+                         const std::vector<AxisRow>& rows) {
+  const Layout& layout = context.layout();
+  const int owned = location == Location::node ? layout.nodes[axis] : layout.cells[axis];
+  std::vector<int> row_begin{0};
+  std::vector<AxisMatrix::Entry> entries;
+  for (const AxisRow& row : rows) {
+    for (const auto& [point, weight] : row.terms) {
+      const int local = point - layout.first[axis];
+      if (local >= 0 && local < owned) entries.push_back({local, weight.real(), weight.imag()});
+    }
+    row_begin.push_back(static_cast<int>(entries.size()));
+  }
+  Executor& exec = context.exec();
+  return {axis, owned, static_cast<int>(rows.size()), {exec, row_begin}, {exec, entries}};
+}
+
+BoxValues owned_values(const Field& field, int plane) {
+  const Layout& layout = field.layout();
+  const std::size_t first = plane * layout.size() + layout.index({});
+  return {field.bytes().data() + first * size_of(field.scalar()), nullptr, field.scalar(),
+          Int3{1, layout.extent.x, layout.extent.x * layout.extent.y}};
+}
+
+/// Reduces any quantity on the nodes, or any on the cells.
+class Projector {
+ public:
+  Projector(const Context& context, Location location, const std::array<AxisReduction, 3>& axes)
+      : context_(context) {
+    for (int axis = 0; axis < 3; ++axis) {
+      const std::vector<AxisRow> rows = axis_rows(context.problem().grid, location, axis, axes[axis]);
+      for (const AxisRow& row : rows) subscripts_[axis].push_back(row.subscript);
+      matrices_.push_back(local_matrix(context, location, axis, rows));
+      complex_ = complex_ || axes[axis].kind == AxisReduction::Kind::fourier;
+    }
+    // The axis that shrinks most goes first, which keeps the boxes in between small.
+    std::ranges::stable_sort(matrices_, {}, [](const LocalMatrix& m) { return 1.0 * m.rows / m.points; });
+  }
+
+  void append_columns(const std::string& quantity, std::vector<std::string>& names) const {
+    for_each_result([&](Int3 p) {
+      const std::string name = quantity + subscripts_[0][p.x] + subscripts_[1][p.y] + subscripts_[2][p.z];
+      names.push_back(complex_ ? name + ".re" : name);
+      if (complex_) names.push_back(name + ".im");
+    });
+  }
+
+  void append_values(const Field& field, int plane, std::vector<double>& values) const {
+    const std::vector<double> box = sum_over_ranks(context_, contract(field, plane));
+    for_each_result([&](Int3 p) {
+      const std::size_t i = (p.z * subscripts_[1].size() + p.y) * subscripts_[0].size() + p.x;
+      values.push_back(box[i]);
+      if (complex_) values.push_back(box[box.size() / 2 + i]);
+    });
+  }
+
+ private:
+  template <class Visit>
+  void for_each_result(const Visit& visit) const {
+    for (Int3 p; p.x < std::ssize(subscripts_[0]); ++p.x) {
+      for (p.y = 0; p.y < std::ssize(subscripts_[1]); ++p.y) {
+        for (p.z = 0; p.z < std::ssize(subscripts_[2]); ++p.z) visit(p);
+      }
+    }
+  }
+
+  Array<double> contract(const Field& field, int plane) const {
+    Executor& exec = context_.exec();
+    BoxValues values = owned_values(field, plane);
+    Int3 extent = field.owned();
+    Array<double> box;
+    for (const LocalMatrix& matrix : matrices_) {
+      extent[matrix.axis] = matrix.rows;
+      const auto size = static_cast<std::size_t>(product(extent));
+      Array<double> next(exec, 2 * size);
+      kernels<FieldSumKernels>(exec).contract(
+          exec, values, matrix.axis, {matrix.row_begin.data(), matrix.entries.data()}, extent, next.data());
+      box = std::move(next);
+      values = {box.data(), box.data() + size, Scalar::f64, Int3{1, extent.x, extent.x * extent.y}};
+    }
+    return box;
+  }
+
+  const Context& context_;
+  std::array<std::vector<std::string>, 3> subscripts_;
+  std::vector<LocalMatrix> matrices_;
+  bool complex_ = false;
+};
+
+class Projection final : public Diagnostic {
+ public:
+  Projection(const Context& context, const ProjectionRequest& request)
+      : context_(context),
+        quantities_(request.quantities),
+        nodes_(context, Location::node, request.axes),
+        cells_(context, Location::cell, request.axes) {}
+
+  std::vector<std::string> columns() const override {
+    std::vector<std::string> names;
+    for (const MeshQuantity& quantity : quantities_)
+      projector_of(quantity).append_columns(quantity.name, names);
+    return names;
+  }
+
+  std::vector<double> measure(const State& state) const override {
+    std::vector<double> values;
+    Field moments;
+    int deposited = -1;
+    for (const MeshQuantity& quantity : quantities_) {
+      const bool of_species = quantity.source == MeshQuantity::Source::species;
+      if (of_species && quantity.species != deposited) {
+        moments = Field();
+        moments = species_moments(context_, state, quantity.species);
+        deposited = quantity.species;
+      }
+      const Field& field = of_species ? moments : on_cells(quantity) ? state.fields.b : state.fields.e;
+      projector_of(quantity).append_values(field, quantity.plane, values);
+    }
+    return values;
+  }
+
+ private:
+  static bool on_cells(const MeshQuantity& quantity) {
+    return quantity.source == MeshQuantity::Source::magnetic;
+  }
+  const Projector& projector_of(const MeshQuantity& quantity) const {
+    return on_cells(quantity) ? cells_ : nodes_;
+  }
+
+  const Context& context_;
+  std::vector<MeshQuantity> quantities_;
+  Projector nodes_, cells_;
+};
+
+}  // namespace
+
+std::unique_ptr<Diagnostic> make_diagnostic(const Context& context, const ProjectionRequest& request) {
+  return std::make_unique<Projection>(context, request);
+}
+
+}  // namespace semipic
