@@ -32,6 +32,8 @@ class Context {
 
   /// Sums `count` numbers in device memory over the ranks, in place and in the executor's order.
   void sum_on_device(double* values, int count) const;
+  /// What this rank has sent since it was made.
+  const Traffic& traffic() const;
 
  private:
   struct Parts;

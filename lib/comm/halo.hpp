@@ -2,6 +2,10 @@
 // Every call is collective, and does nothing on a box that wraps on all axes.
 #pragma once
 
+#include <map>
+
+#include "lib/comm/channel.hpp"
+#include "lib/comm/halo_plan.hpp"
 #include "lib/data/fields.hpp"
 
 namespace semipic {
@@ -16,9 +20,12 @@ enum class Parity {
 
 class Halo {
  public:
-  /// Fills every ghost, edges and corners too, from the owned points, which it leaves alone.
+  Halo(Executor& exec, const Domain& domain, Channel channel, Traffic& traffic);
+
+  /// Fills `layout.ghost` layers around the owned points, edges and corners too, and leaves those alone.
   void copy(Field& field, Parity parity);
-  /// The same in two halves. Work between them may read the owned points, but not the ghosts.
+  /// The same in two halves. Work between them may read the owned points, but not the ghosts, and
+  /// makes no other call to this Halo.
   void begin_copy(Field& field, Parity parity);
   void finish_copy();
 
@@ -27,8 +34,24 @@ class Halo {
   void sum(Field& field, Parity parity);
   /// Sums the current and the mass matrix; the image of an entry ij has the product of the parities of E_i
   /// and E_j. Afterwards every block that couples an owned node to any node within reach is complete, so M E
-  /// at an owned node is a plain stencil over an E with filled ghosts.
+  /// at an owned node is a plain stencil over an E with filled ghosts. Ghosts that no particle touches
+  /// must hold zeros.
   void sum_moments(Moments& moments);
+
+ private:
+  void begin(HaloTask task, const HaloValues& values, Channel::Mode mode);
+  void finish();
+  void exchange(HaloTask task, const HaloValues& values);
+  const HaloPlan& plan_for(HaloTask task);
+
+  Executor& exec_;
+  const Domain& domain_;
+  Channel channel_;
+  Traffic& traffic_;
+  std::map<HaloTask, HaloPlan> plans_;
+  Array<std::byte> buffer_;
+  const HaloPlan* open_plan_ = nullptr;  ///< from `begin` to `finish`
+  HaloValues open_values_{};
 };
 
 }  // namespace semipic

@@ -6,10 +6,9 @@
 #include <algorithm>
 #include <cstddef>
 
-namespace semipic {
+#include "lib/comm/tag.hpp"
 
-/// Keeps apart the messages that may be in flight together.
-enum class Tag { host, halo, particles, failure };
+namespace semipic {
 
 /// MPI counts in `int`, so a long message travels as several. Calls `visit(offset, bytes)` for each.
 template <class Visit>

@@ -1,11 +1,12 @@
 // The transports that a case may name, and whether each can run here.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
-#include "lib/core/choice.hpp"
-#include "lib/exec/executor.hpp"
+#include "lib/comm/communicator.hpp"
+#include "lib/comm/transport.hpp"
 
 namespace semipic {
 
@@ -20,5 +21,12 @@ struct TransportOffer {
 };
 
 std::vector<TransportOffer> list_transports(const Machine& machine);
+
+struct Transports {
+  std::shared_ptr<Transport> halos, particles, reductions;
+};
+
+/// Collective. `choice` is resolved. All are null on one rank without `self_exchange`.
+Transports make_transports(const ParallelChoice& choice, Executor& exec, const Communicator& communicator);
 
 }  // namespace semipic
