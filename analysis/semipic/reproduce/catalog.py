@@ -1,0 +1,5 @@
+"""The one list of experiments."""
+
+from semipic.reproduce.experiment import Experiment
+
+EXPERIMENTS: tuple[Experiment, ...] = ()

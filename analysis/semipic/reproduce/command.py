@@ -1,0 +1,92 @@
+"""`semipic reproduce`: lists the experiments, or runs one, draws it and judges it."""
+
+import argparse
+import json
+import os
+import shlex
+import shutil
+from pathlib import Path
+from typing import Any
+
+from semipic.errors import BadInput, Unsupported
+from semipic.reproduce.catalog import EXPERIMENTS
+from semipic.reproduce.experiment import SCALES, Experiment, Job
+from semipic.reproduce.results import aligned, text_table, write_results
+from semipic.table import read_record
+
+RECORD = "reproduce.json"
+
+
+def register(commands: Any) -> None:
+    parser = commands.add_parser("reproduce", help="reproduce an experiment of the papers")
+    parser.add_argument("name", nargs="?", help="the experiment; leave it out to list them")
+    parser.add_argument("--scale", choices=SCALES, default="quick")
+    parser.add_argument("--out", type=Path, help="default: out/NAME_SCALE")
+    parser.add_argument("--set", action="append", default=[], metavar="PATH=VALUE", dest="settings")
+    parser.add_argument("--overwrite", action="store_true")
+    parser.add_argument("--launcher", default="", help="starts the simulation, such as 'mpirun -n 8'")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--run-only", action="store_true", help="run, and leave the drawing for later")
+    mode.add_argument("--redraw", action="store_true", help="draw a finished run without running")
+    parser.set_defaults(handler=reproduce)
+
+
+def reproduce(options: argparse.Namespace) -> int:
+    if options.name is None:
+        print(aligned([(one.name, one.summary, one.source) for one in EXPERIMENTS]))
+        return 0
+    experiment = _find(options.name)
+    folder = options.out or Path("out") / f"{experiment.name}_{options.scale}"
+    if not options.redraw:
+        _run(experiment, options, folder)
+    elif options.settings or options.overwrite or options.launcher:
+        raise BadInput("--redraw runs nothing, so --set, --overwrite and --launcher do not apply")
+    return 0 if options.run_only else _judge(experiment, folder)
+
+
+def _find(name: str) -> Experiment:
+    for experiment in EXPERIMENTS:
+        if experiment.name == name:
+            return experiment
+    raise BadInput(f"no experiment is named {name!r}; there are: {', '.join(e.name for e in EXPERIMENTS)}")
+
+
+def _program_and_share() -> tuple[Path, Path]:
+    program, share = os.environ.get("SEMIPIC_BIN"), os.environ.get("SEMIPIC_SHARE")
+    if not program or not share or not shutil.which(program):
+        raise Unsupported("running an experiment needs the program: start it as `semipic reproduce`")
+    return Path(program), Path(share)
+
+
+def _command_line(options: argparse.Namespace) -> str:
+    words = ["semipic", "reproduce", options.name, "--scale", options.scale]
+    for setting in options.settings:
+        words += ["--set", setting]
+    return shlex.join([*words, "--launcher", options.launcher] if options.launcher else words)
+
+
+def _run(experiment: Experiment, options: argparse.Namespace, folder: Path) -> None:
+    """The record is written last, so it marks a finished run."""
+    if (folder / RECORD).exists() and not options.overwrite:
+        raise BadInput(f"{folder} holds results; use --redraw to draw them again, or --overwrite")
+    try:
+        launcher = shlex.split(options.launcher)
+    except ValueError as error:
+        raise BadInput(f"--launcher: {error}") from error
+    job = Job(*_program_and_share(), folder, options.scale, options.settings, options.overwrite, launcher)
+    experiment.run(job)
+    record = {"experiment": experiment.name, "scale": options.scale, "command": _command_line(options)}
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / RECORD).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+
+
+def _judge(experiment: Experiment, folder: Path) -> int:
+    if not (folder / RECORD).exists():
+        raise BadInput(f"{folder} holds no finished run of `semipic reproduce`")
+    record = read_record(folder / RECORD, "experiment", "command")
+    if record["experiment"] != experiment.name:
+        raise BadInput(f"{folder} holds {record['experiment']!r}, not {experiment.name!r}")
+    findings = experiment.analyse(folder)
+    print(f"{experiment.summary} ({experiment.source})\n\n{text_table(findings)}\n")
+    print(f"Table and figures: {write_results(experiment, findings, record['command'], folder)}")
+    return 1 if any(check.passed is False for check in findings.checks) else 0
