@@ -1,0 +1,84 @@
+// The small matrix product at the heart of the CPU deposits: over a cell's particles, the sum of each
+// function of a form times each of `width` coefficients. Lanes are particles, and a block of the sums stays
+// in registers.
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "strategies/cpu/forms.hpp"
+#include "strategies/cpu/instruction_set.hpp"
+
+namespace semipic::cpu {
+
+/// What one pack of particles contributes.
+template <class P, class Form, int width>
+struct alignas(sizeof(P)) Terms {
+  std::array<P, width> coefficients;
+  std::array<P, Form::factors> factors;
+};
+
+template <class Isa, class P, class Form, int width>
+class FormSums {
+ public:
+  using Real = LaneOf<P>;
+  using PackTerms = Terms<P, Form, width>;
+
+  FormSums() {
+    Isa::run([this] {
+      SEMIPIC_UNROLL
+      for (int i = 0; i < padded_size; i += lanes_of<P>) store(&sums_[i], P{});
+    });
+  }
+
+  void add(const PackTerms* terms, int packs) {
+    Isa::run([=, this] {
+      for (int block = 0; block < blocks; ++block) add_block(block * rows, terms, packs);
+    });
+  }
+
+  /// [product][coefficient]
+  const Real* data() const { return sums_.data(); }
+
+ private:
+  static constexpr int divide_up(int a, int b) { return (a + b - 1) / b; }
+
+  /// Each row of a block takes two address registers.
+  static constexpr int most_rows = std::min(Isa::accumulators / width, 6);
+  static constexpr int blocks = divide_up(Form::products, most_rows);
+  static constexpr int rows = divide_up(Form::products, blocks);
+  static constexpr int padded_size = (divide_up(blocks * rows * width, lanes_of<P>) + 1) * lanes_of<P>;
+
+  /// The last block is filled up with repeats, whose sums are not used.
+  static constexpr auto factor_pairs = [] {
+    std::array<FactorPair, blocks * rows> pairs{};
+    for (int row = 0; row < blocks * rows; ++row)
+      pairs[row] = Form::factors_of(std::min(row, Form::products - 1));
+    return pairs;
+  }();
+
+  SEMIPIC_HD void add_block(int first_row, const PackTerms* terms, int packs) {
+    std::array<P, rows * width> partial;
+    SEMIPIC_UNROLL
+    for (int i = 0; i < rows * width; ++i) partial[i] = P{};
+    for (const PackTerms* pack = terms; pack != terms + packs; ++pack) {
+      std::array<P, rows> products;
+      SEMIPIC_UNROLL
+      for (int row = 0; row < rows; ++row) {
+        const FactorPair pair = factor_pairs[first_row + row];
+        products[row] = pack->factors[pair.left] * pack->factors[pair.right];
+      }
+      SEMIPIC_UNROLL
+      for (int column = 0; column < width; ++column) {
+        const P coefficient = pack->coefficients[column];
+        SEMIPIC_UNROLL
+        for (int row = 0; row < rows; ++row) partial[row * width + column] += products[row] * coefficient;
+      }
+    }
+    add_lane_sums(partial, &sums_[first_row * width]);
+  }
+
+  alignas(pack_alignment) std::array<Real, padded_size> sums_;
+};
+
+}  // namespace semipic::cpu

@@ -1,0 +1,33 @@
+// Asks the processor, and the environment, which instruction set the kernels are to use.
+#include "strategies/cpu/instruction_set.hpp"
+
+#include <cstdlib>
+#include <string>
+
+#include "lib/core/error.hpp"
+
+namespace semipic::cpu {
+namespace {
+
+bool has_avx512() {
+#ifdef __AVX2__
+  return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
+#else
+  return false;
+#endif
+}
+
+}  // namespace
+
+Simd chosen_simd() {
+  const char* variable = std::getenv("SEMIPIC_SIMD");
+  const std::string name = variable != nullptr ? variable : "";
+  if (name.empty()) return has_avx512() ? Simd::avx512 : Simd::baseline;
+  if (name == "avx2") return Simd::baseline;
+  if (name != "avx512") throw BadInput("SEMIPIC_SIMD is '" + name + "'; use avx2 or avx512, or unset it");
+  if (!has_avx512()) throw Unsupported("SEMIPIC_SIMD is avx512, which this processor lacks; unset it");
+  return Simd::avx512;
+}
+
+}  // namespace semipic::cpu
