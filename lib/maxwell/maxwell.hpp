@@ -1,6 +1,7 @@
 // The field half of a step: the implicit system for E(n + theta) (TPIC Eq. 16) and the advance of E and B.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "lib/comm/context.hpp"
@@ -19,6 +20,7 @@ class Maxwell {
  public:
   /// `choice` is resolved: it has a tolerance, and no `auto`.
   Maxwell(const Context& context, const SolverChoice& choice);
+  ~Maxwell();
 
   /// After `e` and `b` are loaded: zeroes the components that a wall pins, and makes `b_node`.
   void start(Fields& fields);
@@ -34,6 +36,13 @@ class Maxwell {
   Field apply(const Moments& moments, const Field& x);
   /// What carries over between steps besides `State`, for a bit-exact restart.
   std::vector<Array<std::byte>*> carried_arrays();
+
+ private:
+  void make_b_node(Fields& fields);
+
+  struct Parts;
+  const Context& context_;
+  std::unique_ptr<Parts> parts_;
 };
 
 }  // namespace semipic

@@ -1,13 +1,62 @@
 // What a field solver is given and returns. It sees an operator and vectors, never a grid.
+//
+// A solver only proposes corrections. Maxwell computes the true FP64 residual, hands it to the solver, and
+// repeats until it can judge the outcome, so the warm start, restarts and the tolerance are common to all.
 #pragma once
 
-#include "lib/core/host_state.hpp"
+#include <cstdint>
+#include <vector>
+
+#include "lib/maxwell/vectors.hpp"
 
 namespace semipic {
+
+/// This rank's rows of a matrix, compressed, on the host. Ranks number their unknowns one after another.
+struct SparseRows {
+  std::vector<std::int64_t> starts;   ///< of each row, and the end of the last
+  std::vector<std::int64_t> columns;  ///< global, ascending within a row
+  std::vector<double> values;
+};
+
+/// A = I + h^2 C'C + 4 pi h S M S. Calls are collective, and queued on the executor like any kernel.
+/// `skip` may point to a flag in device memory; while that is set, a GPU leaves out the work.
+class LinearOperator {
+ public:
+  virtual ~LinearOperator() = default;
+
+  /// Unknowns on this rank. Unknown i + c size / 3 is component c of the i-th of its nodes.
+  virtual std::size_t size() const = 0;
+  /// The level's field type, in which to iterate. FP64 vectors are accepted on every level.
+  virtual Scalar scalar() const = 0;
+  /// y = A x, for two distinct vectors of one type.
+  virtual void apply(Vector x, Vector y, const int* skip = nullptr) = 0;
+  /// z ~ A^-1 r, by the Chebyshev preconditioner. It is linear only to FP32 rounding.
+  virtual void precondition(Vector r, Vector z, const int* skip = nullptr) = 0;
+  /// An assembled approximation, with the same pattern at every step. It is A itself if there is no
+  /// smoothing.
+  virtual SparseRows assemble() = 0;
+};
+
+/// Asks for d with |residual - A d| <= reduction |residual|.
+struct Request {
+  Vector residual;       ///< FP64; the solver may overwrite it
+  double residual_norm;  ///< over all ranks; finite and positive
+  double reduction;
+  int max_iterations;
+  int round;  ///< 0 in the first request of a solve; A stays the same until the next 0
+};
+
+struct Progress {
+  int iterations = 0;
+  bool reached = false;  ///< by the solver's own estimate
+};
 
 class Solver {
  public:
   virtual ~Solver() = default;
+
+  /// Adds d to the FP64 vector `x`. It may stop short, and is then asked again with the new residual.
+  virtual Progress improve(LinearOperator& a, const Request& request, Vector x) = 0;
 };
 
 }  // namespace semipic

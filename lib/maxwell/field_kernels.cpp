@@ -1,0 +1,227 @@
+#include "lib/maxwell/field_kernels.hpp"
+
+#include "lib/exec/dispatch.hpp"
+#include "lib/exec/for_each.hpp"
+#include "lib/maxwell/coefficients.hpp"
+#include "lib/maxwell/site.hpp"
+
+namespace semipic {
+namespace {
+
+using Point = NodeSite<OneLane<double>>;
+
+/// Where the eight points around a point begin.
+enum Around { cells_around_node = -1, nodes_around_cell = 0 };
+
+/// Over eight points: their sum, and along each axis the upper four minus the lower four.
+struct Cube {
+  double sum;
+  Real3 rise;
+};
+
+template <Around low, class T>
+SEMIPIC_HD Cube cube(const Point& point, const T* field, int component) {
+  const T* plane = field + component * point.mesh.stored();
+  double sum[2][2];
+  double rise[2][2];
+  SEMIPIC_UNROLL
+  for (int row = 0; row < 4; ++row) {
+    const double lower = point.at<low>(plane, low + row % 2, low + row / 2);
+    const double upper = point.at<low + 1>(plane, low + row % 2, low + row / 2);
+    sum[row / 2][row % 2] = lower + upper;
+    rise[row / 2][row % 2] = upper - lower;
+  }
+  return {
+      (sum[0][0] + sum[0][1]) + (sum[1][0] + sum[1][1]),
+      {(rise[0][0] + rise[0][1]) + (rise[1][0] + rise[1][1]),
+       (sum[0][1] - sum[0][0]) + (sum[1][1] - sum[1][0]), (sum[1][0] - sum[0][0]) + (sum[1][1] - sum[0][1])}};
+}
+
+/// h times the curl (TPIC Eq. 10), for k = h / (4 dx). Cells to nodes, it is the adjoint of nodes to cells.
+template <Around low, class T>
+SEMIPIC_HD Real3 curl(const Point& point, const T* field, Real3 k) {
+  const Real3 x = cube<low>(point, field, 0).rise;
+  const Real3 y = cube<low>(point, field, 1).rise;
+  const Real3 z = cube<low>(point, field, 2).rise;
+  return {k.y * z.y - k.z * y.z, k.z * x.z - k.x * z.x, k.x * y.x - k.y * x.y};
+}
+
+SEMIPIC_HD bool inside(Int3 point, Int3 box) {
+  return point.x >= 0 && point.y >= 0 && point.z >= 0 && point.x < box.x && point.y < box.y &&
+         point.z < box.z;
+}
+
+template <class T>
+struct SetUp {
+  Mesh mesh;
+  Coefficients k;
+  const T* b;
+  Planes e, current, guess, rhs, x;
+
+  SEMIPIC_HD void operator()(Int3 node) const {
+    const Point point{mesh, node};
+    const Real3 curl_b = curl<cells_around_node>(point, b, k.curl);
+    SEMIPIC_UNROLL
+    for (int c = 0; c < 3; ++c) {
+      const double change = curl_b[c] - k.plasma * point.read(current, c);
+      point.write(rhs, c, point.unless_pinned(c, point.read(e, c) + change));
+      point.write(x, c, point.read(guess, c));
+    }
+  }
+};
+
+/// Runs over the stored points.
+template <class T>
+struct Advance {
+  Mesh mesh;
+  Int3 cells;
+  Real3 k;
+  double theta;
+  FieldView<T> e, b, current;
+  FieldView<double> e_theta;
+  Carried carried;
+
+  SEMIPIC_HD void operator()(Int3 stored) const {
+    const Point point{mesh, stored - mesh.ghost};
+    const int i = (stored.z * mesh.extent.y + stored.y) * mesh.extent.x + stored.x;
+    const double over_theta = 1 / theta;
+    SEMIPIC_UNROLL
+    for (int c = 0; c < 3; ++c) {
+      const double old = e(c, i);
+      const double next = (e_theta(c, i) - (1 - theta) * old) * over_theta;
+      e(c, i) = static_cast<T>(next);
+      if (inside(point.node, mesh.nodes)) point.write({carried.guess}, c, next + theta * (next - old));
+    }
+    if (inside(point.node, cells)) {
+      const Real3 curl_e = curl<nodes_around_cell>(point, e_theta.data, k);
+      SEMIPIC_UNROLL
+      for (int c = 0; c < 3; ++c) b(c, i) = static_cast<T>(b(c, i) - over_theta * curl_e[c]);
+    }
+    carried.charge[i] = current(charge_plane, i);
+    if (i == 0) *carried.stepped = std::byte{1};
+  }
+};
+
+template <class T>
+struct AverageB {
+  Mesh mesh;
+  const T* b;
+  Planes b_node;
+
+  SEMIPIC_HD void operator()(Int3 node) const {
+    const Point point{mesh, node};
+    SEMIPIC_UNROLL
+    for (int c = 0; c < 3; ++c) point.write(b_node, c, cube<cells_around_node>(point, b, c).sum / 8);
+  }
+};
+
+template <class T>
+struct AddUniform {
+  Real3 value;
+  FieldView<T> field;
+
+  SEMIPIC_HD void operator()(std::size_t i) const {
+    SEMIPIC_UNROLL
+    for (int c = 0; c < 3; ++c) field(c, static_cast<int>(i)) += static_cast<T>(value[c]);
+  }
+};
+
+template <class T>
+struct MeanCharge {
+  const T* latest;
+  Carried carried;
+  double* mean;
+
+  SEMIPIC_HD void operator()(std::size_t i) const {
+    mean[i] = *carried.stepped == std::byte{0} ? latest[i] : (carried.charge[i] + latest[i]) / 2;
+  }
+};
+
+template <class T>
+struct SumUp {
+  Mesh mesh;
+  Int3 cells;
+  Real3 k;  ///< 1 / (4 dx)
+  FieldView<T> e, b;
+  const double* charge;
+
+  SEMIPIC_HD void operator()(std::size_t number, Sums<FieldSums::count>& sums) const {
+    const int row = static_cast<int>(number) / mesh.nodes.x;
+    const Point point{
+        mesh, {static_cast<int>(number) - row * mesh.nodes.x, row % mesh.nodes.y, row / mesh.nodes.y}};
+    const int i = static_cast<int>(point.index({nullptr, Scalar::f64, true}, 0));
+    double volume = 1;
+    SEMIPIC_UNROLL
+    for (int axis = 0; axis < 3; ++axis) volume *= point.pinned_along(axis) != 0 ? 0.5 : 1;
+    const Real3 e_here = vec_cast<double>(e.vector(i));
+    sums[FieldSums::e_squared] += volume * dot(e_here, e_here);
+    if (!inside(point.node, cells)) return;
+
+    const Real3 b_here = vec_cast<double>(b.vector(i));
+    sums[FieldSums::b_squared] += dot(b_here, b_here);
+    double gauss = -4 * std::numbers::pi / 8 * cube<nodes_around_cell>(point, charge, 0).sum;
+    SEMIPIC_UNROLL
+    for (int c = 0; c < 3; ++c) gauss += k[c] * cube<nodes_around_cell>(point, e.data, c).rise[c];
+    sums[FieldSums::gauss_squared] += gauss * gauss;
+  }
+};
+
+struct Implementation final : FieldKernels {
+  void set_up(Executor& exec, const Problem& problem, const Mesh& mesh, const Fields& fields, Planes current,
+              Vector guess, Vector rhs, Vector x) const override {
+    with_scalar(fields.b.scalar(), [&](auto real) {
+      using T = decltype(real);
+      for_each(exec, mesh.nodes,
+               SetUp<T>{mesh, coefficients_of(problem), fields.b.view<T>().data, planes_of(fields.e), current,
+                        planes_of(guess), planes_of(rhs), planes_of(x)});
+    });
+  }
+  void advance(Executor& exec, const Problem& problem, const Mesh& mesh, Fields& fields,
+               const Moments& moments, const Carried& carried) const override {
+    with_scalar(fields.e.scalar(), [&](auto real) {
+      using T = decltype(real);
+      for_each(
+          exec, mesh.extent,
+          Advance<T>{mesh, fields.b.owned(), coefficients_of(problem).curl, problem.theta, fields.e.view<T>(),
+                     fields.b.view<T>(), moments.current.view<T>(), fields.e_theta.view<double>(), carried});
+    });
+  }
+  void average_b(Executor& exec, const Mesh& mesh, Fields& fields) const override {
+    with_scalar(fields.b.scalar(), [&](auto real) {
+      using T = decltype(real);
+      for_each(exec, mesh.nodes, AverageB<T>{mesh, fields.b.view<T>().data, planes_of(fields.b_node)});
+    });
+  }
+  void add_uniform(Executor& exec, Real3 value, Field& field) const override {
+    with_scalar(field.scalar(), [&](auto real) {
+      using T = decltype(real);
+      for_each(exec, field.layout().size(), AddUniform<T>{value, field.view<T>()});
+    });
+  }
+  void mean_charge(Executor& exec, const Moments& moments, const Carried& carried,
+                   Field& charge) const override {
+    with_scalar(moments.current.scalar(), [&](auto real) {
+      using T = decltype(real);
+      const T* latest = moments.current.view<T>().block(charge_plane, 0);
+      for_each(exec, charge.layout().size(), MeanCharge<T>{latest, carried, charge.view<double>().data});
+    });
+  }
+  void sum_up(Executor& exec, const Problem& problem, const Mesh& mesh, const Fields& fields,
+              const Field& charge, double* sums) const override {
+    const Real3 dx = problem.grid.spacing();
+    const Real3 k{0.25 / dx.x, 0.25 / dx.y, 0.25 / dx.z};
+    with_scalar(fields.e.scalar(), [&](auto real) {
+      using T = decltype(real);
+      sum<FieldSums::count>(exec, mesh.owned(),
+                            SumUp<T>{mesh, fields.b.owned(), k, fields.e.view<T>(), fields.b.view<T>(),
+                                     charge.view<double>().data},
+                            sums);
+    });
+  }
+};
+
+}  // namespace
+
+SEMIPIC_EXPORT_KERNELS(FieldKernels, Implementation)
+
+}  // namespace semipic

@@ -1,0 +1,138 @@
+#include "lib/maxwell/maxwell.hpp"
+
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+#include "lib/maxwell/field_kernels.hpp"
+#include "lib/maxwell/refinement.hpp"
+
+namespace semipic {
+namespace {
+
+Vector stored_values(const Field& field) {
+  return {field.bytes().data(), field.scalar(), field.layout().size() * field.planes()};
+}
+
+Field scalar_field(const Context& context) {
+  return {context.exec(), context.layout(), Location::node, Scalar::f64, 1};
+}
+
+}  // namespace
+
+struct Maxwell::Parts {
+  Parts(const Context& context, const SolverChoice& choice)
+      : table(kernels<FieldKernels>(context.exec())),
+        sweeper(context),
+        a(context, sweeper),
+        refinement(context, a, choice),
+        rhs(context.exec(), Scalar::f64, a.size()),
+        x(context.exec(), Scalar::f64, a.size()),
+        guess(context.exec(), Scalar::f64, a.size()),
+        kept_charge(scalar_field(context)),
+        stepped(context.exec(), 1),
+        charge{scalar_field(context), scalar_field(context)},
+        sums(context.exec(), FieldSums::count) {
+    guess.bytes().zero();
+    stepped.zero();
+  }
+
+  Carried carried() const { return {guess.data<double>(), kept_charge.view<double>().data, stepped.data()}; }
+
+  const FieldKernels& table;
+  Sweeper sweeper;
+  FieldOperator a;
+  Refinement refinement;
+  RealArray rhs, x, guess;
+  Field kept_charge;
+  Array<std::byte> stepped;
+  std::array<Field, 2> charge;  ///< scratch for smoothing it
+  Array<double> sums;
+};
+
+Maxwell::Maxwell(const Context& context, const SolverChoice& choice)
+    : context_(context), parts_(std::make_unique<Parts>(context, choice)) {}
+
+Maxwell::~Maxwell() = default;
+
+void Maxwell::start(Fields& fields) {
+  const Planes guess = planes_of(vector_of(parts_->guess));
+  parts_->sweeper.copy_unpinned(planes_of(fields.e), guess);
+  parts_->sweeper.copy_unpinned(guess, planes_of(fields.e));
+  parts_->stepped.zero();
+  context_.halo().copy(fields.e, Parity::electric);
+  make_b_node(fields);
+}
+
+SolveReport Maxwell::solve(Solver& solver, Fields& fields, const Moments& moments) {
+  Sweeper& sweeper = parts_->sweeper;
+  std::array<Field, 3>& scratch = sweeper.scratch(Scalar::f64);
+  const int passes = context_.problem().smoothing.passes;
+  const Vector rhs = vector_of(parts_->rhs);
+  const Vector x = vector_of(parts_->x);
+
+  Planes current = planes_of(moments.current);
+  if (passes > 0)
+    current = sweeper.smooth(sweeper.stage(current, scratch[0]), passes, scratch[0], scratch[1]).planes;
+  parts_->table.set_up(context_.exec(), context_.problem(), sweeper.mesh(), fields, current,
+                       vector_of(parts_->guess), rhs, x);
+  parts_->a.set_mass(moments.mass);
+  const SolveReport report = parts_->refinement.solve(solver, rhs, x);
+
+  sweeper.copy_unpinned(planes_of(x), planes_of(fields.e_theta));
+  Field& felt = *sweeper.smooth(operand_of(fields.e_theta), passes, scratch[0], scratch[1]).field;
+  context_.halo().copy(felt, Parity::electric);
+  combine(context_, 1, stored_values(felt), 0, stored_values(fields.e_push));
+  return report;
+}
+
+void Maxwell::advance(Fields& fields, const Moments& moments) {
+  parts_->table.advance(context_.exec(), context_.problem(), parts_->sweeper.mesh(), fields, moments,
+                        parts_->carried());
+  std::swap(fields.b_node, fields.b_node_old);
+  make_b_node(fields);
+}
+
+void Maxwell::make_b_node(Fields& fields) {
+  context_.halo().copy(fields.b, Parity::magnetic);
+  parts_->table.average_b(context_.exec(), parts_->sweeper.mesh(), fields);
+  context_.halo().copy(fields.b_node, Parity::magnetic);
+  // The external field has no image in a wall, so it is added after the ghosts are filled.
+  const Real3 external = context_.problem().b_external;
+  if (external != Real3{}) parts_->table.add_uniform(context_.exec(), external, fields.b_node);
+}
+
+FieldTotals Maxwell::totals(const Fields& fields, const Moments& moments) {
+  const Problem& problem = context_.problem();
+  auto& [mean, spare] = parts_->charge;
+  parts_->table.mean_charge(context_.exec(), moments, parts_->carried(), mean);
+  Field& charge =
+      *parts_->sweeper.smooth(operand_of(mean, Parity::charge), problem.smoothing.passes, mean, spare).field;
+  context_.halo().copy(charge, Parity::charge);
+  parts_->table.sum_up(context_.exec(), problem, parts_->sweeper.mesh(), fields, charge, parts_->sums.data());
+  context_.sum_on_device(parts_->sums.data(), FieldSums::count);
+
+  const std::vector<double> sums = parts_->sums.download();
+  const double to_energy = problem.grid.cell_volume() / (8 * std::numbers::pi);
+  return {to_energy * sums[FieldSums::e_squared], to_energy * sums[FieldSums::b_squared],
+          std::sqrt(sums[FieldSums::gauss_squared] / static_cast<double>(product(problem.grid.cells)))};
+}
+
+Field Maxwell::apply(const Moments& moments, const Field& x) {
+  FieldOperator& a = parts_->a;
+  const RealArray input(context_.exec(), a.scalar(), a.size());
+  const RealArray output(context_.exec(), a.scalar(), a.size());
+  Field result(context_.exec(), context_.layout(), Location::node, Scalar::f64, 3);
+  a.set_mass(moments.mass);
+  parts_->sweeper.copy(planes_of(x), planes_of(vector_of(input)));
+  a.apply(vector_of(input), vector_of(output));
+  parts_->sweeper.copy(planes_of(vector_of(output)), planes_of(result));
+  context_.exec().synchronize();
+  return result;
+}
+
+std::vector<Array<std::byte>*> Maxwell::carried_arrays() {
+  return {&parts_->guess.bytes(), &parts_->kept_charge.bytes(), &parts_->stepped};
+}
+
+}  // namespace semipic

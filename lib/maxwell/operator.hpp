@@ -1,0 +1,36 @@
+// The operator of the implicit field system (TPIC Eq. 16), applied without assembling it. The rows of the
+// components that a wall pins are the identity, and their columns are otherwise zero.
+#pragma once
+
+#include "lib/maxwell/chebyshev.hpp"
+#include "lib/maxwell/solver.hpp"
+
+namespace semipic {
+
+class FieldOperator final : public LinearOperator {
+ public:
+  FieldOperator(const Context& context, Sweeper& sweeper);
+
+  /// Takes a step's summed mass matrix.
+  void set_mass(const Field& mass);
+  /// Four planes over the owned nodes, which estimate 4 pi h M for long waves: its three diagonal entries,
+  /// which are about (w_p h)^2, and the sum of the magnitudes of all nine.
+  const float* plasma() const { return plasma_.data<float>(); }
+  Chebyshev& preconditioner() { return chebyshev_; }
+
+  std::size_t size() const override { return 3 * sweeper_.mesh().owned(); }
+  Scalar scalar() const override { return row_of(context_.precision()).field; }
+  void apply(Vector x, Vector y, const int* skip = nullptr) override;
+  void precondition(Vector r, Vector z, const int* skip = nullptr) override { chebyshev_.apply(r, z, skip); }
+  SparseRows assemble() override;
+
+ private:
+  const Context& context_;
+  Sweeper& sweeper_;
+  PackedMass mass_;
+  RealArray mass_values_;
+  RealArray plasma_;
+  Chebyshev chebyshev_;
+};
+
+}  // namespace semipic

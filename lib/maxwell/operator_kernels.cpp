@@ -1,0 +1,228 @@
+#include "lib/maxwell/operator_kernels.hpp"
+
+#include <cmath>
+
+#include "lib/exec/dispatch.hpp"
+#include "lib/maxwell/for_each_site.hpp"
+#include "lib/maxwell/stencils.hpp"
+
+namespace semipic {
+namespace {
+
+/// Runs over the packed box, with the kinds stacked along y.
+template <class M>
+struct Pack {
+  Layout layout;
+  Shape shape;
+  FieldView<M> mass;
+  PackedMass packed;
+
+  SEMIPIC_HD void operator()(Int3 point) const {
+    const Int3 reach = packed.reach;
+    const int kind = point.y % packed.kinds();
+    const Int3 distance{kind % (reach.x + 1), kind / (reach.x + 1) % (reach.y + 1),
+                        kind / ((reach.x + 1) * (reach.y + 1))};
+    const Int3 low = Int3{point.x, point.y / packed.kinds(), point.z} - reach;
+    const int node = layout.index(low);
+    M* to = static_cast<M*>(packed.data) + packed.index(low, distance);
+    if (packed.kinds() < kinds_of(shape)) return merge_aliases(node, distance, to);
+    put(mass.block(kind, node), to);
+  }
+
+  SEMIPIC_HD void put(const M* block, M* to) const {
+    M entries[block_entries];
+    SEMIPIC_UNROLL
+    for (int entry = 0; entry < block_entries; ++entry) entries[entry] = block[entry];
+    SEMIPIC_UNROLL
+    for (int entry = 0; entry < block_entries; ++entry) to[entry * packed.extent.x] = entries[entry];
+  }
+
+  /// Along a flat axis every distance but 0 stands for two neighbours, and both are the node itself.
+  SEMIPIC_HD void merge_aliases(int node, Int3 distance, M* to) const {
+    const int reach = reach_of(shape);
+    const Int3 last = Int3{reach, reach, reach} - packed.reach;
+    M merged[block_entries] = {};
+    for (Int3 alias; alias.z <= last.z; ++alias.z) {
+      for (alias.y = 0; alias.y <= last.y; ++alias.y) {
+        for (alias.x = 0; alias.x <= last.x; ++alias.x) {
+          const M count = (alias.x > 0 ? 2 : 1) * (alias.y > 0 ? 2 : 1) * (alias.z > 0 ? 2 : 1);
+          const M* block = mass.block(kind_of(shape, distance + alias), node);
+          SEMIPIC_UNROLL
+          for (int entry = 0; entry < block_entries; ++entry) merged[entry] += count * block[entry];
+        }
+      }
+    }
+    put(merged, to);
+  }
+};
+
+template <class M>
+struct Lump {
+  PackedMass mass;
+  float scale;
+  Planes plasma;
+
+  template <class Site>
+  SEMIPIC_HD void operator()(const Site& site) const {
+    const M* block = static_cast<const M*>(mass.data) + mass.index(site.node, {});
+    typename Site::Value size{};
+    SEMIPIC_UNROLL
+    for (int entry = 0; entry < block_entries; ++entry) {
+      const auto value = scale * site.load(block + entry * mass.extent.x);
+      const auto magnitude = value < 0 ? -value : value;
+      size += magnitude;
+      if (entry % 4 == 0) site.write(plasma, entry / 4, magnitude);
+    }
+    site.write(plasma, 3, size);
+  }
+};
+
+/// M e at a site.
+template <class T, class M>
+struct MassProduct {
+  PackedMass mass;
+  const T* e;
+
+  /// The rows that share a block are visited one after another, so that a GPU finds it in its caches.
+  template <class Site>
+  SEMIPIC_HD Vec3<typename Site::Value> operator()(const Site& site) const {
+    Vec3<typename Site::Value> sum;
+    for (int z = 0; z <= mass.reach.z; ++z) {
+      for (int y = 0; y <= mass.reach.y; ++y) {
+        for (int dz = -z; dz <= z; dz += z == 0 ? 1 : 2 * z) {
+          for (int dy = -y; dy <= y; dy += y == 0 ? 1 : 2 * y) add_row(site, dy, dz, sum);
+        }
+      }
+    }
+    return sum;
+  }
+
+  template <class Site, class Sum>
+  SEMIPIC_HD void add_row(const Site& site, int dy, int dz, Sum& sum) const {
+    const Int3 low = site.node + Int3{0, dy < 0 ? dy : 0, dz < 0 ? dz : 0};
+    const M* row =
+        static_cast<const M*>(mass.data) + mass.index(low, {0, dy < 0 ? -dy : dy, dz < 0 ? -dz : dz});
+    if (mass.reach.x == 0) return add_block<0>(site, row, dy, dz, sum);
+    add_block<0>(site, row, dy, dz, sum);
+    add_block<-1>(site, row, dy, dz, sum);
+    add_block<1>(site, row, dy, dz, sum);
+    if (mass.reach.x == 1) return;
+    add_block<-2>(site, row, dy, dz, sum);
+    add_block<2>(site, row, dy, dz, sum);
+  }
+
+  template <int dx, class Site, class Sum>
+  SEMIPIC_HD void add_block(const Site& site, const M* row, int dy, int dz, Sum& sum) const {
+    const std::ptrdiff_t pitch = mass.extent.x;
+    const std::size_t plane = site.mesh.stored();
+    const M* block = row + (dx < 0 ? -dx : dx) * block_entries * pitch + (dx < 0 ? dx : 0);
+    const Sum field{site.template at<dx>(e, dy, dz), site.template at<dx>(e + plane, dy, dz),
+                    site.template at<dx>(e + 2 * plane, dy, dz)};
+    SEMIPIC_UNROLL
+    for (int i = 0; i < 3; ++i, block += 3 * pitch) {
+      sum[i] += dot(Sum{site.load(block), site.load(block + pitch), site.load(block + 2 * pitch)}, field);
+    }
+  }
+};
+
+template <class T>
+struct LastPass {
+  Filter<T> filter;
+  const T* current;
+
+  template <class Site>
+  SEMIPIC_HD Vec3<typename Site::Value> operator()(const Site& site) const {
+    const std::size_t plane = site.mesh.stored();
+    return {filter(site, current), filter(site, current + plane), filter(site, current + 2 * plane)};
+  }
+};
+
+template <class T, class Current>
+struct Apply {
+  Vec3<T> curl;
+  T plasma;
+  Current current;
+  const T* e;
+  Planes x, y;
+
+  template <class Site>
+  SEMIPIC_HD void operator()(const Site& site) const {
+    const auto response = plasma * current(site);
+    const auto sum = response + curl_curl(site, e, curl);
+    SEMIPIC_UNROLL
+    for (int c = 0; c < 3; ++c) site.write(y, c, site.read(x, c) + site.unless_pinned(c, sum[c]));
+  }
+};
+
+template <class Product>
+struct Respond {
+  Product product;
+  Planes current;
+
+  template <class Site>
+  SEMIPIC_HD void operator()(const Site& site) const {
+    const auto sum = product(site);
+    SEMIPIC_UNROLL
+    for (int c = 0; c < 3; ++c) site.write(current, c, site.unless_pinned(c, sum[c]));
+  }
+};
+
+/// Calls `body(vector type, product)`. An FP64 matrix only meets FP64 vectors.
+template <class Body>
+void with_product(const PackedMass& mass, Planes e, const Body& body) {
+  if (e.scalar == Scalar::f32)
+    return body(float{}, MassProduct<float, float>{mass, static_cast<float*>(e.data)});
+  with_scalar(mass.scalar, [&](auto entry) {
+    body(double{}, MassProduct<double, decltype(entry)>{mass, static_cast<double*>(e.data)});
+  });
+}
+
+template <class T, class Current>
+void apply_with(Executor& exec, const Sweep& sweep, const Coefficients& k, Current current, Planes e,
+                Planes x, Planes y) {
+  for_each_site<T>(exec, sweep,
+                   Apply<T, Current>{vec_cast<T>(k.curl), static_cast<T>(k.plasma), current,
+                                     static_cast<T*>(e.data), x, y});
+}
+
+struct Implementation final : OperatorKernels {
+  void pack(Executor& exec, const Field& mass, Shape shape, const PackedMass& packed) const override {
+    with_scalar(mass.scalar(), [&](auto entry) {
+      using M = decltype(entry);
+      const Int3 box{packed.extent.x, packed.extent.y * packed.kinds(), packed.extent.z};
+      for_each(exec, box, Pack<M>{mass.layout(), shape, mass.view<M>(), packed});
+    });
+  }
+  void lump(Executor& exec, const Mesh& mesh, const PackedMass& mass, double scale,
+            Planes plasma) const override {
+    with_scalar(mass.scalar, [&](auto entry) {
+      for_each_site<float>(exec, {mesh}, Lump<decltype(entry)>{mass, static_cast<float>(scale), plasma});
+    });
+  }
+  void apply(Executor& exec, const Sweep& sweep, const Coefficients& coefficients, const PackedMass& mass,
+             Planes e, Planes x, Planes y) const override {
+    with_product(mass, e, [&](auto real, auto product) {
+      apply_with<decltype(real)>(exec, sweep, coefficients, product, e, x, y);
+    });
+  }
+  void respond(Executor& exec, const Sweep& sweep, const PackedMass& mass, Planes e,
+               Planes current) const override {
+    with_product(mass, e, [&](auto real, auto product) {
+      for_each_site<decltype(real)>(exec, sweep, Respond<decltype(product)>{product, current});
+    });
+  }
+  void finish(Executor& exec, const Sweep& sweep, const Coefficients& coefficients,
+              const Smoothing& smoothing, Planes current, Planes e, Planes x, Planes y) const override {
+    with_scalar(e.scalar, [&](auto real) {
+      using T = decltype(real);
+      apply_with<T>(exec, sweep, coefficients,
+                    LastPass<T>{Filter<T>(smoothing), static_cast<T*>(current.data)}, e, x, y);
+    });
+  }
+};
+
+}  // namespace
+
+SEMIPIC_EXPORT_KERNELS(OperatorKernels, Implementation)
+
+}  // namespace semipic

@@ -1,0 +1,61 @@
+// Runs stencil kernels behind the halo exchange of their input, and the smoothing S, which is a chain of
+// them.
+#pragma once
+
+#include <array>
+
+#include "lib/comm/context.hpp"
+#include "lib/maxwell/mesh.hpp"
+
+namespace semipic {
+
+/// The input of a stencil. It has a Field, whose ghosts can be filled, unless the mesh has no ghosts.
+struct Operand {
+  Planes planes;
+  Field* field = nullptr;
+  Parity parity = Parity::electric;
+};
+
+inline Operand operand_of(Field& field, Parity parity = Parity::electric) {
+  return {planes_of(field), &field, parity};
+}
+
+class Sweeper {
+ public:
+  explicit Sweeper(const Context& context);
+
+  const Mesh& mesh() const { return mesh_; }
+  /// Three scratch vector fields of this type, for one operation at a time.
+  std::array<Field, 3>& scratch(Scalar scalar);
+
+  /// Fills the ghosts of `input` and calls `run(sweep)` for all the nodes, in two parts if they can overlap.
+  template <class Run>
+  void behind_halo(const Operand& input, const int* skip, const Run& run) const {
+    if (overlaps_) {
+      context_.halo().begin_copy(*input.field, input.parity);
+      run(Sweep{mesh_, Part::interior, skip});
+      context_.halo().finish_copy();
+    } else if (mesh_.has_ghosts()) {
+      context_.halo().copy(*input.field, input.parity);
+    }
+    run(Sweep{mesh_, overlaps_ ? Part::shell : Part::all, skip});
+  }
+
+  /// Three components at the owned nodes.
+  void copy(Planes from, Planes to) const;
+  /// The same, with zeros where a wall pins E.
+  void copy_unpinned(Planes from, Planes to, const int* skip = nullptr) const;
+  /// Makes a vector like E an operand of the type of `spare`, which is used only if a copy is needed.
+  Operand stage(Planes source, Field& spare, const int* skip = nullptr) const;
+  /// Smooths back and forth between `a` and `b`, one of which may be the input. The result's ghosts are not
+  /// filled; the input's are, by the first pass.
+  Operand smooth(Operand input, int passes, Field& a, Field& b, const int* skip = nullptr) const;
+
+ private:
+  const Context& context_;
+  Mesh mesh_;
+  bool overlaps_;
+  std::array<std::array<Field, 3>, 2> scratch_;  ///< by Scalar, made on first use
+};
+
+}  // namespace semipic

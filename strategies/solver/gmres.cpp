@@ -1,0 +1,113 @@
+// Restarted, flexible GMRES. One request is one cycle, so with FP32 fields a cycle is a step of iterative
+// refinement on the FP64 residual (TPIC 5.5).
+#include <algorithm>
+#include <array>
+
+#include "lib/core/error.hpp"
+#include "lib/maxwell/coefficients.hpp"
+#include "lib/maxwell/refinement.hpp"
+#include "strategies/solver/krylov.hpp"
+#include "strategies/solver/solvers.hpp"
+
+namespace semipic {
+namespace {
+
+/// An FP32 cycle that goes further than this only improves its own estimate.
+constexpr double deepest_f32_cycle = 1e-6;
+
+class Gmres final : public Solver {
+ public:
+  Gmres(const Context& context, const SolverChoice& choice)
+      : context_(context),
+        restart_(std::min(choice.restart, choice.max_iterations)),
+        preconditioned_(choice.preconditioner == "chebyshev"),
+        status_(context.exec(), 1),
+        small_problem_(context.exec(), LeastSquares::size(restart_)) {
+    const Scalar scalar = row_of(context.precision()).field;
+    const std::size_t size = 3 * static_cast<std::size_t>(product(context.layout().nodes));
+    // Aligned, and an odd number of cache lines, so that the vectors do not compete for the same sets.
+    const std::size_t stride = (size / 64 + 1) * 64 + 32;
+    vectors_ = RealArray(context.exec(), scalar, stride * (restart_ + 1 + (preconditioned_ ? restart_ : 0)));
+    basis_ = {{vectors_.bytes().data(), scalar, size}, stride};
+    directions_ = {basis_[preconditioned_ ? restart_ + 1 : 0], stride};
+    if (context.communicator().size() > 1 || context.parallel().self_exchange) {
+      sum_over_ranks_ = [&context](double* values, int count) { context.sum_on_device(values, count); };
+    }
+  }
+
+  Progress improve(LinearOperator& a, const Request& request, Vector x) override {
+    Executor& exec = context_.exec();
+    const double deepest = a.scalar() == Scalar::f32 ? deepest_f32_cycle : 0;
+    const LeastSquares problem{status_.data(), small_problem_.data(), restart_,
+                               std::max(request.reduction, deepest)};
+    const int most = std::min(restart_, request.max_iterations);
+    int& expected = columns_last_time_[std::min<std::size_t>(request.round, columns_last_time_.size() - 1)];
+
+    status_.zero();
+    combine(context_, 1 / request.residual_norm, request.residual, 0, basis_[0]);
+    CycleStatus status{};
+    for (int j = 0; j < most && status.finished == 0; ++j) {
+      iterate(a, j, problem);
+      // A GPU is not asked until it has been given as many iterations as it needed at the last step.
+      if (!exec.on_gpu() || j + 1 >= std::min(expected, most))
+        exec.download(&status, status_.data(), sizeof status);
+    }
+    expected = status.columns;
+    kernels<KrylovKernels>(exec).correct(exec, directions_, status.columns, problem, request.residual_norm,
+                                         x);
+    return {status.columns, status.estimate <= request.reduction};
+  }
+
+ private:
+  void iterate(LinearOperator& a, int j, const LeastSquares& problem) {
+    const int* finished = &problem.status->finished;
+    if (preconditioned_) a.precondition(basis_[j], directions_[j], finished);
+    a.apply(directions_[j], basis_[j + 1], finished);
+    kernels<KrylovKernels>(context_.exec()).extend(context_.exec(), basis_, j, problem, sum_over_ranks_);
+  }
+
+  const Context& context_;
+  int restart_;
+  bool preconditioned_;
+  Array<CycleStatus> status_;
+  Array<double> small_problem_;
+  RealArray vectors_;
+  Basis basis_;
+  Basis directions_;  ///< the preconditioned basis, or the basis itself
+  SumOverRanks sum_over_ranks_;
+  std::array<int, 16> columns_last_time_{};  ///< by round; it changes when the host looks, never the result
+};
+
+bool preconditioner_pays(const Problem& problem, const Variant& /*variant*/) {
+  return curl_curl_norm(problem) >= 4;
+}
+
+SolverChoice resolve_gmres(SolverChoice choice, const Problem& problem, const Variant& variant) {
+  if (!choice.petsc_options.empty()) {
+    throw BadInput("solver.petsc_options does not apply to strategy.solver=gmres; use strategy.solver=petsc");
+  }
+  if (choice.preconditioner == "auto")
+    choice.preconditioner = preconditioner_pays(problem, variant) ? "chebyshev" : "none";
+  if (choice.preconditioner != "none" && choice.preconditioner != "chebyshev") {
+    throw BadInput("solver.preconditioner: '" + choice.preconditioner +
+                   "' is not one of auto, none and chebyshev");
+  }
+  if (!choice.tolerance) choice.tolerance = attainable_tolerance(problem, variant.precision);
+  return choice;
+}
+
+}  // namespace
+
+SolverEntry gmres_entry() {
+  SolverEntry entry;
+  entry.name = "gmres";
+  entry.summary = "matrix-free restarted GMRES on the device, with an optional Chebyshev preconditioner";
+  entry.rating = [](const Variant& /*variant*/, const Workload& /*workload*/) { return 1; };
+  entry.resolve = resolve_gmres;
+  entry.make = [](const Context& context, const SolverChoice& choice) {
+    return std::make_unique<Gmres>(context, choice);
+  };
+  return entry;
+}
+
+}  // namespace semipic
