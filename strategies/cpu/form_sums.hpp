@@ -70,7 +70,8 @@ class FormSums {
       }
       SEMIPIC_UNROLL
       for (int column = 0; column < width; ++column) {
-        const P coefficient = pack->coefficients[column];
+        P coefficient = pack->coefficients[column];
+        Isa::hold(coefficient);
         SEMIPIC_UNROLL
         for (int row = 0; row < rows; ++row) partial[row * width + column] += products[row] * coefficient;
       }

@@ -5,6 +5,7 @@
 //   Isa::read(pack, from, count)   loads the first `count` lanes, or all if there are fewer, and zeroes the
 //   rest Isa::write(to, pack, count)    stores those lanes and touches no others Isa::within(pack, low, high)
 //   a bit for each lane in [low, high), which a NaN is not
+//   Isa::hold(pack)                keeps a loaded pack in a register, which GCC would load again for each use
 //
 // Only members of Avx512 hold its instructions, so the linker cannot hand them to a processor without them.
 #pragma once
@@ -53,6 +54,10 @@ struct Avx512 {
     const __mmask8 above = _mm512_cmp_pd_mask(pack, _mm512_set1_pd(low), _CMP_GE_OQ);
     return _mm512_mask_cmp_pd_mask(above, pack, _mm512_set1_pd(high), _CMP_LT_OQ);
   }
+  template <class P>
+  [[SEMIPIC_AVX512]] static void hold(P& pack) {
+    asm("" : "+v"(pack));
+  }
 
  private:
   static __mmask8 first(unsigned count) { return (1U << std::min<unsigned>(count, lanes)) - 1; }
@@ -91,6 +96,9 @@ struct Baseline {
     return (inside[0] & 1) | (inside[1] & 2) | (inside[2] & 4) | (inside[3] & 8);
 #endif
   }
+  /// With 16 registers no block of sums uses a loaded pack often enough to matter.
+  template <class P>
+  static void hold(P& /*pack*/) {}
 };
 
 /// Calls `body(Avx512{})` or `body(Baseline{})`.
