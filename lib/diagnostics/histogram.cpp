@@ -9,6 +9,7 @@ class Histogram final : public Diagnostic {
  public:
   Histogram(const Context& context, const HistogramRequest& request)
       : context_(context), species_(request.species) {
+    bins_.origin = request.origin;
     for (const HistogramAxis& axis : request.axes) {
       bins_.axes[bins_.axis_count++] = axis;
       bins_.size *= axis.bins;

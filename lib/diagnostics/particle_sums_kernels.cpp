@@ -32,8 +32,8 @@ struct AddSpread {
   }
 };
 
-SEMIPIC_HD double coordinate_of(Coordinate coordinate, const Real3& x, const Real3& v, const Real3& centre) {
-  const Real3 r = x - centre;
+SEMIPIC_HD double coordinate_of(Coordinate coordinate, const Real3& x, const Real3& v, const Real3& origin) {
+  const Real3 r = x - origin;
   switch (coordinate) {
     case Coordinate::x:
       return x.x;
@@ -61,7 +61,7 @@ SEMIPIC_HD double coordinate_of(Coordinate coordinate, const Real3& x, const Rea
 struct AddToHistogram {
   static constexpr int outside = -1;
   SpeciesReader reader;
-  Real3 spacing, centre;
+  Real3 spacing;
   HistogramBins bins;
   std::uint64_t* copies;
   std::size_t copy_count;
@@ -73,7 +73,7 @@ struct AddToHistogram {
     for (int k = 0; k < most_histogram_axes; ++k) {
       if (k >= bins.axis_count) break;
       const HistogramAxis axis = bins.axes[k];
-      const double value = coordinate_of(axis.coordinate, x, v, centre);
+      const double value = coordinate_of(axis.coordinate, x, v, bins.origin);
       if (!(value >= axis.low && value <= axis.high)) return outside;
       const int place = static_cast<int>((value - axis.low) / (axis.high - axis.low) * axis.bins);
       bin = bin * axis.bins + (place < axis.bins ? place : axis.bins - 1);
@@ -127,13 +127,10 @@ struct Kernels final : ParticleSumKernels {
     const std::size_t wanted = gpu ? 1024 : static_cast<std::size_t>(exec.processors());
     const std::size_t copy_count = std::clamp<std::size_t>(most_counters / size, 1, wanted);
     const std::size_t run = gpu ? 1 : reader.stretches() / copy_count + 1;
-    const Int3 cells = reader.grid.box.cells;
-    const Real3 centre{cells.x * spacing.x / 2, cells.y * spacing.y / 2, cells.z * spacing.z / 2};
 
     Array<std::uint64_t> copies(exec, copy_count * size);
     copies.zero();
-    for_each(exec, reader.stretches(),
-             AddToHistogram{reader, spacing, centre, bins, copies.data(), copy_count, run});
+    for_each(exec, reader.stretches(), AddToHistogram{reader, spacing, bins, copies.data(), copy_count, run});
     for_each(exec, size, FoldCopies{copies.data(), copy_count, size});
     return copies;
   }

@@ -16,6 +16,7 @@ inline constexpr int weight = 0, first = 1, second = 4, count = 7;
 
 struct HistogramBins {
   HistogramAxis axes[most_histogram_axes];
+  Real3 origin;
   int axis_count = 0;
   int size = 1;  ///< the last axis is fastest
   /// Weights are counted in whole units, so that the result does not depend on the order of the additions.

@@ -7,6 +7,8 @@
 #include <variant>
 #include <vector>
 
+#include "lib/core/vec3.hpp"
+
 namespace semipic {
 
 /// One component of a field, or of a species' moments.
@@ -33,7 +35,6 @@ struct ProjectionRequest {
   std::array<AxisReduction, 3> axes;
 };
 
-/// `r` and `vr` are taken from the centre of the box.
 enum class Coordinate { x, y, z, r, vx, vy, vz, vr, speed };
 
 struct HistogramAxis {
@@ -47,6 +48,7 @@ inline constexpr int most_histogram_axes = 3;
 struct HistogramRequest {
   std::vector<int> species;
   std::vector<HistogramAxis> axes;
+  Real3 origin;  ///< of `r` and `vr`
 };
 
 struct FieldEnergyRequest {};

@@ -45,9 +45,11 @@ std::vector<int> parse_choices(const Input& list, const Names& names) {
 
 std::vector<MeshQuantity> parse_quantities(const Input& list, const Problem& problem) {
   std::vector<MeshQuantity> known;
-  const auto add = [&](const std::string& owner, const Names& planes, MeshQuantity::Source source, int species) {
+  const auto add = [&](const std::string& owner, const Names& planes, MeshQuantity::Source source,
+                       int species) {
     int plane = 0;
-    for (const auto name : planes) known.push_back({fmt::format("{}.{}", owner, name), source, species, plane++});
+    for (const auto name : planes)
+      known.push_back({fmt::format("{}.{}", owner, name), source, species, plane++});
   };
   add("E", axis_names, MeshQuantity::Source::electric, 0);
   add("B", axis_names, MeshQuantity::Source::magnetic, 0);
@@ -114,8 +116,9 @@ void parse_stride(const Input& input, ProjectionRequest& request) {
 
 void limit_row(const Input& item, double values) {
   if (values > most_values_per_row) {
-    item.fail(fmt::format("a row would hold {:.3g} values, and the limit is {}; ask for fewer, or use snapshots",
-                          values, most_values_per_row));
+    item.fail(
+        fmt::format("a row would hold {:.3g} values, and the limit is {}; ask for fewer, or use snapshots",
+                    values, most_values_per_row));
   }
 }
 
@@ -126,7 +129,8 @@ ProjectionRequest parse_projection(const Input& item, const InputObject& keys, c
   if (const auto over = keys.find("over")) {
     for (const Input& axis : over->list()) request.axes[axis.one_of(axis_names)].kind = Kind::mean;
   }
-  if (const auto at = keys.find("at")) parse_slices(*at, problem.grid, fourier ? Kind::mean : Kind::keep, request);
+  if (const auto at = keys.find("at"))
+    parse_slices(*at, problem.grid, fourier ? Kind::mean : Kind::keep, request);
   if (const auto stride = keys.find("stride")) parse_stride(*stride, request);
 
   double values = static_cast<double>(request.quantities.size()) * (fourier ? 2 : 1);
@@ -157,6 +161,8 @@ HistogramRequest parse_histogram(const Input& item, const InputObject& keys, con
   Names species;
   for (const Species& one : problem.species) species.push_back(one.name);
   HistogramRequest request{parse_choices(keys.at("species"), species)};
+  const auto origin = keys.find("origin");
+  request.origin = origin ? origin->vector() : 0.5 * problem.grid.length;
   auto values = static_cast<double>(request.species.size());
   for (const Input& axis : filled_list(keys.at("axes"))) {
     if (request.axes.size() == most_histogram_axes) axis.fail("a histogram has at most three axes");
@@ -179,7 +185,7 @@ void parse_schedule(const InputObject& keys, DiagnosticRequest& request) {
 
 DiagnosticRequest parse_request(const Input& item, const Problem& problem) {
   const InputObject keys = item.object({"type", "name", "every", "until", "steps", "digits", "quantities",
-                                        "over", "at", "stride", "modes", "species", "axes"});
+                                        "over", "at", "stride", "modes", "species", "axes", "origin"});
   const std::size_t index = keys.at("type").one_of(type_names);
   const std::string type(type_names[index]);
   const std::string reason = "it does not apply to the type " + type;
@@ -187,7 +193,7 @@ DiagnosticRequest parse_request(const Input& item, const Problem& problem) {
   if (!projection) keys.refuse({"quantities", "at"}, reason);
   if (type != "average") keys.refuse({"over", "stride"}, reason);
   if (type != "modes") keys.refuse({"modes"}, reason);
-  if (type != "histogram") keys.refuse({"species", "axes"}, reason);
+  if (type != "histogram") keys.refuse({"species", "axes", "origin"}, reason);
 
   DiagnosticRequest request{type};
   if (const auto name = keys.find("name")) {
@@ -226,6 +232,7 @@ struct Describe {
 
   void operator()(const HistogramRequest& request) const {
     json["type"] = "histogram";
+    json["origin"] = {request.origin.x, request.origin.y, request.origin.z};
     for (const int species : request.species) json["species"].push_back(problem.species[species].name);
     for (const HistogramAxis& axis : request.axes) {
       json["axes"].push_back({{"of", coordinate_names[static_cast<int>(axis.coordinate)]},

@@ -1,0 +1,128 @@
+"""TPIC section 7.6: 150 whistler modes cascade to electron scales and heat the electrons along B."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from semipic import fits
+from semipic.reproduce.checks import Check, at_least
+from semipic.reproduce.physics.case_experiment import (
+    ELECTRON_TIME,
+    Analysis,
+    case_experiment,
+    energy_check,
+    plasma_frequency,
+)
+from semipic.run import Run
+from semipic.series import load_series
+from semipic.style import SIGNED_MAP, THEORY, new_figure
+from semipic.table import Array
+
+SLOPE_TIME = 300.0  # in 1 / w_pe
+SLOPE_RANGE = (0.5, 1.04)  # k d_e, from above the seeded modes to the paper's break
+LARGEST_SEEDED_MODE = 3
+
+
+def analyse(run: Run) -> Analysis:
+    history = run.history
+    time, parallel, perpendicular = _temperatures(run)
+    background, waves = _magnetic_energies(run)
+    electrons, ions = (history[f"energy_kinetic_{species}"] for species in ("electrons", "ions"))
+    spectra, slope = _spectra(run)
+    checks = [
+        at_least("final T_parallel / T_0", 1.96, parallel[-1], 1.1),
+        at_least("final T_parallel / T_perpendicular", 1.57, parallel[-1] / perpendicular[-1], 1.1),
+        Check("final T_perpendicular / T_0", 1.25, perpendicular[-1]),
+        Check("initial fluctuation energy / that of B0", 0.1, waves[0] / background),
+        Check("share of it left in B", 0.31, waves[-1] / waves[0]),
+        Check("share gained by the electrons", 0.64, (electrons[-1] - electrons[0]) / waves[0]),
+        Check("share gained by the ions", 0.05, (ions[-1] - ions[0]) / waves[0]),
+        Check("slope of S(k_perp) below the break", -4.1, slope),
+        energy_check(run, 1.3e-15),
+    ]
+    heating = _heating(run, time, parallel, perpendicular)
+    return {"fig18_density": _density(run), "fig19_spectra": spectra, "fig20_heating": heating}, checks
+
+
+def _temperatures(run: Run) -> tuple[Array, Array, Array]:
+    """Along and across z, without the local flow, over their first values."""
+    series = load_series(run, "pressure")
+    xx, yy, zz = (series[f"electrons.pressure.{pair}"] for pair in ("xx", "yy", "zz"))
+    return series.time * plasma_frequency(run), zz / zz[0], (xx + yy) / (xx[0] + yy[0])
+
+
+def _magnetic_energies(run: Run) -> tuple[float, Array]:
+    """Of B0, which a periodic box conserves, and of the rest."""
+    background = run.input["constants"]["B0"] ** 2 * float(np.prod(run.input["grid"]["length"])) / (8 * np.pi)
+    return background, run.history["energy_magnetic"] - background
+
+
+def _density(run: Run) -> Figure:
+    wpe, series = plasma_frequency(run), load_series(run, "density")
+    change = -4 * np.pi * series["electrons.density"] - 1
+    length, limit = run.input["grid"]["length"][0] * wpe, np.abs(change).max()
+    figure, panels = new_figure(1, len(series.time), panel=(3.4, 3.1), sharey=True)
+    for axes, time, plane in zip(panels, series.time, change, strict=True):
+        box = (0, length, 0, length)
+        image = axes.imshow(plane.T, origin="lower", extent=box, cmap=SIGNED_MAP, vmin=-limit, vmax=limit)
+        axes.set(xlabel="$x / d_e$", title=f"{ELECTRON_TIME} = {time * wpe:.0f}")
+    panels[0].set(ylabel="$z / d_e$, along $B_0$")
+    figure.colorbar(image, ax=panels, label=r"$\delta n_e / n_0$")
+    return figure
+
+
+def _spectra(run: Run) -> tuple[Figure, float]:
+    """Each is averaged over evenly spaced planes or lines, which the diagnostics keep at full resolution."""
+    wpe, b0 = plasma_frequency(run), run.input["constants"]["B0"]
+    length = run.input["grid"]["length"][0] * wpe
+    figure, panels = new_figure(1, 2, sharey=True)
+    views = (("planes", (0, 1), r"k_\perp"), ("lines", (2,), r"k_\parallel"))
+    slope = float("nan")
+    for axes, (name, along, symbol) in zip(panels, views, strict=True):
+        series = load_series(run, name)
+        for time, field in zip(series.time * wpe, series.vector("B") / b0, strict=True):
+            k, mean_power = fits.reduced_spectrum(field, dict.fromkeys(along, length))
+            power = 3 * mean_power  # of the three components
+            axes.loglog(k, power, label=f"{ELECTRON_TIME} = {time:.0f}")
+            if name == "planes" and round(time) == SLOPE_TIME:
+                slope = fits.power_law_slope(k, power, *SLOPE_RANGE)
+                inside = fits.window(k, *SLOPE_RANGE)
+                line = 2 * power[inside][0] * (k[inside] / k[inside][0]) ** slope
+                axes.loglog(k[inside], line, label=f"slope {slope:.1f}", **THEORY)
+        seeded = LARGEST_SEEDED_MODE * k[0] * np.sqrt(len(along))
+        axes.axvline(seeded, color="0.5", linestyle=":", label="largest seeded k")
+        axes.set(xlabel=f"${symbol} d_e$", ylabel=f"$S({symbol}) / (B_0^2 d_e)$", ylim=(1e-8, 1))
+    panels[0].legend(loc="lower left")
+    return figure, slope
+
+
+def _heating(run: Run, time: Array, parallel: Array, perpendicular: Array) -> Figure:
+    figure, (left, right) = new_figure(1, 2)
+    left.plot(time, parallel, label=r"$T_\parallel / T_0$")
+    left.plot(time, perpendicular, label=r"$T_\perp / T_0$")
+    left.plot(time, parallel / perpendicular, label=r"$T_\parallel / T_\perp$")
+    left.set(xlabel=ELECTRON_TIME, title="Electron temperature")
+    left.legend()
+    history = run.history
+    total = history["energy_total"]
+    energies = {
+        r"$\delta B$": _magnetic_energies(run)[1],
+        "$E$": history["energy_electric"],
+        "electrons": history["energy_kinetic_electrons"],
+        "ions": history["energy_kinetic_ions"],
+        "$|W - W_0|$": np.maximum(np.abs(total - total[0]), 1e-17 * total[0]),
+    }
+    for label, energy in energies.items():
+        right.semilogy(history["time"] * plasma_frequency(run), energy / total[0], label=label)
+    right.set(xlabel=ELECTRON_TIME, ylabel="energy / $W_0$", title="Energy")
+    right.legend(loc="center right", ncols=2)
+    return figure
+
+
+EXPERIMENT = case_experiment(
+    "turbulence",
+    "TPIC 7.6, Figures 18 to 20",
+    "Whistler turbulence",
+    analyse,
+    "The phases of the 150 modes are our own, so only statistics can agree. Slices stand in for the volume "
+    "renderings. A coarse mesh takes a little from the curl of the seeded vector potential.",
+)

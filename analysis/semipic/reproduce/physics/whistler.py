@@ -1,0 +1,148 @@
+"""TPIC section 7.4: the dispersion and group speed of whistlers that the particle noise excites."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from semipic import fits, theory
+from semipic.reproduce.checks import Check, at_most
+from semipic.reproduce.physics.case_experiment import Analysis, case_experiment, energy_check, plasma_frequency
+from semipic.run import Run
+from semipic.series import load_series
+from semipic.style import COLORS, POSITIVE_MAP, THEORY, new_figure
+from semipic.table import Array
+
+# The paper's choices: the wavenumbers that are judged, and the band in k and omega that forms the packets.
+JUDGED = (0.5, 1.5)
+PACKET = (0.6, 0.8)
+PACKET_BANDWIDTH = 0.3
+
+
+@dataclass(frozen=True)
+class Waves:
+    """The Fourier modes of B_y - i B_z over time, in electron units, with k rising."""
+
+    time: Array
+    k: Array
+    modes: fits.Signal
+
+    @property
+    def length(self) -> float:
+        return float(2 * np.pi / (self.k[1] - self.k[0]))
+
+
+def analyse(run: Run) -> Analysis:
+    wpe, constants = plasma_frequency(run), run.input["constants"]
+    cold = theory.ParallelWaves(constants["B0"] * wpe, constants["mu"])
+    waves = probed_waves(run)
+    offsets = 100 * peak_offsets(waves, cold)
+    packets, speed = _packets(waves, cold, constants["B0"])
+    group_speed = cold.whistler_group_speed(float(np.mean(PACKET))) / cold.gyrofrequency
+    checks = [
+        at_most(f"median of {len(offsets)} peaks, % from cold theory", None, abs(np.median(offsets)), 3.3),
+        Check("mean of the peaks, % above cold theory", 1.9, offsets.mean()),
+        Check("largest, % above cold theory", 4.4, offsets.max()),
+        Check(f"packet speed / (d_e Omega_ce); cold theory {group_speed:.3f}", 0.613, speed),
+        energy_check(run, 9.7e-15),
+    ]
+    return {"fig14_dispersion": _dispersion(run, waves, cold), "fig15_packets": packets}, checks
+
+
+def probed_waves(run: Run) -> Waves:
+    """The probe holds modes 0 and up of two real fields, which determine the negative ones."""
+    wpe, probe = plasma_frequency(run), load_series(run, "modes")
+    y, z = probe["B.y"], probe["B.z"]
+    modes = np.concatenate([(y.conj() - 1j * z.conj())[:, :0:-1], y - 1j * z], axis=1)
+    step = 2 * np.pi / (run.input["grid"]["length"][0] * wpe)
+    return Waves(probe.time * wpe, step * np.arange(1 - y.shape[1], y.shape[1]), modes)
+
+
+def peak_offsets(waves: Waves, cold: theory.ParallelWaves) -> Array:
+    """How far, relatively, each judged mode's highest right-handed peak below Omega_ce lies above theory."""
+    judged = (np.abs(waves.k) > JUDGED[0] - 1e-9) & (np.abs(waves.k) < JUDGED[1] + 1e-9)
+    omega, power = fits.frequency_spectrum(waves.time, waves.modes[:, judged])
+    band = (0.05 * cold.gyrofrequency, cold.gyrofrequency)
+    peaks = np.array([fits.peak_frequency(omega, column, *band) for column in power.T])
+    return np.asarray(peaks / cold.whistler(waves.k[judged]) - 1)
+
+
+def _dispersion(run: Run, zoomed: Waves, cold: theory.ParallelWaves) -> Figure:
+    wpe, line = plasma_frequency(run), load_series(run, "line")
+    modes = np.fft.fftshift(np.fft.fft(line["B.y"] - 1j * line["B.z"], norm="forward"), axes=1)
+    count = modes.shape[1]
+    k = 2 * np.pi * np.fft.fftshift(np.fft.fftfreq(count, zoomed.length / count))
+    figure, (left, right) = new_figure(1, 2, panel=(5.2, 4.2))
+    _draw_spectrum(left, Waves(line.time * wpe, k, modes), cold, "All resolved waves")
+    positive = k[k > 0]
+    stepped = theory.discrete_frequency(cold.branches(positive)[[0, 3]], run.input["time"]["dt"] * wpe)
+    lines = left.plot(positive, stepped.T / cold.gyrofrequency, ":", color=COLORS[4])
+    lines[0].set_label(r"light waves with the step's $\arctan$ map")
+    left.legend(loc="lower left", labelcolor="white")
+    _draw_spectrum(right, zoomed, cold, "Whistlers")
+    right.set(ylim=(-0.5, 1.2))
+    return figure
+
+
+def _draw_spectrum(axes: Axes, waves: Waves, cold: theory.ParallelWaves, title: str) -> None:
+    omega, power = fits.frequency_spectrum(waves.time, waves.modes)
+    omega, level = omega / cold.gyrofrequency, np.log10(np.maximum(power / power.max(), 1e-30))
+    image = axes.pcolormesh(waves.k, omega, level, cmap=POSITIVE_MAP, vmin=-7, vmax=0)
+    axes.figure.colorbar(image, label=r"$\log_{10} |\hat B_y - i \hat B_z|^2$, from the largest")
+    k = waves.k[waves.k > 0]
+    lines = axes.plot(k, cold.branches(k).T / cold.gyrofrequency, **{**THEORY, "color": "white"})
+    lines[0].set_label("cold theory")
+    axes.set(xlabel="$k d_e$", ylabel=r"$\omega / \Omega_{ce}$", ylim=(omega[0], omega[-1]), title=title)
+
+
+def _forward_whistlers(waves: Waves, cold: theory.ParallelWaves, x: Array) -> fits.Signal:
+    chosen = (waves.k >= PACKET[0]) & (waves.k <= PACKET[1])
+    spectrum = np.fft.ifft(waves.modes[:, chosen], axis=0)
+    omega = 2 * np.pi * np.fft.fftfreq(len(waves.time), waves.time[1] - waves.time[0])
+    spectrum[np.abs(omega[:, None] / cold.whistler(waves.k[chosen]) - 1) > PACKET_BANDWIDTH] = 0
+    return np.asarray(np.fft.fft(spectrum, axis=0) @ np.exp(1j * np.outer(waves.k[chosen], x)))
+
+
+def _track(envelope: Array) -> Array:
+    """Follows the packet that is strongest at mid-run, both ways in time. Unwrapped indices along x."""
+    middle, points = len(envelope) // 2, envelope.shape[1]
+    path = np.full(len(envelope), envelope[middle].argmax())
+    reach = np.arange(-(points // 64), points // 64 + 1)
+    for direction, end in ((1, len(envelope)), (-1, -1)):
+        for sample in range(middle + direction, end, direction):
+            nearby = path[sample - direction] + reach
+            path[sample] = nearby[envelope[sample].take(nearby, mode="wrap").argmax()]
+    return path.astype(float)
+
+
+def _packets(waves: Waves, cold: theory.ParallelWaves, b0: float) -> tuple[Figure, float]:
+    points, shown = 1024, 7
+    x, time = np.arange(points) * waves.length / points, waves.time * cold.gyrofrequency
+    field = _forward_whistlers(waves, cold, x) / b0
+    envelope = np.abs(field)
+    # The filter rings at both ends of the record, so the fit leaves out a tenth at each.
+    inside = fits.window(time, 0.1 * time[-1], 0.9 * time[-1])
+    speed, start = np.polyfit(time[inside], _track(envelope)[inside] * x[1], 1)
+
+    figure, (left, right) = new_figure(1, 2, panel=(5.2, 4), sharey=True)
+    scale = time[-1] / (2.2 * shown * envelope[inside].max())
+    for sample in np.flatnonzero(inside)[np.linspace(0, inside.sum() - 1, shown).astype(int)]:
+        left.plot(x, time[sample] + scale * field[sample].real, "-", color=COLORS[5], linewidth=0.5)
+        left.plot(x, time[sample] + scale * envelope[sample], "-", color=COLORS[0])
+        left.plot((start + speed * time[sample]) % waves.length, time[sample], "o", color=COLORS[1])
+    left.set(xlabel="$x / d_e$", ylabel=r"$\Omega_{ce} t$", title="$B_y$ and its envelope")
+    figure.colorbar(right.pcolormesh(x, time, envelope, cmap=POSITIVE_MAP), label="envelope / $B_0$")
+    right.plot((start + speed * time) % waves.length, time, ".", color=COLORS[1], markersize=1)
+    right.set(xlabel="$x / d_e$", title=rf"Tracked packet: {speed:.3f} $d_e \Omega_{{ce}}$")
+    return figure, float(speed)
+
+
+EXPERIMENT = case_experiment(
+    "whistler",
+    "TPIC 7.4, Figures 14 and 15",
+    "Whistler dispersion and packets",
+    analyse,
+    "The ion term of the paper's Eq. 29 has Omega_ce where Omega_ci belongs; the theory here has the latter. "
+    "The panel of all resolved waves comes from the first steps only, which keeps the output small.",
+)
