@@ -52,6 +52,10 @@ struct SpeciesSetup {
   /// The index of the species whose positions it takes, which itself takes no other's.
   std::optional<int> positions_from;
   std::optional<std::vector<ListedParticle>> listed;
+
+  bool warm() const {
+    return !thermal_speed[0].zero() || !thermal_speed[1].zero() || !thermal_speed[2].zero();
+  }
 };
 
 /// An interval of 0 means never.
@@ -65,6 +69,7 @@ struct OutputSetup {
   Int3 field_stride{1, 1, 1};
   std::int64_t particle_stride = 1;  ///< snapshots keep the ids that it divides
   bool moments = true;
+  double reference_density = 1e6;  ///< n0 in m^-3, which only sets the SI factors of the snapshots
 };
 
 struct Guards {

@@ -25,6 +25,7 @@ class Input {
 
   const Json& json() const { return *json_; }
   const std::string& path() const { return path_; }
+  bool is_text() const;
   bool is_list() const;
   bool is_object() const;
   /// True for the string `word` in any case, such as "auto".

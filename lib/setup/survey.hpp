@@ -17,6 +17,7 @@ struct SpeciesSurvey {
   double peak_density = 0;
   double peak_drift = 0;
   Real3 peak_thermal_speed;
+  bool estimated = false;  ///< the density was sampled in only some of the cells
 };
 
 struct Survey {
