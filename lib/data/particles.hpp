@@ -43,6 +43,16 @@ class Particles {
   ColumnsOf<L> columns() const {
     return columns<typename L::Position, typename L::Velocity>();
   }
+  /// Calls `visit(array, bytes per slot)` for each attribute's Array. `key` is not an attribute.
+  template <class Visit>
+  void for_each_attribute(const Visit& visit) {
+    for (RealArray& array : offset) visit(array.bytes(), size_of(array.scalar()));
+    for (RealArray& array : velocity) visit(array.bytes(), size_of(array.scalar()));
+    visit(charge, sizeof(double));
+    visit(id, sizeof(std::uint64_t));
+  }
+  /// beta = (q/m) dt / 2 of each species, in device memory.
+  const double* betas() const { return betas_.data(); }
   /// Every particle. See for_each_particle.hpp.
   Selection all() const;
 
@@ -54,9 +64,9 @@ class Particles {
   /// The same, from host memory.
   void add(const std::vector<ParticleRecord>& records);
 
-  /// The particles number [first, first + count) in storage order; adding them to an empty store in that
+  /// Particles [first, first + number) in storage order; adding them to an empty store in that
   /// order reproduces it.
-  std::vector<ParticleRecord> download(std::uint64_t first, std::uint64_t count) const;
+  std::vector<ParticleRecord> download(std::uint64_t first, std::uint64_t number) const;
   std::vector<ParticleRecord> download() const { return download(0, size); }
 
   /// The device memory that a store of `particles` in `bins` occupied bins will use, for `semipic check`.
@@ -85,7 +95,9 @@ class Particles {
   void append_to_list(RecordSpan records);
   void insert_in_bins(RecordSpan records);
   void grow_list(std::uint64_t slots);
-  void lay_out_bins(const Slot* arriving);
+  void move_full_bins(Slot bins, Slot slots);
+  void lay_out_bins();
+  void set_capacity(std::uint64_t slots);
 
   Executor* exec_;
   BinGrid grid_;
@@ -93,9 +105,12 @@ class Particles {
   Storage storage_;
   Slot capacity_ = 0;
   Slot first_free_ = 0;
+  double free_share_;
+  int adds_since_layout_ = 0;
+  Array<double> betas_;
   Array<Bin> record_bins_;
-  Array<Slot> record_ranks_, arriving_;
-  Array<std::uint64_t> tallies_;
+  Array<Slot> record_ranks_, arriving_, moves_;
+  Array<double> tallies_;
 };
 
 }  // namespace semipic

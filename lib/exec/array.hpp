@@ -56,14 +56,23 @@ class Array {
     swap(larger);
   }
 
-  void swap(Array& other) noexcept {
+  /// Exchanges the memory, which need not have held the same type.
+  template <class U>
+  void swap(Array<U>& other) noexcept {
+    const std::size_t other_bytes = other.bytes();
+    void* other_data = other.data_;
+    other.size_ = bytes() / sizeof(U);
+    other.data_ = static_cast<U*>(static_cast<void*>(data_));
+    size_ = other_bytes / sizeof(T);
+    data_ = static_cast<T*>(other_data);
     std::swap(exec_, other.exec_);
     std::swap(space_, other.space_);
-    std::swap(size_, other.size_);
-    std::swap(data_, other.data_);
   }
 
  private:
+  template <class U>
+  friend class Array;
+
   Executor* exec_ = nullptr;
   Space space_ = Space::device;
   std::size_t size_ = 0;

@@ -1,6 +1,7 @@
 // Turns run-time choices into template arguments. `body` is a generic lambda that receives a tag.
 #pragma once
 
+#include <cstdint>
 #include <type_traits>
 
 #include "lib/core/precision.hpp"
@@ -13,6 +14,13 @@ template <class Body>
 decltype(auto) with_scalar(Scalar scalar, Body&& body) {
   if (scalar == Scalar::f32) return body(float{});
   return body(double{});
+}
+
+/// Calls `body` with the unsigned integer of `bytes` bytes, 4 or 8, for kernels that only move values.
+template <class Body>
+decltype(auto) with_word(std::size_t bytes, Body&& body) {
+  if (bytes == sizeof(std::uint32_t)) return body(std::uint32_t{});
+  return body(std::uint64_t{});
 }
 
 template <Shape shape>

@@ -16,6 +16,7 @@ SEMIPIC_DEVICE int count(Mask mask) { return static_cast<int>(__popcll(mask)); }
 SEMIPIC_DEVICE int lowest(Mask mask) {
   return static_cast<int>(__ffsll(static_cast<unsigned long long>(mask))) - 1;
 }
+SEMIPIC_DEVICE int highest(Mask mask) { return size - 1 - __clzll(static_cast<long long>(mask)); }
 template <class T>
 SEMIPIC_DEVICE T from_lane(T value, int lane) {
   return __shfl(value, lane);
@@ -38,6 +39,7 @@ inline constexpr Mask all_lanes = ~Mask{0};
 SEMIPIC_DEVICE Mask ballot(bool vote) { return __ballot_sync(all_lanes, vote); }
 SEMIPIC_DEVICE int count(Mask mask) { return __popc(mask); }
 SEMIPIC_DEVICE int lowest(Mask mask) { return __ffs(static_cast<int>(mask)) - 1; }
+SEMIPIC_DEVICE int highest(Mask mask) { return size - 1 - __clz(static_cast<int>(mask)); }
 template <class T>
 SEMIPIC_DEVICE T from_lane(T value, int lane) {
   return __shfl_sync(all_lanes, value, lane);

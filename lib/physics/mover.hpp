@@ -59,6 +59,12 @@ struct ParticleBox {
   }
 };
 
+/// dt / dx: the change of offset in one step, for unit velocity.
+inline Real3 cells_per_speed(const Problem& problem) {
+  const Real3 spacing = problem.grid.spacing();
+  return {problem.dt / spacing.x, problem.dt / spacing.y, problem.dt / spacing.z};
+}
+
 inline ParticleBox particle_box(const Grid& grid, Shape shape) {
   return {grid.cells, {grid.periodic(0), grid.periodic(1), grid.periodic(2)}, shape};
 }

@@ -49,6 +49,7 @@ class Simulation {
   Maxwell maxwell_;
   Pipeline pipeline_;
   std::unique_ptr<Solver> solver_;
+  Array<double> kinetic_sums_;
 };
 
 }  // namespace semipic

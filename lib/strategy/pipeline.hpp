@@ -24,17 +24,22 @@ class Pipeline {
   void push_and_sort(State& state);
 
  private:
+  void push(State& state);
   void sort(Particles& particles);
-  void add(State& state, Selection selection);
-  Selection newer_than_now(const Particles& particles);
   void receive(Particles& particles);
+  void clear(Moments& moments);
+  void add(State& state, Selection selection);
+  void sum(Moments& moments);
+  void mark_deposited(const Particles& particles);
+  void add_since_mark(State& state);
 
   const Context& context_;
   Order needs_;
   std::unique_ptr<Sort> sort_;
   std::unique_ptr<Deposit> deposit_;
   FusedDeposit* fused_;
-  Array<Slot> deposited_;
+  Array<Slot> deposited_;  ///< by bin, at the mark
+  Slot deposited_size_ = 0;
 };
 
 }  // namespace semipic

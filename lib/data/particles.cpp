@@ -1,0 +1,224 @@
+#include "lib/data/particles.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <string>
+
+#include "lib/core/error.hpp"
+#include "lib/data/bin_room.hpp"
+#include "lib/data/store_kernels.hpp"
+#include "lib/exec/counting.hpp"
+
+namespace semipic {
+namespace {
+
+/// Free slots, as a share of those in use. The share doubles while new layouts follow each other closely, as
+/// in a plasma that moves, and shrinks again when they do not.
+constexpr double least_free_share = 0.02;
+constexpr double most_free_share = 0.32;
+constexpr int adds_between_close_layouts = 64;
+/// So that a few bins of a small store can overflow without a new layout.
+constexpr double least_free_slots = 256;
+
+constexpr double list_growth = 1.125;
+
+/// Leaves room for a kernel's last stride past the end.
+constexpr std::uint64_t most_slots = no_bin - 1024;
+
+std::vector<double> betas_of(const Problem& problem) {
+  std::vector<double> betas;
+  for (const Species& species : problem.species) betas.push_back(species.charge_to_mass * problem.dt / 2);
+  return betas;
+}
+
+std::uint64_t with_free_slots(double used, double share) {
+  return static_cast<std::uint64_t>(used + std::max(share * used, least_free_slots));
+}
+
+}  // namespace
+
+Particles::Particles(Executor& exec, const Problem& problem, const Layout& layout, Precision precision,
+                     Storage storage)
+    : charge(exec, 0),
+      id(exec, 0),
+      key(exec, 0),
+      outbox(exec, 0),
+      exec_(&exec),
+      grid_{particle_box(problem.grid, problem.shape), layout.first,
+            problem.shape == Shape::cic ? layout.cells : layout.nodes,
+            static_cast<int>(problem.species.size())},
+      precision_(precision),
+      storage_(storage),
+      free_share_(least_free_share),
+      betas_(exec, betas_of(problem)),
+      record_bins_(exec, 0),
+      record_ranks_(exec, 0),
+      moves_(exec, 0),
+      tallies_(exec, tally_count, Space::pinned) {
+  if (product(grid_.cells) * grid_.species >= no_bin) {
+    throw Unsupported("one rank would have 2^32 or more bins (cells times species); use more ranks");
+  }
+  for (RealArray& array : offset) array = RealArray(exec, row_of(precision).position, 0);
+  for (RealArray& array : velocity) array = RealArray(exec, row_of(precision).velocity, 0);
+  const auto zero_for_each_bin = [&]<class T>(Array<T>& array) {
+    array = Array<T>(exec, grid_.bin_count());
+    array.zero();
+  };
+  zero_for_each_bin(begin);
+  zero_for_each_bin(count);
+  if (storage == Storage::bins) {
+    zero_for_each_bin(room);
+    zero_for_each_bin(arriving_);
+    zero_for_each_bin(bin_energy);
+  }
+}
+
+Selection Particles::all() const {
+  if (storage_ == Storage::bins) return {begin.data(), count.data()};
+  return {binned > 0 ? begin.data() : nullptr, count.data(), nullptr, key.data(), binned, size};
+}
+
+void Particles::reserve(const std::vector<Slot>& expected) {
+  if (storage_ == Storage::list) {
+    grow_list(with_free_slots(std::accumulate(expected.begin(), expected.end(), 0.0), least_free_share));
+  } else {
+    arriving_.upload(expected);
+    lay_out_bins();
+  }
+}
+
+void Particles::add(RecordSpan records) {
+  if (records.size == 0) return;
+  record_bins_.reserve(records.size);
+  record_ranks_.reserve(records.size + 1);
+  if (storage_ == Storage::list) {
+    append_to_list(records);
+  } else {
+    insert_in_bins(records);
+  }
+}
+
+void Particles::add(const std::vector<ParticleRecord>& records) {
+  const Array<ParticleRecord> on_device(*exec_, records);
+  add({on_device.data(), on_device.size()});
+}
+
+std::vector<ParticleRecord> Particles::download(std::uint64_t first, std::uint64_t number) const {
+  Array<Slot> numbers(*exec_, storage_ == Storage::bins ? count.size() : 0);
+  kernels<Counting>(*exec_).exclusive_scan(*exec_, count.data(), numbers.size(), numbers.data());
+  const Array<ParticleRecord> records(*exec_, number);
+  kernels<StoreKernels>(*exec_).read(*this, numbers.data(), static_cast<Slot>(first), number, records.data());
+  return records.download();
+}
+
+std::uint64_t Particles::estimate_bytes(std::uint64_t particles, std::uint64_t bins, Precision precision,
+                                        Storage storage) {
+  const PrecisionRow row = row_of(precision);
+  const std::uint64_t per_slot = 3 * size_of(row.position) + 3 * size_of(row.velocity) + 2 * sizeof(double);
+  if (storage == Storage::list) {
+    return with_free_slots(static_cast<double>(particles), least_free_share) * (per_slot + sizeof(Bin)) +
+           bins * 2 * sizeof(Slot);
+  }
+  constexpr std::uint64_t particles_per_leaver = 24;  // typical; it depends on v dt / dx
+  const auto bin_count = static_cast<double>(std::max<std::uint64_t>(bins, 1));
+  const double rooms = bin_count * room_for_mean(static_cast<double>(particles) / bin_count);
+  return with_free_slots(rooms, least_free_share) * per_slot + bins * (4 * sizeof(Slot) + sizeof(double)) +
+         particles / particles_per_leaver * (sizeof(ParticleRecord) + sizeof(Bin) + sizeof(Slot));
+}
+
+void Particles::set_capacity(std::uint64_t slots) {
+  if (slots > most_slots) {
+    throw Unsupported("one rank would need room for " + std::to_string(slots) + " particles, and can index " +
+                      std::to_string(most_slots) + "; use more ranks");
+  }
+  capacity_ = static_cast<Slot>(slots);
+}
+
+void Particles::grow_list(std::uint64_t slots) {
+  set_capacity(slots);
+  const auto grow = [&](auto& array, std::size_t width) {
+    Array<std::byte> larger(*exec_, (slots + readable_past_end) * width);
+    exec_->copy(larger.data(), array.data(), size * width);
+    array.swap(larger);
+  };
+  for_each_attribute(grow);
+  grow(key, sizeof(Bin));
+}
+
+void Particles::append_to_list(RecordSpan records) {
+  const StoreKernels& store = kernels<StoreKernels>(*exec_);
+  Slot* ranks = record_ranks_.data();
+  store.find_bins(*this, records, record_bins_.data(), ranks);
+  exec_->zero(ranks + records.size, sizeof(Slot));
+  kernels<Counting>(*exec_).exclusive_scan(*exec_, ranks, records.size + 1, ranks);
+  const std::uint64_t new_size = std::uint64_t{size} + record_ranks_.download(records.size, 1).front();
+  if (new_size == size) return;
+  if (new_size > capacity_)
+    grow_list(std::max(new_size, static_cast<std::uint64_t>(list_growth * capacity_)));
+  store.place(*this, records, record_bins_.data(), ranks);
+  size = static_cast<Slot>(new_size);
+}
+
+void Particles::insert_in_bins(RecordSpan records) {
+  const StoreKernels& store = kernels<StoreKernels>(*exec_);
+  store.find_bins(*this, records, record_bins_.data(), nullptr);
+  arriving_.zero();
+  kernels<Counting>(*exec_).rank(*exec_, record_bins_.data(), records.size, grid_.bin_count(),
+                                 arriving_.data(), record_ranks_.data());
+  store.tally(*this, arriving_.data(), tallies_.data());
+  exec_->synchronize();
+  const auto added = static_cast<Slot>(tallies_.data()[arrivals]);
+  const double wanted = tallies_.data()[slots_for_full_bins];
+
+  adds_since_layout_ = std::min(adds_since_layout_ + 1, adds_between_close_layouts);
+  if (wanted > capacity_ - first_free_) {
+    const bool close = capacity_ > 0 && adds_since_layout_ < adds_between_close_layouts;
+    free_share_ = std::clamp(close ? 2 * free_share_ : free_share_ / 2, least_free_share, most_free_share);
+    lay_out_bins();
+  } else if (wanted > 0) {
+    move_full_bins(static_cast<Slot>(tallies_.data()[full_bins]), static_cast<Slot>(wanted));
+  }
+  store.place(*this, records, record_bins_.data(), record_ranks_.data());
+  store.add_counts(*this, arriving_.data());
+  size += added;
+}
+
+void Particles::move_full_bins(Slot bins, Slot slots) {
+  const StoreKernels& store = kernels<StoreKernels>(*exec_);
+  constexpr std::size_t cursors = 2;
+  moves_.reserve(cursors + 3 * std::size_t{bins});
+  exec_->zero(moves_.data(), cursors * sizeof(Slot));
+  Slot* to = moves_.data() + cursors;
+  Slot* from = to + bins;
+  Slot* length = from + bins;
+  store.rehouse_full_bins(*this, arriving_.data(), first_free_, moves_.data(), to, from, length);
+  for_each_attribute([&](auto& array, std::size_t width) {
+    store.copy_segments(*exec_, array.data(), array.data(), width, {to, from, length, bins});
+  });
+  first_free_ += slots;
+}
+
+// One attribute is copied at a time, so the peak is one array above the new size.
+void Particles::lay_out_bins() {
+  const StoreKernels& store = kernels<StoreKernels>(*exec_);
+  store.plan_rooms(*this, arriving_.data(), tallies_.data());
+  exec_->synchronize();
+  const double rooms = tallies_.data()[0];
+  set_capacity(with_free_slots(rooms, free_share_));
+  first_free_ = static_cast<Slot>(rooms);
+  adds_since_layout_ = 0;
+
+  Array<Slot> new_begin(*exec_, room.size());
+  kernels<Counting>(*exec_).exclusive_scan(*exec_, room.data(), room.size(), new_begin.data());
+  for_each_attribute([&](auto& array, std::size_t width) {
+    Array<std::byte> moved(*exec_, (std::size_t{capacity_} + readable_past_end) * width);
+    if (size > 0) {
+      store.copy_segments(*exec_, moved.data(), array.data(), width,
+                          {new_begin.data(), begin.data(), count.data(), count.size()});
+    }
+    array.swap(moved);
+  });
+  begin.swap(new_begin);
+}
+
+}  // namespace semipic

@@ -1,0 +1,21 @@
+// The two steps of a counting sort. Each backend has its own: counting_cpu.cpp and counting_gpu.cpp.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "lib/exec/kernels.hpp"
+
+namespace semipic {
+
+struct Counting : KernelTable {
+  /// ranks[i] = counts[keys[i]]++ for each key below `key_limit`; other keys are passed over.
+  /// On the CPU, equal keys are ranked in their order.
+  virtual void rank(Executor& exec, const std::uint32_t* keys, std::size_t size, std::uint32_t key_limit,
+                    std::uint32_t* counts, std::uint32_t* ranks) const = 0;
+  /// sums[i] = values[0] + ... + values[i - 1]. The two may be the same array.
+  virtual void exclusive_scan(Executor& exec, const std::uint32_t* values, std::size_t size,
+                              std::uint32_t* sums) const = 0;
+};
+
+}  // namespace semipic

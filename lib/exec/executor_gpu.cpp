@@ -1,0 +1,174 @@
+// The executor of a CUDA or HIP device.
+#include <algorithm>
+#include <vector>
+
+#include "lib/exec/gpu.hpp"
+#include "lib/exec/profiler_ranges.hpp"
+#include "lib/exec/vendor.hpp"
+
+namespace semipic {
+namespace {
+
+using gpu::check;
+using Event = SEMIPIC_GPU(Event_t);
+
+#ifdef __HIPCC__
+using Properties = hipDeviceProp_t;
+auto allocate_pinned(void** data, std::size_t bytes) { return hipHostMalloc(data, bytes); }
+auto release_pinned(void* data) { return hipHostFree(data); }
+#else
+using Properties = cudaDeviceProp;
+auto allocate_pinned(void** data, std::size_t bytes) { return cudaMallocHost(data, bytes); }
+auto release_pinned(void* data) { return cudaFreeHost(data); }
+#endif
+
+Properties properties_of(int device) {
+  Properties properties{};
+  check(SEMIPIC_GPU(GetDeviceProperties)(&properties, device), "to describe itself");
+  return properties;
+}
+
+/// For calls in destructors. A real fault is sticky, so the next checked call reports it.
+void ignore(SEMIPIC_GPU(Error_t) /*status*/) {}
+
+class GpuExecutor final : public Executor {
+ public:
+  /// A side queue is given its main queue, and shares its memory count.
+  explicit GpuExecutor(int device, GpuExecutor* main = nullptr)
+      : device_(device), properties_(properties_of(device)), use_(main != nullptr ? main->use_ : own_use_) {
+    check(SEMIPIC_GPU(SetDevice)(device), "to start");
+    int lowest = 0;
+    int highest = 0;
+    check(SEMIPIC_GPU(DeviceGetStreamPriorityRange)(&lowest, &highest), "to start");
+    check(SEMIPIC_GPU(StreamCreateWithPriority)(&stream_, SEMIPIC_GPU(StreamNonBlocking),
+                                                main != nullptr ? highest : lowest),
+          "to make a stream");
+    check(SEMIPIC_GPU(EventCreateWithFlags)(&order_, SEMIPIC_GPU(EventDisableTiming)), "to make an event");
+  }
+  GpuExecutor(const GpuExecutor&) = delete;
+  GpuExecutor& operator=(const GpuExecutor&) = delete;
+  ~GpuExecutor() override {
+    side_.reset();
+    ignore(SEMIPIC_GPU(Free)(scratch_));
+    for (Event event : stamps_) ignore(SEMIPIC_GPU(EventDestroy)(event));
+    ignore(SEMIPIC_GPU(EventDestroy)(order_));
+    ignore(SEMIPIC_GPU(StreamDestroy)(stream_));
+  }
+
+  Backend backend() const override { return gpu::backend; }
+  std::string device_name() const override { return properties_.name; }
+
+  void* allocate(std::size_t bytes, Space space) override {
+    void* data = nullptr;
+    const bool on_device = space == Space::device;
+    const auto status = on_device ? SEMIPIC_GPU(Malloc)(&data, bytes) : allocate_pinned(&data, bytes);
+    if (status == SEMIPIC_GPU(ErrorMemoryAllocation)) {
+      ignore(SEMIPIC_GPU(GetLastError)());
+      throw Failure(
+          out_of_memory_message(on_device ? "GPU" : "pinned host", bytes, on_device ? use_.current : 0));
+    }
+    check(status, "to allocate memory");
+    if (on_device) use_.peak = std::max(use_.peak, use_.current += bytes);
+    return data;
+  }
+  void release(void* data, std::size_t bytes, Space space) noexcept override {
+    ignore(SEMIPIC_GPU(DeviceSynchronize)());  // queued work may still use it
+    ignore(space == Space::device ? SEMIPIC_GPU(Free)(data) : release_pinned(data));
+    if (space == Space::device) use_.current -= bytes;
+  }
+  MemoryUse memory_use() const override { return use_; }
+
+  void zero(void* data, std::size_t bytes) override {
+    if (bytes > 0) check(SEMIPIC_GPU(MemsetAsync)(data, 0, bytes, stream_), "to clear memory");
+  }
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    if (bytes > 0)
+      check(SEMIPIC_GPU(MemcpyAsync)(to, from, bytes, SEMIPIC_GPU(MemcpyDefault), stream_), "to copy");
+  }
+  void synchronize() override { check(SEMIPIC_GPU(StreamSynchronize)(stream_), "in a kernel"); }
+  void* scratch(std::size_t bytes) override {
+    if (bytes > scratch_bytes_) {
+      void* larger = allocate(2 * bytes, Space::device);
+      if (scratch_ != nullptr) release(scratch_, scratch_bytes_, Space::device);
+      scratch_ = larger;
+      scratch_bytes_ = 2 * bytes;
+    }
+    return scratch_;
+  }
+
+  Executor& side_queue() override {
+    if (!side_) side_ = std::make_unique<GpuExecutor>(device_, this);
+    return *side_;
+  }
+  void wait_for(Executor& other) override {
+    check(SEMIPIC_GPU(EventRecord)(order_, gpu::stream_of(other)), "to record an event");
+    check(SEMIPIC_GPU(StreamWaitEvent)(stream_, order_, 0), "to order two streams");
+  }
+
+  void stamp(int number) override {
+    while (static_cast<int>(stamps_.size()) <= number)
+      ignore(SEMIPIC_GPU(EventCreate)(&stamps_.emplace_back()));
+    ignore(SEMIPIC_GPU(EventRecord)(stamps_[number], stream_));
+  }
+  double seconds_between(int first, int second) override {
+    float milliseconds = 0;
+    check(SEMIPIC_GPU(EventSynchronize)(stamps_[second]), "in a kernel");
+    check(SEMIPIC_GPU(EventElapsedTime)(&milliseconds, stamps_[first], stamps_[second]), "to time a stage");
+    return 1e-3 * milliseconds;
+  }
+  void push_range(const char* name) override { ranges_.push(name); }
+  void pop_range() override { ranges_.pop(); }
+
+  void* stream() const override { return stream_; }
+  int processors() const override { return properties_.multiProcessorCount; }
+
+ private:
+  int device_;
+  Properties properties_;
+  MemoryUse own_use_;
+  MemoryUse& use_;
+  gpu::Stream stream_{};
+  Event order_{};
+  std::vector<Event> stamps_;
+  void* scratch_ = nullptr;
+  std::size_t scratch_bytes_ = 0;
+  ProfilerRanges ranges_;
+  std::unique_ptr<GpuExecutor> side_;
+};
+
+/// Why the kernels in this binary cannot run on a device; empty if they can.
+std::string mismatch([[maybe_unused]] const Machine& machine) {
+#ifdef __CUDA_ARCH_LIST__
+  if (10 * machine.gpu_capability < std::min({__CUDA_ARCH_LIST__})) {
+    return "this binary has no code for the " + machine.gpu_name +
+           "; rebuild with -DCMAKE_CUDA_ARCHITECTURES=" + std::to_string(machine.gpu_capability);
+  }
+#endif
+  return {};
+}
+
+}  // namespace
+
+void probe_gpus(Machine& machine) {
+  machine.gpu_backend = gpu::backend;
+  int count = 0;
+  if (const auto status = SEMIPIC_GPU(GetDeviceCount)(&count); status != SEMIPIC_GPU(Success) || count == 0) {
+    machine.no_gpu_reason =
+        std::string("no GPU or driver was found (") + SEMIPIC_GPU(GetErrorName)(status) + ")";
+    return;
+  }
+  const Properties properties = properties_of(0);
+  machine.gpu_name = properties.name;
+  machine.gpu_capability = 10 * properties.major + properties.minor;
+  machine.gpu_memory_bytes = properties.totalGlobalMem;
+  machine.no_gpu_reason = mismatch(machine);
+  if (machine.no_gpu_reason.empty()) machine.gpus = count;
+}
+
+std::unique_ptr<Executor> make_gpu_executor(int node_rank) {
+  int count = 0;
+  check(SEMIPIC_GPU(GetDeviceCount)(&count), "to start");
+  return std::make_unique<GpuExecutor>(node_rank % count);
+}
+
+}  // namespace semipic

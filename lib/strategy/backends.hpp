@@ -1,0 +1,28 @@
+// The backends by name, and whether each can run on a machine.
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "lib/exec/executor.hpp"
+
+namespace semipic {
+
+struct BackendRow {
+  Backend backend;
+  std::string_view name, summary;
+};
+
+inline constexpr std::array<BackendRow, 4> backend_rows{{
+    {Backend::reference, "reference",
+     "plain serial FP64 that shares no numerical code with the others; one rank"},
+    {Backend::cpu, "cpu", "OpenMP threads with AVX2, or AVX-512 where the processor has it"},
+    {Backend::cuda, "cuda", "NVIDIA GPUs, with all data on the device"},
+    {Backend::hip, "hip", "AMD GPUs (gfx90a): compiled and linked, but has not been run on any card"},
+}};
+
+/// Empty if it can run.
+std::string backend_unavailable(Backend backend, const Machine& machine);
+
+}  // namespace semipic
