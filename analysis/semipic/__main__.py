@@ -8,9 +8,10 @@ from types import ModuleType
 import matplotlib
 
 from semipic.errors import SemipicError
+from semipic.reproduce import command as reproduce
 
 # Each module has `register(commands)`, which adds a parser whose `handler` default returns the exit status.
-COMMANDS: tuple[ModuleType, ...] = ()
+COMMANDS: tuple[ModuleType, ...] = (reproduce,)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

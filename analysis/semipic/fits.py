@@ -55,7 +55,7 @@ def peak_frequency(omega: Array, power: Array, low: float, high: float) -> float
 
 
 def reduced_spectrum(field: Array, lengths: dict[int, float]) -> tuple[Array, Array]:
-    """The power of `field` per unit of |k|, with k taken along the axes in `lengths`, averaged over the others.
+    """The power per unit of |k|, with k along the axes in `lengths`, averaged over the other axes.
 
     The shells are one fundamental wide and end at the Nyquist limit; k = 0 is left out.
     """
@@ -65,6 +65,6 @@ def reduced_spectrum(field: Array, lengths: dict[int, float]) -> tuple[Array, Ar
     along = [2 * np.pi * np.fft.fftfreq(field.shape[a], lengths[a] / field.shape[a]) for a in sorted(axes)]
     step = 2 * np.pi / min(lengths.values())
     shell = np.rint(np.sqrt(sum(k**2 for k in np.meshgrid(*along, indexing="ij"))) / step).astype(int)
-    last = int(round(min(np.abs(k).max() for k in along) / step))
+    last = round(min(np.abs(k).max() for k in along) / step)
     totals = np.bincount(shell.ravel(), power.ravel())
     return step * np.arange(1, last + 1, dtype=float), np.asarray(totals[1 : last + 1] / step)

@@ -42,7 +42,7 @@ class ParallelWaves:
     mass_ratio: float
 
     def branches(self, k: ArrayLike) -> Array:
-        """Rows: the left-handed light wave, the ion-cyclotron wave, the whistler, the right-handed light wave."""
+        """Rows: the L light wave, the ion-cyclotron wave, the whistler and the R light wave."""
         electron, ion = self.gyrofrequency, self.gyrofrequency / self.mass_ratio
         omega = np.polynomial.Polynomial([0, 1])
         resonances = (omega - electron) * (omega + ion)

@@ -1,5 +1,24 @@
 """The one list of experiments."""
 
 from semipic.reproduce.experiment import Experiment
+from semipic.reproduce.physics import (
+    double_harris,
+    expansion,
+    finite_grid,
+    reconnection,
+    turbulence,
+    two_stream,
+    weibel,
+    whistler,
+)
 
-EXPERIMENTS: tuple[Experiment, ...] = ()
+EXPERIMENTS: tuple[Experiment, ...] = (
+    finite_grid.EXPERIMENT,
+    two_stream.EXPERIMENT,
+    expansion.EXPERIMENT,
+    whistler.EXPERIMENT,
+    weibel.EXPERIMENT,
+    turbulence.EXPERIMENT,
+    reconnection.EXPERIMENT,
+    double_harris.EXPERIMENT,
+)

@@ -55,7 +55,7 @@ EXPERIMENT = case_experiment(
     "Double Harris sheet",
     analyse,
     "The paper gives the box, grid, mass ratio, particle count and duration. The rest is our choice, after "
-    "TPIC 7.7 and in pressure balance: sheet thickness, background, temperature ratio, perturbation and filter; "
-    "B0 = 0.026, which reaches the same Omega_ci t; the time step; and `single-position`, since the paper's mix "
-    "of types is none of the five levels.",
+    "TPIC 7.7 and in pressure balance: sheet thickness, background, temperature ratio, perturbation and "
+    "filter; B0 = 0.026, which reaches the same Omega_ci t; the time step; and `single-position`, since the "
+    "paper's mix of types is none of the five levels.",
 )

@@ -6,7 +6,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
 from semipic.reproduce.checks import Check, at_most
-from semipic.reproduce.physics.case_experiment import Analysis, case_experiment, energy_check, plot_energy_change
+from semipic.reproduce.physics.case_experiment import (
+    Analysis,
+    case_experiment,
+    energy_check,
+    plot_energy_change,
+)
 from semipic.run import Run
 from semipic.series import load_series
 from semipic.style import COLORS, POSITIVE_MAP, THEORY, new_figure
@@ -27,10 +32,16 @@ def analyse(run: Run) -> Analysis:
     expected_share = float(exact.ion_energy_share(history["time"][-1]))
     checks = [
         at_most("largest error of the width, %", 0.22, 100 * width_error.max(), 2),
-        Check("largest difference between axes, %", 0.06, 100 * np.max(np.ptp(widths, axis=1) / widths[:, 0])),
+        Check(
+            "largest difference between axes, %", 0.06, 100 * np.max(np.ptp(widths, axis=1) / widths[:, 0])
+        ),
         Check("largest error of the central density, %", 3.0, 100 * centre_error.max()),
         Check("final ion energy, % from theory", -0.3, 100 * (ion_share / expected_share - 1)),
-        Check("largest electric energy, %", 0.78, 100 * max(history["energy_electric"] / history["energy_total"])),
+        Check(
+            "largest electric energy, %",
+            0.78,
+            100 * max(history["energy_electric"] / history["energy_total"]),
+        ),
         energy_check(run, 6.3e-15),
     ]
     figures = {

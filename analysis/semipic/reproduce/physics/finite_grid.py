@@ -76,7 +76,9 @@ def _explicit_run(run: Run) -> dict[str, Any]:
     for step in range(steps):
         code.step()
         if step % max(steps // SAMPLES, 1) == 0:
-            rows.append((step * code.dt, code.electric_energy(), code.kinetic_energy(), electrons.velocity.std()))
+            rows.append(
+                (step * code.dt, code.electric_energy(), code.kinetic_energy(), electrons.velocity.std())
+            )
     return {
         **dict(zip(("time", "electric", "kinetic", "debye"), np.array(rows).T, strict=True)),
         "x": dx * np.array([lattice, electrons.position % cells]),
@@ -131,8 +133,9 @@ EXPERIMENT = case_experiment(
     "TPIC 7.1, Figures 6 to 8",
     "No finite-grid instability",
     analyse,
-    "The paper's run is unseeded, and a current that cancels exactly cannot show stability. We add a velocity "
-    "noise of 1e-10 c to the electrons of both codes, so our electric energy sits at that noise and not at "
-    "1e-31, and the explicit code saturates earlier. The stability is not general: a cold drift is stable only "
-    "above u / (w_pe dx) of about 0.18, and the paper's 0.2 is just above. Try `--set constants.u=0.1`.",
+    "The paper's run is unseeded, and a current that cancels exactly cannot show stability. We add a "
+    "velocity noise of 1e-10 c to the electrons of both codes, so our electric energy sits at that noise "
+    "and not at 1e-31, and the explicit code saturates earlier. The stability is not general: a cold drift "
+    "is stable only above u / (w_pe dx) of about 0.18, and the paper's 0.2 is just above. Try `--set "
+    "constants.u=0.1`.",
 )

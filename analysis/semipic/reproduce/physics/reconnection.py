@@ -4,7 +4,12 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from semipic.reproduce.checks import Check
-from semipic.reproduce.physics.case_experiment import Analysis, case_experiment, energy_check, plot_energy_change
+from semipic.reproduce.physics.case_experiment import (
+    Analysis,
+    case_experiment,
+    energy_check,
+    plot_energy_change,
+)
 from semipic.reproduce.physics.current_sheet import ION_TIME, draw_planes, flux_function, reconnection_check
 from semipic.run import Run
 from semipic.series import load_series
@@ -51,7 +56,9 @@ def _across(run: Run) -> Figure:
     figure, (left, right) = new_figure(1, 2, panel=(4.8, 3.8), sharey=True)
     field, box = series["E.z"][0] / b0**2, (0, depth, 0, height)
     limit = np.abs(field).max()
-    image = left.imshow(field, origin="lower", extent=box, aspect="auto", cmap=SIGNED_MAP, vmin=-limit, vmax=limit)
+    image = left.imshow(
+        field, origin="lower", extent=box, aspect="auto", cmap=SIGNED_MAP, vmin=-limit, vmax=limit
+    )
     figure.colorbar(image, label="$E_z / (B_0 v_A)$")
     left.set(xlabel="$z / d_i$", ylabel="$y / d_i$", title=f"{ION_TIME} = {series.time[0] * b0:.1f}")
     density = 4 * np.pi * series["sheet_ions.density"][-1]
@@ -79,5 +86,6 @@ EXPERIMENT = case_experiment(
     "GEM magnetic reconnection",
     analyse,
     "The paper omits its perturbation. Ours is A_z = 0.4 B0 d exp(-(x^2 + y^2) / d^2) cos(pi x / 10d) "
-    "cos(pi y / 10d) about the centre. Slices stand in for the volume renderings, and there are no iPIC3D curves.",
+    "cos(pi y / 10d) about the centre. Slices stand in for the volume renderings, and there are no iPIC3D "
+    "curves.",
 )

@@ -76,7 +76,9 @@ def _growth(growth: Growth) -> Figure:
     right.plot(*fits.running_growth_rate(time, growth.amplitude, RUNNING_WINDOW), label="semipic")
     right.plot(time, growth.expected, label="kinetic theory", **THEORY)
     right.axhline(growth.initial, color="0.5", linestyle=":", label="kinetic theory, t = 0")
-    right.set(xlabel=ELECTRON_TIME, ylabel=r"$\gamma / \omega_{pe}$", ylim=(-0.01, 0.045), title="Growth rate")
+    right.set(
+        xlabel=ELECTRON_TIME, ylabel=r"$\gamma / \omega_{pe}$", ylim=(-0.01, 0.045), title="Growth rate"
+    )
     right.legend(loc="lower left")
     return figure
 
@@ -89,7 +91,7 @@ def _profiles(time: Array, modes: fits.Signal, length: float) -> Figure:
     for sample in np.linspace(0, len(time) - 1, shown).astype(int):
         largest = np.abs(b[sample]).max()
         left.plot(x, time[sample] + b[sample] / largest * time[-1] / (2.5 * shown), "-", color=COLORS[0])
-        left.text(1.02 * length, time[sample], rf"{largest:.0f} $\delta B$", va="center")
+        left.text(1.02 * length, float(time[sample]), rf"{largest:.0f} $\delta B$", va="center")
     left.set(xlabel="$x / d_e$", ylabel=ELECTRON_TIME, xlim=(0, length), title="$B_z$ averaged over y")
     image = right.pcolormesh(x, time, b / b.std(axis=1, keepdims=True), cmap=SIGNED_MAP, vmin=-2, vmax=2)
     figure.colorbar(image, label="$B_z$ / its rms over x")
@@ -102,7 +104,7 @@ EXPERIMENT = case_experiment(
     "TPIC 7.5, Figures 16 and 17",
     "Weibel instability",
     analyse,
-    "The paper does not name its loading. We use the quiet start, so that the seed and not the noise sets the "
-    "growth; unseeded modes then take less of the free energy, which moves the saturation. Our temperatures are "
-    "taken about the mean velocity of the whole box.",
+    "The paper does not name its loading. We use the quiet start, so that the seed and not the noise sets "
+    "the growth; unseeded modes then take less of the free energy, which moves the saturation. Our "
+    "temperatures are taken about the mean velocity of the whole box.",
 )

@@ -8,7 +8,12 @@ from matplotlib.figure import Figure
 
 from semipic import fits, theory
 from semipic.reproduce.checks import Check, at_most
-from semipic.reproduce.physics.case_experiment import Analysis, case_experiment, energy_check, plasma_frequency
+from semipic.reproduce.physics.case_experiment import (
+    Analysis,
+    case_experiment,
+    energy_check,
+    plasma_frequency,
+)
 from semipic.run import Run
 from semipic.series import load_series
 from semipic.style import COLORS, POSITIVE_MAP, THEORY, new_figure
@@ -36,7 +41,7 @@ class Waves:
 def analyse(run: Run) -> Analysis:
     wpe, constants = plasma_frequency(run), run.input["constants"]
     cold = theory.ParallelWaves(constants["B0"] * wpe, constants["mu"])
-    waves = probed_waves(run)
+    waves = probed_waves(run, wpe)
     offsets = 100 * peak_offsets(waves, cold)
     packets, speed = _packets(waves, cold, constants["B0"])
     group_speed = cold.whistler_group_speed(float(np.mean(PACKET))) / cold.gyrofrequency
@@ -50,9 +55,9 @@ def analyse(run: Run) -> Analysis:
     return {"fig14_dispersion": _dispersion(run, waves, cold), "fig15_packets": packets}, checks
 
 
-def probed_waves(run: Run) -> Waves:
+def probed_waves(run: Run, wpe: float) -> Waves:
     """The probe holds modes 0 and up of two real fields, which determine the negative ones."""
-    wpe, probe = plasma_frequency(run), load_series(run, "modes")
+    probe = load_series(run, "modes")
     y, z = probe["B.y"], probe["B.z"]
     modes = np.concatenate([(y.conj() - 1j * z.conj())[:, :0:-1], y - 1j * z], axis=1)
     step = 2 * np.pi / (run.input["grid"]["length"][0] * wpe)
@@ -143,6 +148,6 @@ EXPERIMENT = case_experiment(
     "TPIC 7.4, Figures 14 and 15",
     "Whistler dispersion and packets",
     analyse,
-    "The ion term of the paper's Eq. 29 has Omega_ce where Omega_ci belongs; the theory here has the latter. "
-    "The panel of all resolved waves comes from the first steps only, which keeps the output small.",
+    "The ion term of the paper's Eq. 29 has Omega_ce where Omega_ci belongs; the theory here has the "
+    "latter. The panel of all resolved waves comes from the first steps only, which keeps the output small.",
 )

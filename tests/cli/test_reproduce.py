@@ -1,0 +1,73 @@
+"""`semipic reproduce` and the cases that it runs."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from semipic.reproduce.experiment import SCALES
+from semipic.reproduce.physics.case_experiment import runs_of
+
+CASES = Path(__file__).resolve().parents[2] / "experiments" / "cases"
+NAMES = sorted(path.stem for path in CASES.glob("scales/*.json"))
+FEW = "--set=species.*.particles_per_cell=4"
+
+
+@pytest.mark.parametrize("scale", SCALES)
+@pytest.mark.parametrize("name", NAMES)
+def test_every_scale_passes_check(semipic, name, scale):
+    scales = json.loads((CASES / "scales" / f"{name}.json").read_text())
+    for run, settings in runs_of(scales[scale]).items():
+        flags = [f"--set={setting}" for setting in settings]
+        ranks = 32 if scale == "paper" and name in ("turbulence", "reconnection") else 1
+        done = semipic("check", CASES / f"{name}.json", *flags, "--ranks", ranks, status=None)
+        assert done.returncode in ((0, 3) if run == "mma" else (0,)), done.stderr  # mma needs a GPU
+
+
+def test_without_a_name_it_lists_the_experiments(semipic):
+    assert set(NAMES) <= {line.split()[0] for line in semipic("reproduce").stdout.splitlines()}
+    assert "two_stream" in semipic("reproduce", "two-stream", status=2).stderr
+
+
+def test_a_run_is_drawn_later_in_another_place_and_never_replaced(semipic, tmp_path):
+    first, moved = tmp_path / "first", tmp_path / "moved here"
+    semipic("reproduce", "two_stream", "--out", first, FEW, "--run-only")
+    assert not list(first.glob("*.png"))
+    assert "--overwrite" in semipic("reproduce", "two_stream", "--out", first, status=2).stderr
+    shutil.move(first, moved)
+    assert "0.3539" in semipic("reproduce", "two_stream", "--out", moved, "--redraw").stdout
+    page = (moved / "results.md").read_text()
+    assert "--scale quick --set 'species.*.particles_per_cell=4'" in page
+    assert page.count("| pass |") == 3
+    assert len(list(moved.glob("*.png"))) == 2
+
+
+def test_wrong_physics_fails(semipic, tmp_path):
+    wrong = "--set=species.ions.charge_to_mass=1000"
+    done = semipic("reproduce", "two_stream", "--out", tmp_path, FEW, wrong, status=1)
+    assert "FAIL" in next(line for line in done.stdout.splitlines() if line.startswith("growth rate"))
+
+
+def test_a_run_too_short_for_the_fit_is_refused(semipic, tmp_path):
+    done = semipic("reproduce", "two_stream", "--out", tmp_path, FEW, "--set=time.steps=600", status=2)
+    assert "window from 10 to 25" in done.stderr
+
+
+def test_the_turbulence_modes_are_whistlers_with_a_tenth_of_the_energy():
+    text = (CASES / "turbulence.json").read_text()
+    fields = json.loads(text[text.index("\n{") :])["fields"]
+    de = 1836**-0.5
+    b0 = de / np.sqrt(5)
+    assert len({tuple(mode["n"]) for mode in fields["A"]["modes"]}) == 150
+    for potential, electric in zip(fields["A"]["modes"], fields["E"]["modes"], strict=True):
+        assert (potential["n"], potential["phase"]) == (electric["n"], electric["phase"])
+        k = 2 * np.pi * np.array(potential["n"]) / (60 * de)
+        size = np.linalg.norm(k)
+        a, e = (np.array(mode["cos"]) - 1j * np.array(mode["sin"]) for mode in (potential, electric))
+        b = 1j * np.cross(k, a)
+        omega = 1836 * b0 * size * abs(k[2]) * de**2 / (1 + (size * de) ** 2)
+        assert np.vdot(b, b).real / 2 == pytest.approx(0.1 * b0**2 / 150, rel=1e-4)
+        np.testing.assert_allclose(np.cross(k, e) / omega, b, atol=1e-6 * b0)
+        assert np.cross(b.real, b.imag)[2] > 0  # under exp(-i omega t) it turns with the electrons
