@@ -66,7 +66,7 @@ def discrete_frequency(omega: ArrayLike, dt: float) -> Array:
 
 @dataclass(frozen=True)
 class Expansion:
-    """A quasineutral Gaussian cloud of warm electrons and cold ions (TPIC Eq. 28), in any one set of units."""
+    """A quasineutral Gaussian cloud of warm electrons and cold ions (TPIC Eq. 28), in any units."""
 
     initial_width: float
     thermal_speed: float

@@ -10,6 +10,7 @@
 
 #include "lib/core/choice.hpp"
 #include "lib/core/problem.hpp"
+#include "lib/diagnostics/request.hpp"
 #include "lib/setup/formula.hpp"
 #include "lib/setup/json_file.hpp"
 
@@ -89,6 +90,7 @@ struct Case {
   std::filesystem::path initial_state;
   Choice choice;
   OutputSetup output;
+  std::vector<DiagnosticRequest> diagnostics;
   Guards guards;
   std::uint64_t seed = 1;
 };

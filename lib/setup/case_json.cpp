@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "lib/setup/case_sections.hpp"
+#include "lib/setup/diagnostics_input.hpp"
 
 namespace semipic {
 namespace {
@@ -138,6 +139,7 @@ Json resolved_json(const Case& setup) {
   json["solver"] = json_of(setup.choice.solver);
   json["parallel"] = json_of(setup.choice.parallel);
   json["output"] = json_of(setup.output);
+  json["diagnostics"] = diagnostics_json(setup.diagnostics, problem);
   json["guards"] = json_of(setup.guards);
   json["seed"] = setup.seed;
   // Last, since adding a key may copy the others, and listed particles can be many.

@@ -8,6 +8,7 @@
 
 #include "lib/core/error.hpp"
 #include "lib/setup/case_sections.hpp"
+#include "lib/setup/diagnostics_input.hpp"
 #include "lib/setup/overrides.hpp"
 
 namespace semipic {
@@ -149,10 +150,10 @@ void check_id_range(const Case& setup) {
 
 Case parse_case(const Json& document, const std::filesystem::path& folder) {
   Case setup;
-  const InputObject root =
-      Input(document, {}, &setup.constants)
-          .object({"name", "constants", "grid", "time", "shape", "smoothing", "fields", "species",
-                   "initial_state", "strategy", "solver", "parallel", "output", "guards", "seed", "$schema"});
+  const InputObject root = Input(document, {}, &setup.constants)
+                               .object({"name", "constants", "grid", "time", "shape", "smoothing", "fields",
+                                        "species", "initial_state", "strategy", "solver", "parallel",
+                                        "output", "diagnostics", "guards", "seed", "$schema"});
   if (const auto schema = root.find("$schema")) schema->text();  // for editors
   if (const auto name = root.find("name")) setup.name = name->text();
   if (const auto constants = root.find("constants")) setup.constants = parse_constants(*constants);
@@ -166,6 +167,7 @@ Case parse_case(const Json& document, const std::filesystem::path& folder) {
   check_id_range(setup);
   setup.choice = parse_choice(root);
   if (const auto output = root.find("output")) setup.output = parse_output(*output);
+  if (const auto list = root.find("diagnostics")) setup.diagnostics = parse_diagnostics(*list, setup.problem);
   if (const auto guards = root.find("guards")) setup.guards = parse_guards(*guards);
   if (const auto seed = root.find("seed")) setup.seed = parse_seed(*seed);
   return setup;

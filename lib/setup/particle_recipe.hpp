@@ -51,7 +51,8 @@ struct ParticleRecipe {
 
   RandomStream velocities;
   bool warm = false;
-  const Real3* quiet = nullptr;  ///< by number in the cell; null for random velocities
+  const Real3* quiet = nullptr;  ///< by set and number in the cell; null for random velocities
+  int quiet_sets = 0;
 
   /// Among all that the species could have in the whole box.
   SEMIPIC_HD std::uint64_t number_of(Int3 cell, int in_cell) const {
@@ -66,12 +67,19 @@ struct ParticleRecipe {
     return positions.uniform(number_of(cell, in_cell), Draw::position);
   }
 
+  /// One set in every cell would be a few cold beams, whose sampling error no number of cells averages out.
+  SEMIPIC_HD const Real3* quiet_set(Int3 cell) const {
+    return quiet + static_cast<int>(velocities.uniform(number_of(cell, 0), Draw::quiet_set).x * quiet_sets) *
+                       per_cell;
+  }
+
   SEMIPIC_HD ParticleRecord make(Int3 cell, int in_cell, const Real3& offset,
                                  const LocalPlasma& plasma) const {
     const std::uint64_t number = number_of(cell, in_cell);
     Real3 velocity = plasma.vector(LocalPlasma::drift) + plasma.vector(LocalPlasma::flow);
     if (warm) {
-      const Real3 unit = quiet != nullptr ? quiet[in_cell] : velocities.normal(number, Draw::velocity);
+      const Real3 unit =
+          quiet != nullptr ? quiet_set(cell)[in_cell] : velocities.normal(number, Draw::velocity);
       const Real3 spread = plasma.vector(LocalPlasma::thermal_speed);
       velocity = velocity + Real3{spread.x * unit.x, spread.y * unit.y, spread.z * unit.z};
     }

@@ -15,7 +15,7 @@
 
 namespace semipic {
 
-enum class Draw { position, velocity, quiet_shift };
+enum class Draw { position, velocity, quiet_shift, quiet_set };
 
 struct RandomStream {
   std::uint64_t seed = 0;

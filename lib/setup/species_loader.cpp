@@ -106,8 +106,12 @@ SpeciesLoader::SpeciesLoader(const Case& setup, int species, Executor& exec)
     formulas_[LocalPlasma::drift + axis] = &own.drift.formulas[axis];
   }
   if (own.loading == Loading::quiet && own.warm()) {
-    quiet_ =
-        quiet_velocities(recipe_.per_cell, recipe_.lattice, recipe_.velocities.uniform(0, Draw::quiet_shift));
+    constexpr int velocities_in_all_sets = 1 << 16;
+    recipe_.quiet_sets = std::max(velocities_in_all_sets / recipe_.per_cell, 1);
+    for (int set = 0; set < recipe_.quiet_sets; ++set) {
+      const Real3 shift = recipe_.velocities.uniform(set, Draw::quiet_shift);
+      for (const Real3& v : quiet_velocities(recipe_.per_cell, recipe_.lattice, shift)) quiet_.push_back(v);
+    }
     device_quiet_ = Array<Real3>(exec, quiet_);
     recipe_.quiet = quiet_.data();
   }

@@ -26,7 +26,7 @@ def test_weibel_growth_solves_the_kinetic_relation_and_stops_at_the_cutoff():
 
 def test_parallel_waves_have_their_textbook_limits():
     without_ions = theory.ParallelWaves(0.5, 1e12)
-    assert without_ions.whistler([1])[0] == pytest.approx(0.5 / 2, rel=0.02)
+    assert theory.ParallelWaves(0.01, 1e12).whistler([1])[0] == pytest.approx(0.01 / 2, rel=1e-4)
     left, _, _, right = without_ions.branches(0)[:, 0]
     assert (left, right) == pytest.approx((0.25 - np.sqrt(1.0625), 0.25 + np.sqrt(1.0625)))
     assert theory.ParallelWaves(0.5, 100).branches(50)[1:3, 0] == pytest.approx([-0.005, 0.5], rel=1e-3)
