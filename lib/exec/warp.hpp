@@ -10,6 +10,8 @@ namespace semipic::warp {
 #ifdef __HIPCC__
 inline constexpr int size = 64;
 using Mask = std::uint64_t;
+/// The second argument of __launch_bounds__. AMD gives it another meaning, and it has not been tuned there.
+constexpr int resident_blocks(int /*wanted*/) { return 1; }
 
 SEMIPIC_DEVICE Mask ballot(bool vote) { return __ballot(vote); }
 SEMIPIC_DEVICE int count(Mask mask) { return static_cast<int>(__popcll(mask)); }
@@ -35,6 +37,7 @@ SEMIPIC_DEVICE void sync() {
 inline constexpr int size = 32;
 using Mask = std::uint32_t;
 inline constexpr Mask all_lanes = ~Mask{0};
+constexpr int resident_blocks(int wanted) { return wanted; }
 
 SEMIPIC_DEVICE Mask ballot(bool vote) { return __ballot_sync(all_lanes, vote); }
 SEMIPIC_DEVICE int count(Mask mask) { return __popc(mask); }

@@ -1,0 +1,61 @@
+// `sort=incremental` on a GPU.
+#include "lib/exec/dispatch.hpp"
+#include "strategies/gpu/cell_push.hpp"
+#include "strategies/sort/sorts.hpp"
+
+namespace semipic {
+namespace {
+
+struct NoTarget {};
+
+/// The accumulator of a push that deposits nothing.
+struct NoDeposit {
+  static constexpr int threads = 128;
+  static constexpr int blocks = 5;
+  struct Shared {};
+
+  SEMIPIC_DEVICE NoDeposit(Shared& /*shared*/, NoTarget /*target*/, Int3 /*cell*/) {}
+  template <class L>
+  SEMIPIC_DEVICE void add(const Sample<L>& /*sample*/, int /*count*/) {}
+  SEMIPIC_DEVICE void flush(Int3 /*cell*/) {}
+};
+
+constexpr int warps_per_block = NoDeposit::threads / warp::size;
+
+template <class L, Shape shape>
+__global__ void __launch_bounds__(NoDeposit::threads) evict_from_cells(SweepTarget<L> sweep) {
+  __shared__ Holes holes[warps_per_block];
+  const unsigned cell_number = blockIdx.x * warps_per_block + warp::index_in_block();
+  if (cell_number >= sweep.grid.cell_count()) return;
+  const auto limits =
+      sweep.grid.template limits<typename L::Position, shape>(sweep.grid.cell_at(cell_number));
+  for (int species = 0; species < sweep.grid.species; ++species) {
+    BinSweep<L>(sweep, holes[warp::index_in_block()], cell_number, species)
+        .run([&](Slot /*slot*/, const Sample<L>& p, bool present, int /*count*/) {
+          return present && !limits.hold(p.offset);
+        });
+  }
+}
+
+class GpuIncrementalSort final : public IncrementalSort {
+ public:
+  void push(const Context& context, Particles& particles, const Fields& fields) override {
+    with_level_and_shape(context.precision(), context.problem().shape, [&]<class L, class S>(L, S) {
+      push_by_cell<L, S::value, NoDeposit>(context, particles, fields, NoTarget{});
+    });
+  }
+};
+
+}  // namespace
+
+void evict_leavers_gpu(const Context& context, Particles& particles, OutboxView outbox) {
+  with_level_and_shape(context.precision(), context.problem().shape, [&]<class L, class S>(L, S) {
+    gpu::launch(context.exec(), evict_from_cells<L, S::value>,
+                gpu::blocks_for(particles.grid().cell_count(), warps_per_block), NoDeposit::threads,
+                SweepTarget<L>(particles, outbox));
+  });
+}
+
+std::unique_ptr<Sort> make_incremental_gpu() { return std::make_unique<GpuIncrementalSort>(); }
+
+}  // namespace semipic
