@@ -1,0 +1,210 @@
+#include "lib/io/checkpoint.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <numeric>
+
+#include "lib/core/error.hpp"
+#include "lib/io/gathered_file.hpp"
+#include "lib/io/particle_pieces.hpp"
+#include "lib/io/seal.hpp"
+
+namespace semipic {
+namespace {
+
+const std::vector<std::string> electric_datasets{"E/x", "E/y", "E/z"};
+const std::vector<std::string> magnetic_datasets{"B/x", "B/y", "B/z"};
+
+/// The particles in each cell, which lets a store be sized before they are read.
+std::vector<std::string> count_datasets(const Problem& problem) {
+  std::vector<std::string> names;
+  for (const Species& species : problem.species) names.push_back("particles_in_cell/" + species.name);
+  return names;
+}
+
+h5::Handle particle_type() {
+  const hsize_t three = 3;
+  const h5::Handle ints(H5Tarray_create2(H5T_NATIVE_INT32, 1, &three));
+  const h5::Handle reals(H5Tarray_create2(H5T_NATIVE_DOUBLE, 1, &three));
+  h5::Handle type(H5Tcreate(H5T_COMPOUND, sizeof(ParticleRecord)));
+  H5Tinsert(type.id(), "cell", offsetof(ParticleRecord, cell), ints.id());
+  H5Tinsert(type.id(), "species", offsetof(ParticleRecord, species), H5T_NATIVE_INT32);
+  H5Tinsert(type.id(), "offset", offsetof(ParticleRecord, offset), reals.id());
+  H5Tinsert(type.id(), "velocity", offsetof(ParticleRecord, velocity), reals.id());
+  H5Tinsert(type.id(), "charge", offsetof(ParticleRecord, charge), H5T_NATIVE_DOUBLE);
+  H5Tinsert(type.id(), "id", offsetof(ParticleRecord, id), H5T_NATIVE_UINT64);
+  return type;
+}
+
+std::uint64_t bytes_of(const Carried& carried) {
+  std::uint64_t bytes = 0;
+  for (const Array<std::byte>* array : carried.arrays) bytes += array->size();
+  return bytes;
+}
+
+/// Writes a list made of each rank's `count` values in turn, and as NAME_starts where each rank's part begins.
+template <class T>
+void write_by_rank(GatheredFile& file, const Communicator& communicator, const std::string& name,
+                   h5::Handle (*type)(), std::uint64_t count, std::uint64_t pieces,
+                   const std::function<std::vector<T>(std::uint64_t)>& piece) {
+  std::vector<std::uint64_t> starts(communicator.size() + 1);
+  starts[communicator.rank() + 1] = count;
+  communicator.sum(starts);
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  file.edit([name, type, starts](h5::OutputFile& root) {
+    root.create_dataset(name, type().id(), {starts.back()});
+    root.create_dataset(name + "_starts", H5T_NATIVE_UINT64, {starts.size()})
+        .write(H5T_NATIVE_UINT64, starts.data(), {{0}, {starts.size()}});
+  });
+  const auto written = std::make_shared<hsize_t>(0);
+  file.stream<T>(pieces, piece, [name, type, written](h5::OutputFile& root, const std::vector<T>& values) {
+    root.dataset(name).write(type().id(), values.data(), {{*written}, {values.size()}});
+    *written += values.size();
+  });
+}
+
+struct Part {
+  std::uint64_t first = 0, count = 0;
+};
+
+/// What `rank` wrote of such a list.
+Part part_of(const h5::Object& file, const std::string& name, hsize_t rank) {
+  std::vector<std::uint64_t> ends(2);
+  file.open(name + "_starts").read(H5T_NATIVE_UINT64, ends.data(), {{rank}, {2}});
+  return {ends[0], ends[1] - ends[0]};
+}
+
+void write_particles(GatheredFile& file, const Context& context, const Particles& particles) {
+  const BinGrid& grid = particles.grid();
+  HostField counts(grid.cells, grid.species, grid.first);
+  write_by_rank<ParticleRecord>(file, context.communicator(), "particles", particle_type, particles.size,
+                                pieces_of(particles), [&](std::uint64_t number) {
+                                  std::vector<ParticleRecord> piece = download_piece(particles, number);
+                                  for (const ParticleRecord& p : piece) counts(p.species, p.cell) += 1;
+                                  return piece;
+                                });
+  const Problem& problem = context.problem();
+  file.write_field(count_datasets(problem), particle_cells(problem.grid, problem.shape), std::move(counts));
+}
+
+HostField read_box(const h5::Object& file, const std::vector<std::string>& datasets, Int3 first, Int3 extent) {
+  HostField box(extent, static_cast<int>(datasets.size()), first);
+  double* values = box.values.data();
+  for (const std::string& name : datasets) {
+    file.open(name).read(H5T_NATIVE_DOUBLE, values, {h5::extent_of(first), h5::extent_of(extent)});
+    values += product(extent);
+  }
+  return box;
+}
+
+void read_field(const h5::Object& file, const std::vector<std::string>& datasets, Field& field) {
+  field.upload(read_box(file, datasets, field.layout().first, field.owned()));
+}
+
+void reserve_particles(const h5::Object& file, const Problem& problem, Particles& particles) {
+  const BinGrid& grid = particles.grid();
+  const HostField counts = read_box(file, count_datasets(problem), grid.first, grid.cells);
+  std::vector<Slot> expected(grid.bin_count());
+  for (Bin bin = 0; bin < expected.size(); ++bin) {
+    const Int3 cell = grid.first + grid.cell_at(bin / grid.species);
+    expected[bin] = static_cast<Slot>(counts(static_cast<int>(bin % grid.species), cell));
+  }
+  particles.reserve(expected);
+}
+
+/// Collective, with the same answer on every rank.
+bool owns_carried(const h5::Object& file, const Communicator& communicator, const Carried& carried) {
+  const bool mine = file.texts("carried_owner").front() == carried.owner &&
+                    part_of(file, "carried", communicator.rank()).count == bytes_of(carried);
+  std::uint64_t objections = mine ? 0 : 1;
+  communicator.sum(std::span(&objections, 1));
+  return objections == 0;
+}
+
+void read_carried(const h5::Object& file, int rank, const Carried& carried) {
+  hsize_t first = part_of(file, "carried", rank).first;
+  for (Array<std::byte>* array : carried.arrays) {
+    if (array->size() == 0) continue;
+    std::vector<std::byte> bytes(array->size());
+    file.open("carried").read(H5T_NATIVE_UINT8, bytes.data(), {{first}, {bytes.size()}});
+    array->upload(bytes);
+    first += bytes.size();
+  }
+}
+
+}  // namespace
+
+void write_checkpoint(const FileSeries& series, const Context& context, const State& state,
+                      const Carried& carried, std::string record, WriteQueue& queue) {
+  GatheredFile file(context.communicator(), queue, series.path_of(state.step), seal_bytes);
+  const std::uint64_t record_bytes = record.size();
+  file.edit(
+      [step = state.step, owner = carried.owner, text = std::move(record)](h5::OutputFile& root) {
+        root.set("format_version", checkpoint_format);
+        root.set("step", static_cast<double>(step));
+        root.set("carried_owner", owner);
+        root.create_dataset("record", H5T_NATIVE_UINT8, {text.size()})
+            .write(H5T_NATIVE_UINT8, text.data(), {{0}, {text.size()}});
+      },
+      record_bytes);
+  const Grid& grid = context.problem().grid;
+  file.write_field(electric_datasets, grid.nodes(), state.fields.e.download());
+  file.write_field(magnetic_datasets, grid.cells, state.fields.b.download());
+  write_particles(file, context, state.particles);
+  write_by_rank<std::byte>(
+      file, context.communicator(), "carried", [] { return h5::Handle(H5Tcopy(H5T_NATIVE_UINT8)); },
+      bytes_of(carried), carried.arrays.size(),
+      [&](std::uint64_t number) { return carried.arrays[number]->download(); });
+  file.commit(seal);
+}
+
+std::string read_checkpoint_record(const Path& path) {
+  const h5::InputFile file(path);
+  if (const double format = file.number("format_version"); format != checkpoint_format) {
+    throw Unsupported(fmt::format("{} has format {}, and this semipic reads format {}; use the one that wrote it",
+                                  path.string(), format, checkpoint_format));
+  }
+  const h5::Object record = file.open("record");
+  std::string text(record.shape().at(0), '\0');
+  record.read(H5T_NATIVE_UINT8, text.data(), {{0}, {text.size()}});
+  return text;
+}
+
+bool read_checkpoint(const Path& path, const Context& context, State& state, const Carried& carried) {
+  const h5::InputFile file(path);
+  state.step = static_cast<std::int64_t>(file.number("step"));
+  read_field(file, electric_datasets, state.fields.e);
+  read_field(file, magnetic_datasets, state.fields.b);
+  reserve_particles(file, context.problem(), state.particles);
+
+  const h5::Object list = file.open("particles");
+  const auto read = [&](std::uint64_t first, std::uint64_t count) {
+    std::vector<ParticleRecord> piece(count);
+    list.read(particle_type().id(), piece.data(), {{first}, {count}});
+    return piece;
+  };
+  if (!owns_carried(file, context.communicator(), carried)) {
+    distribute_particles(context, list.shape().at(0), read, state.particles);
+    return false;
+  }
+  const int rank = context.communicator().rank();
+  const Part own = part_of(file, "particles", rank);
+  for (std::uint64_t done = 0; done < own.count; done += particles_per_piece) {
+    state.particles.add(read(own.first + done, std::min(particles_per_piece, own.count - done)));
+  }
+  read_carried(file, rank, carried);
+  return true;
+}
+
+double checkpoint_bytes(const Problem& problem, double particles, double carried_bytes) {
+  constexpr double overhead = 14000;
+  const Grid& grid = problem.grid;
+  const double values = 3 * static_cast<double>(product(grid.nodes()) + product(grid.cells)) +
+                        static_cast<double>(problem.species.size()) *
+                            static_cast<double>(product(particle_cells(grid, problem.shape)));
+  return overhead + values * sizeof(double) + particles * sizeof(ParticleRecord) + carried_bytes;
+}
+
+}  // namespace semipic

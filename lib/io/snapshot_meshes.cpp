@@ -1,0 +1,146 @@
+// The `meshes` group of a snapshot: E, B, and each species' moments, as [x][y][z] datasets.
+#include <fmt/core.h>
+
+#include "lib/io/si_units.hpp"
+#include "lib/io/snapshot_parts.hpp"
+
+namespace semipic {
+namespace {
+
+/// Some consecutive planes of a field, as one openPMD record.
+struct MeshRecord {
+  std::string name;
+  std::vector<std::string> components;  ///< none for a scalar
+  std::vector<double> dimension;
+  double unit = 1;
+  double time_offset = 0;
+};
+
+/// How many of the points 0 .. n - 1 are multiples of the stride.
+Int3 strided(Int3 n, Int3 stride) {
+  for (int axis = 0; axis < 3; ++axis) n[axis] = n[axis] == 0 ? 0 : (n[axis] - 1) / stride[axis] + 1;
+  return n;
+}
+
+/// Some components of a box, at the global points that are multiples of the stride.
+HostField sample(const HostField& box, int first_component, int components, Int3 stride) {
+  const Int3 first = strided(box.first, stride);
+  const Int3 end = strided(box.first + box.extent, stride);
+  HostField kept(end - first, components, first);
+  for (int c = 0; c < components; ++c) {
+    for (Int3 p = first; p.x < end.x; ++p.x) {
+      for (p.y = first.y; p.y < end.y; ++p.y) {
+        for (p.z = first.z; p.z < end.z; ++p.z) {
+          kept(c, p) = box(first_component + c, {p.x * stride.x, p.y * stride.y, p.z * stride.z});
+        }
+      }
+    }
+  }
+  return kept;
+}
+
+void describe_solver(const h5::Object& meshes, const Problem& problem) {
+  std::vector<std::string> fields, particles, parameters;
+  for (const auto& ends : problem.grid.boundaries) {
+    for (const Boundary end : ends) {
+      particles.emplace_back(end == Boundary::periodic ? "periodic" : "reflecting");
+      fields.push_back(end == Boundary::pmc ? "other" : particles.back());
+      parameters.emplace_back(end == Boundary::periodic ? "periodic" : end == Boundary::pec ? "pec" : "pmc");
+    }
+  }
+  meshes.set("fieldSolver", "other");
+  meshes.set("fieldSolverParameters", fmt::format("ECSIM;theta={}", problem.theta));
+  meshes.set("fieldBoundary", fields);
+  meshes.set("fieldBoundaryParameters", parameters);
+  meshes.set("particleBoundary", particles);
+  meshes.set("chargeCorrection", "none");
+  const Smoothing& smoothing = problem.smoothing;
+  meshes.set("currentSmoothing", smoothing.passes > 0 ? "other" : "none");
+  if (smoothing.passes > 0) {
+    meshes.set("currentSmoothingParameters",
+               fmt::format("stencil={};numPasses={};alpha={}", smoothing.stencil, smoothing.passes, smoothing.alpha));
+  }
+}
+
+struct MeshWriter {
+  GatheredFile& file;
+  std::string group;
+  Grid grid;
+  Int3 stride;
+  double length_unit;
+
+  void write(const Field& field, const std::vector<MeshRecord>& records) const {
+    const HostField box = field.download();
+    const bool on_nodes = field.location() == Location::node;
+    int plane = 0;
+    for (const MeshRecord& record : records) {
+      const std::string path = group + "/" + record.name;
+      std::vector<std::string> datasets;
+      for (const std::string& component : record.components) datasets.push_back(path + "/" + component);
+      if (datasets.empty()) datasets.push_back(path);
+      const int planes = static_cast<int>(datasets.size());
+      file.write_field(datasets, strided(on_nodes ? grid.nodes() : grid.cells, stride),
+                       sample(box, plane, planes, stride));
+      describe(path, datasets, record, on_nodes ? 0.0 : 0.5);
+      plane += planes;
+    }
+  }
+
+  void describe(const std::string& path, const std::vector<std::string>& datasets, const MeshRecord& record,
+                double place_in_cell) const {
+    std::vector<double> spacing, position;
+    for (int axis = 0; axis < 3; ++axis) {
+      spacing.push_back(grid.spacing()[axis] * stride[axis]);
+      position.push_back(place_in_cell / stride[axis]);
+    }
+    file.edit([=, grid_unit = length_unit](h5::OutputFile& root) {
+      const h5::Object mesh = root.open(path);
+      mesh.set("geometry", "cartesian");
+      mesh.set("dataOrder", "C");
+      mesh.set("axisLabels", axis_names);
+      mesh.set("gridSpacing", spacing);
+      mesh.set("gridGlobalOffset", std::vector<double>(3));
+      mesh.set("gridUnitSI", grid_unit);
+      mesh.set("fieldSmoothing", "none");
+      mesh.set("timeOffset", record.time_offset);
+      set_dimension(mesh, record.dimension);
+      for (const std::string& name : datasets) {
+        root.dataset(name).set("unitSI", record.unit);
+        root.dataset(name).set("position", position);
+      }
+    });
+  }
+};
+
+}  // namespace
+
+void write_meshes(GatheredFile& file, const std::string& group, const SnapshotContents& contents,
+                  const Problem& problem, const Fields& fields, const SpeciesMoments& moments) {
+  file.edit([group, problem](h5::OutputFile& root) { describe_solver(root.create_group(group), problem); });
+  const SiUnits si{contents.reference_density};
+  const MeshWriter writer{file, group, problem.grid, contents.field_stride, si.length()};
+  writer.write(fields.e, {{"E", axis_names, {1, 1, -3, -1}, si.electric()}});
+  writer.write(fields.b, {{"B", axis_names, {0, 1, -2, -1}, si.magnetic()}});
+  if (!contents.species_moments) return;
+  const double half_step = problem.dt / 2;
+  for (int species = 0; species < static_cast<int>(problem.species.size()); ++species) {
+    const std::string& name = problem.species[species].name;
+    writer.write(moments(species),
+                 {{"rho_" + name, {}, {-3, 0, 1, 1}, si.charge_density(), half_step},
+                  {"J_" + name, axis_names, {-2, 0, 0, 1}, si.current_density(), half_step},
+                  {"P_" + name, {"xx", "xy", "xz", "yy", "yz", "zz"}, {-1, 1, -2}, si.pressure(), half_step}});
+  }
+}
+
+double mesh_bytes(const SnapshotContents& contents, const Problem& problem) {
+  // What HDF5 1.10 spends on the groups and attributes.
+  constexpr double field_overhead = 7000;
+  constexpr double species_overhead = 9000;
+  const auto nodes = static_cast<double>(product(strided(problem.grid.nodes(), contents.field_stride)));
+  const auto cells = static_cast<double>(product(strided(problem.grid.cells, contents.field_stride)));
+  const double species = contents.species_moments ? static_cast<double>(problem.species.size()) : 0;
+  return field_overhead + 3 * (nodes + cells) * sizeof(double) +
+         species * (species_overhead + 10 * nodes * sizeof(double));
+}
+
+}  // namespace semipic

@@ -1,0 +1,201 @@
+// The `particles` group of a snapshot. The lists grow as pieces arrive, so the particles are read only once.
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "lib/io/particle_pieces.hpp"
+#include "lib/io/si_units.hpp"
+#include "lib/io/snapshot_parts.hpp"
+
+namespace semipic {
+namespace {
+
+constexpr int values_per_particle = 8;
+
+/// Ids are consecutive within a cell, so a plain stride would keep the same lattice point of every cell.
+/// This is SplitMix64's finaliser.
+std::uint64_t scramble(std::uint64_t id) {
+  id = (id ^ (id >> 30)) * 0xbf58476d1ce4e5b9;
+  id = (id ^ (id >> 27)) * 0x94d049bb133111eb;
+  return id ^ (id >> 31);
+}
+
+void describe_record(const h5::Object& record, const std::vector<double>& dimension, double weighting_power,
+                     double time_offset = 0, bool macro_weighted = false) {
+  set_dimension(record, dimension);
+  record.set("timeOffset", time_offset);
+  record.set("macroWeighted", std::uint32_t{macro_weighted});
+  record.set("weightingPower", weighting_power);
+}
+
+h5::Object create_constant(const h5::Object& parent, const std::string& name, double value, double unit,
+                           hsize_t count) {
+  h5::Object component = parent.create_group(name);
+  component.set("value", value);
+  component.set("shape", h5::Extent{count});
+  component.set("unitSI", unit);
+  return component;
+}
+
+/// One species' group. A real particle has the charge +-e, and so a mass of 1 / |q/m| proton masses.
+class SpeciesWriter {
+ public:
+  SpeciesWriter(const std::string& group, const SnapshotContents& contents, const Problem& problem, int index)
+      : path_(group + "/" + problem.species[index].name),
+        index_(index),
+        charge_to_mass_(problem.species[index].charge_to_mass),
+        grid_(problem.grid),
+        shape_(problem.shape),
+        dt_(problem.dt),
+        stride_(contents.particle_stride),
+        si_{contents.reference_density},
+        charge_per_weighting_(std::copysign(1 / si_.particles_per_charge(), charge_to_mass_)) {}
+
+  void create(h5::OutputFile& file, hsize_t chunk) const {
+    const auto list = [&](const std::string& name, hid_t type, double unit) {
+      file.create_list(path_ + name, type, chunk).set("unitSI", unit);
+    };
+    for (const std::string& axis : axis_names) {
+      list("/position/" + axis, H5T_NATIVE_DOUBLE, si_.length());
+      list("/momentum/" + axis, H5T_NATIVE_DOUBLE, mass() * SiUnits::mass * SiUnits::speed);
+    }
+    list("/weighting", H5T_NATIVE_DOUBLE, 1);
+    list("/id", H5T_NATIVE_UINT64, 1);
+  }
+
+  void append(h5::OutputFile& file, const std::vector<ParticleRecord>& piece) const {
+    std::array<std::vector<double>, 3> position, velocity;
+    std::vector<double> weighting;
+    std::vector<std::uint64_t> ids;
+    const Real3 spacing = grid_.spacing();
+    for (const ParticleRecord& p : piece) {
+      if (p.species != index_) continue;
+      for (int axis = 0; axis < 3; ++axis) {
+        position[axis].push_back(in_box(axis, (p.cell[axis] - cell_shift(shape_) + p.offset[axis]) * spacing[axis]));
+        velocity[axis].push_back(p.velocity[axis]);
+      }
+      weighting.push_back(p.charge / charge_per_weighting_);
+      ids.push_back(p.id);
+    }
+    const auto add = [&](const std::string& name, hid_t type, const void* values) {
+      file.dataset(path_ + name).append(type, values, ids.size());
+    };
+    for (int axis = 0; axis < 3; ++axis) {
+      add("/position/" + axis_names[axis], H5T_NATIVE_DOUBLE, position[axis].data());
+      add("/momentum/" + axis_names[axis], H5T_NATIVE_DOUBLE, velocity[axis].data());
+    }
+    add("/weighting", H5T_NATIVE_DOUBLE, weighting.data());
+    add("/id", H5T_NATIVE_UINT64, ids.data());
+  }
+
+  /// After the last `append`, when the count is known.
+  void describe(h5::OutputFile& file) const {
+    const hsize_t count = file.dataset(path_ + "/id").shape().front();
+    const h5::Object species = file.open(path_);
+    species.set("chargeToMass", charge_to_mass_);
+    species.set("macroChargePerWeighting", charge_per_weighting_);
+    species.set("particleStride", static_cast<double>(stride_));
+    species.set("particleShape", shape_ == Shape::cic ? 1.0 : 2.0);
+    species.set("currentDeposition", "other");
+    species.set("particlePush", "other");
+    species.set("particleInterpolation", "uniform");
+    species.set("particleSmoothing", "none");
+
+    for (const std::string& axis : axis_names) {
+      create_constant(species, "positionOffset/" + axis, 0, si_.length(), count);
+    }
+    const double sign = std::copysign(1.0, charge_to_mass_);
+    describe_record(create_constant(species, "charge", sign, SiUnits::charge, count), {0, 0, 1, 1}, 1);
+    describe_record(create_constant(species, "mass", mass(), SiUnits::mass, count), {0, 1}, 1);
+    describe_record(species.open("position"), {1}, 0, dt_ / 2);
+    describe_record(species.open("positionOffset"), {1}, 0, dt_ / 2);
+    describe_record(species.open("momentum"), {1, 1, -1}, 1);
+    describe_record(species.open("weighting"), {}, 1, 0, true);
+    describe_record(species.open("id"), {}, 0);
+    write_patch(file, count);
+  }
+
+ private:
+  double mass() const { return 1 / std::abs(charge_to_mass_); }
+
+  /// A periodic TSC cell reaches below 0, and rounding can put a position on or past the upper end.
+  double in_box(int axis, double x) const {
+    const double length = grid_.length[axis];
+    if (!grid_.periodic(axis)) return std::min(x, length);
+    if (x < 0) x += length;
+    return x < length ? x : std::nextafter(length, 0.0);
+  }
+
+  /// One patch covers the box, so that the file does not depend on the decomposition.
+  void write_patch(h5::OutputFile& file, std::uint64_t count) const {
+    const std::string patches = path_ + "/particlePatches/";
+    const auto single = [&](const std::string& name, hid_t type, const auto value, double unit) {
+      const h5::Object& dataset = file.create_dataset(patches + name, type, {1});
+      dataset.write(type, &value, {{0}, {1}});
+      dataset.set("unitSI", unit);
+    };
+    single("numParticles", H5T_NATIVE_UINT64, count, 1);
+    single("numParticlesOffset", H5T_NATIVE_UINT64, std::uint64_t{0}, 1);
+    for (int axis = 0; axis < 3; ++axis) {
+      single("offset/" + axis_names[axis], H5T_NATIVE_DOUBLE, 0.0, si_.length());
+      single("extent/" + axis_names[axis], H5T_NATIVE_DOUBLE, grid_.length[axis], si_.length());
+    }
+    for (const char* name : {"numParticles", "numParticlesOffset"}) set_dimension(file.open(patches + name), {});
+    for (const char* name : {"offset", "extent"}) set_dimension(file.open(patches + name), {1});
+  }
+
+  std::string path_;
+  int index_;
+  double charge_to_mass_;
+  Grid grid_;
+  Shape shape_;
+  double dt_;
+  std::uint64_t stride_;
+  SiUnits si_;
+  double charge_per_weighting_;
+};
+
+/// A list's last chunk is part empty, so chunks are a small share of the expected length.
+hsize_t chunk_length(const SnapshotContents& contents, const Context& context, const Particles& particles) {
+  std::uint64_t total = particles.size;
+  context.communicator().sum(std::span(&total, 1));
+  const std::uint64_t expected = total / contents.particle_stride / context.problem().species.size();
+  return std::clamp<hsize_t>(expected / 16 + 1, 32, hsize_t{1} << 20);
+}
+
+}  // namespace
+
+void write_particles(GatheredFile& file, const std::string& group, const SnapshotContents& contents,
+                     const Context& context, const Particles& particles) {
+  const auto writers = std::make_shared<std::vector<SpeciesWriter>>();
+  for (int index = 0; index < static_cast<int>(context.problem().species.size()); ++index) {
+    writers->emplace_back(group, contents, context.problem(), index);
+  }
+  file.edit([writers, chunk = chunk_length(contents, context, particles)](h5::OutputFile& root) {
+    for (const SpeciesWriter& writer : *writers) writer.create(root, chunk);
+  });
+  file.stream<ParticleRecord>(
+      pieces_of(particles),
+      [&](std::uint64_t number) {
+        std::vector<ParticleRecord> piece = download_piece(particles, number);
+        if (contents.particle_stride == 1) return piece;
+        std::erase_if(piece, [&](const auto& p) { return scramble(p.id) % contents.particle_stride != 0; });
+        piece.shrink_to_fit();
+        return piece;
+      },
+      [writers](h5::OutputFile& root, const std::vector<ParticleRecord>& piece) {
+        for (const SpeciesWriter& writer : *writers) writer.append(root, piece);
+      });
+  file.edit([writers](h5::OutputFile& root) {
+    for (const SpeciesWriter& writer : *writers) writer.describe(root);
+  });
+}
+
+double particle_bytes(const SnapshotContents& contents, const Problem& problem, double particles) {
+  // What HDF5 1.10 spends on the groups, attributes and chunk indices.
+  constexpr double species_overhead = 40000;
+  return species_overhead * static_cast<double>(problem.species.size()) +
+         particles / static_cast<double>(contents.particle_stride) * values_per_particle * sizeof(double);
+}
+
+}  // namespace semipic
