@@ -96,6 +96,8 @@ Evaluator::Evaluator(const Formula& formula) : value_(formula.value) {
   define_language(parser);
   for (const auto& [name, value] : formula.constants) parser.DefineConst(name, value);
   for (int axis = 0; axis < 3; ++axis) parser.DefineVar(coordinates[axis], &compiled_->position[axis]);
+  // The optimiser truncates constant operands of && and || to integers, which makes 0.5 false.
+  parser.EnableOptimizer(formula.text.find_first_of("&|") == std::string::npos);
   parser.SetExpr(formula.text);
 }
 

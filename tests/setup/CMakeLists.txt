@@ -1,0 +1,1 @@
+semipic_test(setup semipic_setup)
