@@ -38,7 +38,7 @@ class CellSums {
   }
 
   template <class F>
-  void flush(const Support<shape>& support, const FieldView<F>& mass, const FieldView<F>& current) const {
+  void flush(const CellNodes<shape>& support, const FieldView<F>& mass, const FieldView<F>& current) const {
     Isa::run([=, this] {
       Form::template for_each_block<width>(mass_.data(), [&](Int3 low, Int3 distance, const Real* sums) {
         add_block(mass.block(kind_of(shape, distance), support.index(low)), sums);
@@ -83,9 +83,9 @@ class CellSums {
   }
 
   template <class F>
-  SEMIPIC_HD void flush_current(const Support<shape>& support, const FieldView<F>& current) const {
-    for (int node = 0; node < Support<shape>::nodes; ++node) {
-      const int index = support.index(Support<shape>::node_at(node));
+  SEMIPIC_HD void flush_current(const CellNodes<shape>& support, const FieldView<F>& current) const {
+    for (int node = 0; node < CellNodes<shape>::nodes; ++node) {
+      const int index = support.index(CellNodes<shape>::node_at(node));
       for (int plane = 0; plane < current_planes; ++plane) {
         current(plane, index) += static_cast<F>(current_.data()[node * current_planes + plane]);
       }

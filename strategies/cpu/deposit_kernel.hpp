@@ -2,12 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <vector>
 
 #include "lib/exec/dispatch.hpp"
 #include "strategies/cpu/cell_deposit.hpp"
 #include "strategies/cpu/cell_sums.hpp"
-#include "strategies/cpu/species.hpp"
 
 namespace semipic::cpu {
 
@@ -23,13 +21,13 @@ class DepositKernel {
         current_(task.moments.current.view<typename L::Field>()),
         mass_(task.moments.mass.view<typename L::Mass>()),
         quantities_(task.moments.quantities),
-        betas_(betas_of(task.context.problem())),
+        betas_(task.particles.betas()),
         inverse_volume_(1 / task.context.problem().grid.cell_volume()) {}
 
   void operator()(Int3 cell) const {
     const Bin first_bin = grid_.number_of(cell) * grid_.species;
     if (none_selected(first_bin)) return;
-    const Support<shape> support(layout_, cell);
+    const CellNodes<shape> support(layout_, cell);
     if (quantities_ == Quantities::scalar_mass) {
       deposit<1>(first_bin, support);
     } else {
@@ -49,7 +47,7 @@ class DepositKernel {
   }
 
   template <int width>
-  void deposit(Bin first_bin, const Support<shape>& support) const {
+  void deposit(Bin first_bin, const CellNodes<shape>& support) const {
     const Interpolant<Real, shape> b_node(b_node_, support);
     CellSums<Isa, Real, Form, width> sums(quantities_ == Quantities::all);
     Batch<Isa, Real> batch;
@@ -73,7 +71,7 @@ class DepositKernel {
   FieldView<typename L::Field> b_node_, current_;
   FieldView<typename L::Mass> mass_;
   Quantities quantities_;
-  std::vector<double> betas_;
+  const double* betas_;
   double inverse_volume_;
 };
 

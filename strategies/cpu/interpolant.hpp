@@ -6,8 +6,8 @@
 #include <array>
 
 #include "lib/data/field.hpp"
+#include "strategies/cpu/cell_nodes.hpp"
 #include "strategies/cpu/pack.hpp"
-#include "strategies/cpu/support.hpp"
 
 namespace semipic::cpu {
 
@@ -15,11 +15,11 @@ template <class Real, Shape shape>
 class Interpolant {
  public:
   template <class F>
-  [[gnu::noinline]] Interpolant(const FieldView<F>& field, const Support<shape>& support) {
+  [[gnu::noinline]] Interpolant(const FieldView<F>& field, const CellNodes<shape>& support) {
     std::array<Vector, terms> values;
     SEMIPIC_UNROLL
     for (int node = 0; node < terms; ++node) {
-      const Vec3<F> value = field.vector(support.index(Support<shape>::node_at(node)));
+      const Vec3<F> value = field.vector(support.index(CellNodes<shape>::node_at(node)));
       values[node] = Vector{value.x, value.y, value.z, 0};
     }
     values = to_powers<side * side>(to_powers<side>(to_powers<1>(values)));
@@ -34,8 +34,8 @@ class Interpolant {
   }
 
  private:
-  static constexpr int side = Support<shape>::side;
-  static constexpr int terms = Support<shape>::nodes;
+  static constexpr int side = CellNodes<shape>::side;
+  static constexpr int terms = CellNodes<shape>::nodes;
   using Vector = Pack<double, 4>;  ///< x, y, z and a spare
 
   /// From values on the nodes to coefficients of the powers, along the axis whose nodes lie `stride` apart.

@@ -11,7 +11,6 @@
 #include "lib/physics/response.hpp"
 #include "strategies/cpu/instruction_set.hpp"
 #include "strategies/cpu/interpolant.hpp"
-#include "strategies/cpu/species.hpp"
 
 namespace semipic::cpu {
 
@@ -28,11 +27,8 @@ class PushKernel {
         energy_(particles.bin_energy.data()),
         e_(fields.e_push.view<F>()),
         b_(fields.b_node_old.view<F>()),
-        betas_(betas_of(context.problem())) {
-    const Real3 spacing = context.problem().grid.spacing();
-    for (int axis = 0; axis < 3; ++axis)
-      dt_over_dx_[axis] = static_cast<V>(context.problem().dt / spacing[axis]);
-  }
+        betas_(particles.betas()),
+        dt_over_dx_(vec_cast<V>(cells_per_speed(context.problem()))) {}
 
   void operator()(Int3 local, std::vector<ParticleRecord>& leavers) const {
     const Bin first_bin = grid_.number_of(local) * grid_.species;
@@ -40,7 +36,7 @@ class PushKernel {
       std::fill_n(energy_ + first_bin, grid_.species, 0.0);
       return;
     }
-    const Support<shape> support(layout_, local);
+    const CellNodes<shape> support(layout_, local);
     const Cell cell{grid_.first + local, grid_.limits<X, shape>(local), {e_, support}, {b_, support}};
     for (int species = 0; species < grid_.species; ++species)
       push_bin(cell, first_bin + species, species, leavers);
@@ -130,7 +126,7 @@ class PushKernel {
   Slot* count_;
   double* energy_;
   FieldView<F> e_, b_;
-  std::vector<double> betas_;
+  const double* betas_;
   Vec3<V> dt_over_dx_;
 };
 

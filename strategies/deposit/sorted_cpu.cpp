@@ -11,7 +11,7 @@ namespace {
 template <Shape particle_shape>
 struct DirectForm {
   static constexpr Shape shape = particle_shape;
-  static constexpr int factors = Support<shape>::nodes;
+  static constexpr int factors = CellNodes<shape>::nodes;
   static constexpr int products = factors * (factors + 1) / 2;
 
   static constexpr FactorPair factors_of(int product) {
@@ -36,8 +36,8 @@ struct DirectForm {
   template <int width, class Real, class Add>
   SEMIPIC_HD static void for_each_block(const Real* sums, const Add& add) {
     for_each_node_pair<shape>([&](int /*number*/, Int3 low, Int3 distance) {
-      const int row = Support<shape>::number_of(low);
-      const int column = Support<shape>::number_of(low + distance);
+      const int row = CellNodes<shape>::number_of(low);
+      const int column = CellNodes<shape>::number_of(low + distance);
       add(low, distance, sums + (row * factors - row * (row + 1) / 2 + column) * width);
     });
   }

@@ -9,7 +9,7 @@
 namespace semipic::cpu {
 
 template <Shape shape>
-class Support {
+class CellNodes {
  public:
   static constexpr int side = support_of(shape);
   static constexpr int nodes = side * side * side;
@@ -20,7 +20,7 @@ class Support {
   }
   static constexpr int number_of(Int3 node) { return (node.z * side + node.y) * side + node.x; }
 
-  SEMIPIC_HD Support(const Layout& layout, Int3 cell) {
+  SEMIPIC_HD CellNodes(const Layout& layout, Int3 cell) {
     SEMIPIC_UNROLL
     for (int i = 0; i < side; ++i) {
       const int step = first_node_of(shape) + i;
