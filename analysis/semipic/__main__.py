@@ -3,15 +3,16 @@
 import argparse
 import sys
 from collections.abc import Sequence
-from types import ModuleType
 
 import matplotlib
 
+from semipic import compare
 from semipic.errors import SemipicError
+from semipic.report import command as report
 from semipic.reproduce import command as reproduce
 
 # Each module has `register(commands)`, which adds a parser whose `handler` default returns the exit status.
-COMMANDS: tuple[ModuleType, ...] = (reproduce,)
+COMMANDS = (report, compare, reproduce)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

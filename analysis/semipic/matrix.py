@@ -1,5 +1,6 @@
 """The folder that `semipic matrix` writes. The table needs only results.json."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,13 @@ from semipic.table import Array, read_record
 
 Row = dict[str, Any]
 """One combination: the columns of results.csv by name. A figure that it lacks is None."""
+
+
+def _named(path: str, value: object) -> str:
+    key = path.rpartition(".")[2]
+    if isinstance(value, str) and value != "auto" and key != "sort":
+        return value
+    return f"{path if key.isdigit() else key}={value if isinstance(value, str) else json.dumps(value)}"
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,13 @@ class Matrix:
     def column(self, name: str, where: Mapping[str, Any] | None = None) -> Array:
         """A numeric column of the `ok` rows that match; NaN where a row lacks it."""
         return np.array([row.get(name) for row in self.select(where)], dtype=np.float64)
+
+    def label(self, row: Row, without: str = "") -> str:
+        """The row's axis values, apart from one axis. Words stand alone, and other values have their key."""
+        paths = [
+            path for path in self.paths if path not in self.axes.get(without, ()) and row[path] is not None
+        ]
+        return ", ".join(_named(path, row[path]) for path in paths)
 
     def run(self, row: Row) -> Run:
         """The first repeat of a row."""

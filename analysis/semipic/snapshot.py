@@ -73,6 +73,12 @@ class Snapshot:
         with self._iteration() as iteration:
             return list(iteration.get("particles", ()))
 
+    def components(self, name: str) -> list[str]:
+        """Those of a mesh record; a scalar has the one component, whose name is empty."""
+        with self._iteration() as iteration:
+            record = iteration["meshes"][name]
+            return list(record) if isinstance(record, h5py.Group) and len(record) else [""]
+
     def mesh(self, name: str, component: str = "") -> Mesh:
         """`mesh("E", "x")`; a scalar record takes no component."""
         with self._iteration() as iteration:

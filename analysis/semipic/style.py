@@ -1,5 +1,6 @@
 """The look that all figures share."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,9 @@ import matplotlib
 from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
+
+from semipic.text import printable
 
 # Okabe and Ito's palette, which readers with any common colour-vision deficiency can tell apart.
 COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b6b6b", "#000000")
@@ -45,6 +49,16 @@ def new_figure(
     return figure, list(figure.subplots(rows, columns, squeeze=False, **options).flat)
 
 
+def legend_below(figure: Figure, axes: Axes, columns: int = 3) -> Legend:
+    """Makes the figure taller, and puts the legend of `axes` in the new space."""
+    handles, labels = axes.get_legend_handles_labels()
+    inches = 0.1 + 0.17 * math.ceil(len(labels) / columns)
+    figure.set_figheight(figure.get_figheight() + inches)
+    share = inches / figure.get_figheight()
+    figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
+    return figure.legend(handles, labels, loc="lower center", ncols=columns, borderaxespad=0.2)
+
+
 def save_figure(figure: Figure, path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path, dpi=130, metadata={"Software": None} if path.suffix == ".png" else None)
@@ -53,7 +67,5 @@ def save_figure(figure: Figure, path: Path) -> Path:
 
 def plain(text: object, width: int = 70) -> str:
     """User text as a label that matplotlib draws literally: no mathtext, and not hidden from a legend."""
-    line = "".join(letter if letter.isprintable() else " " for letter in str(text))
-    line = line if len(line) <= width else line[: width - 1] + "…"
-    line = line.replace("$", r"\$")
+    line = printable(text, width).replace("$", r"\$")
     return " " + line if line.startswith("_") else line

@@ -20,8 +20,9 @@ void add_settings(CLI::App& app, std::vector<std::string>& settings) {
 }
 
 CLI::Option* add_out(CLI::App& app, std::string& out) {
-  return app.add_option("--out", out, "The folder for the results")->type_name("DIR")->check(
-      [](const std::string& path) { return path.empty() ? "the path is empty" : ""; });
+  return app.add_option("--out", out, "The folder for the results")
+      ->type_name("DIR")
+      ->check([](const std::string& path) { return path.empty() ? "the path is empty" : ""; });
 }
 
 CLI::Option* add_overwrite(CLI::App& app, bool& overwrite) {
@@ -70,12 +71,17 @@ void declare(CLI::App& app, MatrixOptions& options) {
   add_out(app, options.out);
   add_settings(app, options.settings);
   app.add_flag("--dry-run", options.dry_run, "Check and list the combinations, and run none");
+  app.add_option("--launcher", options.launcher, "Starts each run, as in \"srun -n {ranks}\"")
+      ->type_name("COMMAND");
   add_overwrite(app, options.overwrite);
 }
+
+void declare(CLI::App& app, WorkerOptions& /*options*/) { app.group(""); }  // hides it from the help
 
 void declare(CLI::App& app, CompareOptions& options) {
   app.add_option("A", options.first, "The folder of a run")->required();
   app.add_option("B", options.second, "The folder of another run")->required();
+  app.add_option("--tolerance", options.tolerance, "Fail if a relative difference is larger");
 }
 
 void declare(CLI::App& app, ReportOptions& options) {
@@ -111,6 +117,7 @@ Command parse_arguments(int argc, char** argv) {
   add_command<ListOptions>(app, chosen, "list", "List the strategies, and whether each can run here");
   add_command<VerifyOptions>(app, chosen, "verify", "Compare the strategies with the reference");
   add_command<MatrixOptions>(app, chosen, "matrix", "Run every combination of an experiment matrix");
+  add_command<WorkerOptions>(app, chosen, "worker", "Carry out the runs that a matrix sends");
   add_command<CompareOptions>(app, chosen, "compare", "Show the differences between two runs");
   add_command<ReportOptions>(app, chosen, "report", "Draw the report of a run or a matrix");
   add_command<ReproduceOptions>(app, chosen, "reproduce", "Reproduce an experiment of the papers");

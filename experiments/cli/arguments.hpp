@@ -13,7 +13,7 @@ struct Message {
 };
 
 using Command = std::variant<Message, RunOptions, CheckOptions, ListOptions, VerifyOptions, MatrixOptions,
-                             CompareOptions, ReportOptions, ReproduceOptions>;
+                             WorkerOptions, CompareOptions, ReportOptions, ReproduceOptions>;
 
 /// Throws BadInput for a usage error.
 Command parse_arguments(int argc, char** argv);

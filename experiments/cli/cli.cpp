@@ -24,11 +24,13 @@ struct Dispatch {
 
   // int operator()(const VerifyOptions& options) const { return verify_command(options, registry); }
 
-  // int operator()(const MatrixOptions& options) const { return matrix_command(options, registry); }
+  int operator()(const MatrixOptions& options) const { return matrix_command(options, registry); }
 
-  // int operator()(const CompareOptions& options) const { return compare_command(options, registry); }
+  int operator()(const WorkerOptions& options) const { return worker_command(options, registry); }
 
-  // int operator()(const ReportOptions& options) const { return report_command(options, registry); }
+  int operator()(const CompareOptions& options) const { return compare_command(options, registry); }
+
+  int operator()(const ReportOptions& options) const { return report_command(options, registry); }
 
   // int operator()(const ReproduceOptions& options) const { return reproduce_command(options, registry); }
 

@@ -48,13 +48,18 @@ struct MatrixOptions {
   std::string matrix_file;
   std::vector<std::string> settings;
   std::string out;
+  std::string launcher;  ///< empty for the default
   bool dry_run = false;
   bool overwrite = false;
 };
 int matrix_command(const MatrixOptions& options, const Registry& registry);
 
+struct WorkerOptions {};
+int worker_command(const WorkerOptions& options, const Registry& registry);
+
 struct CompareOptions {
   std::string first, second;  ///< run folders
+  std::optional<double> tolerance;
 };
 int compare_command(const CompareOptions& options, const Registry& registry);
 

@@ -1,5 +1,6 @@
 """The one list of experiments."""
 
+from semipic.performance import breakdown, deposit_times, precision, tensor_cores
 from semipic.reproduce.experiment import Experiment
 from semipic.reproduce.physics import (
     double_harris,
@@ -21,4 +22,8 @@ EXPERIMENTS: tuple[Experiment, ...] = (
     turbulence.EXPERIMENT,
     reconnection.EXPERIMENT,
     double_harris.EXPERIMENT,
+    deposit_times.EXPERIMENT,
+    tensor_cores.EXPERIMENT,
+    *breakdown.EXPERIMENTS,
+    precision.EXPERIMENT,
 )

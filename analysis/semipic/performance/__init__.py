@@ -1,0 +1,1 @@
+"""The performance experiments of `semipic reproduce`. Each runs shipped matrices, and draws their tables."""

@@ -1,0 +1,128 @@
+"""The report of a matrix. Only the histories and fields need its run folders."""
+
+from collections import Counter
+
+from semipic.errors import BadInput
+from semipic.matrix import Matrix, Row
+from semipic.report.history_figures import overlay_figure
+from semipic.report.page import Page
+from semipic.report.run_page import add_physics, has_history
+from semipic.report.stage_figure import Bar, stage_figure, stages_of
+from semipic.report.sweep_figure import numeric_axes, sweep_figure
+from semipic.run import Run
+from semipic.text import Cells, duration, shown
+
+_MOST_BARS = 40
+_MOST_HISTORIES = 16
+_COLUMNS = {
+    "seconds_per_step": "Time per step",
+    "seconds_per_step_spread": "Spread",
+    "speedup": "Speed-up",
+    "particle_steps_per_second": "Particle-steps per second",
+    "iterations_mean": "Iterations",
+    "bytes_per_particle": "Bytes per particle",
+    "energy_error": "Energy error",
+    "reference_error": "Error against the reference",
+}
+_NOT_RUN = {"failed": "Failed combinations", "skipped": "Skipped combinations", "pending": "Not yet run"}
+
+
+def _label(matrix: Matrix, row: Row) -> str:
+    return matrix.label(row) or matrix.name
+
+
+def _result_cells(matrix: Matrix) -> Cells:
+    rows = matrix.select()
+    columns = [name for name in _COLUMNS if any(row.get(name) for row in rows)]
+    strategy = [f"resolved.{axis}" for axis in ("backend", "sort", "deposit")]
+    body = [
+        [_label(matrix, row), " / ".join(row[key] for key in strategy), *(shown(row[n], n) for n in columns)]
+        for row in rows
+    ]
+    return [["Combination", "Backend / sort / deposit", *(_COLUMNS[name] for name in columns)], *body]
+
+
+def _add_comparison(page: Page, matrix: Matrix, timed: list[Row]) -> None:
+    page.heading("Strategy comparison and stage breakdown")
+    if timed:
+        drawn = (
+            timed
+            if len(timed) <= _MOST_BARS
+            else sorted(timed, key=lambda r: r["seconds_per_step"])[:_MOST_BARS]
+        )
+        bars = [
+            Bar(
+                _label(matrix, row),
+                row["seconds_per_step"],
+                stages_of(row),
+                f"{row['speedup']:.2f}×" if row.get("speedup") else "",
+            )
+            for row in drawn
+        ]
+        caption = "The median step of each combination, without set-up and output."
+        if len(drawn) < len(timed):
+            caption += f" These are the {len(drawn)} fastest of {len(timed)}."
+        if matrix.baseline:
+            baseline = ", ".join(f"{path} = {shown(value)}" for path, value in matrix.baseline.items())
+            caption += f" Speed-ups are against {baseline}."
+        page.figure("strategies", stage_figure(bars), caption)
+        for number, (axis, path) in enumerate(numeric_axes(matrix).items(), start=1):
+            page.figure(f"sweep_{number}", sweep_figure(matrix, axis, path), f"Along {path}.")
+    page.table(_result_cells(matrix))
+
+
+def _runs_with_history(matrix: Matrix) -> dict[str, Run]:
+    runs: dict[str, Run] = {}
+    for row in matrix.select():
+        try:
+            if len(runs) < _MOST_HISTORIES and has_history(run := matrix.run(row)):
+                runs[_label(matrix, row)] = run
+        except BadInput:
+            continue  # the table was copied without this folder
+    return runs
+
+
+def _add_runs(page: Page, matrix: Matrix) -> None:
+    runs = _runs_with_history(matrix)
+    if not runs:
+        return
+    page.heading("Energy history")
+    total = len(matrix.select())
+    which = "each combination" if len(runs) == total else f"{len(runs)} of the {total} combinations"
+    page.figure("energy", overlay_figure(runs), f"The history of {which}.")
+    label, run = next(iter(runs.items()))
+    if run.snapshots or run.diagnostics:
+        page.paragraph(f"The sections on the plasma below show one combination: {label}.")
+        add_physics(page, run)
+
+
+def matrix_page(matrix: Matrix) -> Page:
+    devices = list(dict.fromkeys(row["device"] for row in matrix.select()))
+    page = Page(
+        matrix.folder,
+        matrix.name,
+        "An experiment matrix" + (f" on {' and '.join(devices)}" if devices else ""),
+    )
+    counts = Counter(row["status"] for row in matrix.rows)
+    if counts["failed"] or counts["pending"]:
+        page.alert(f"{counts['failed']} combinations failed and {counts['pending']} have not been run.")
+    tiles = {"Combinations": str(len(matrix.rows))}
+    tiles |= {status.capitalize(): str(counts[status]) for status in ("ok", *_NOT_RUN) if counts[status]}
+    timed = [row for row in matrix.select() if row["seconds_per_step"]]
+    if timed:
+        fastest = min(timed, key=lambda row: row["seconds_per_step"])
+        tiles[f"Fastest: {_label(matrix, fastest)}"] = f"{duration(fastest['seconds_per_step'])} per step"
+    page.tiles(tiles)
+    if counts["ok"]:
+        _add_comparison(page, matrix, timed)
+        _add_runs(page, matrix)
+    for status, title in _NOT_RUN.items():
+        if counts[status]:
+            page.heading(title)
+            rows = [[_label(matrix, row), row["reason"]] for row in matrix.select(status=status)]
+            page.table([["Combination", "Reason"], *rows])
+    page.heading("Hardware")
+    page.record(matrix.machine | {"device": ", ".join(devices) or "none was used"})
+    page.heading("Command")
+    page.code(matrix.command)
+    return page

@@ -1,0 +1,80 @@
+"""Where the time of a step goes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from semipic.matrix import Row
+from semipic.style import COLORS, legend_below, new_figure, plain
+from semipic.text import duration, is_number
+
+_OTHER = "other"
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    seconds: float
+    stages: Mapping[str, float] = field(default_factory=dict)
+    note: str = ""
+    """Printed after the time."""
+
+
+def stages_of(figures: Row) -> dict[str, float]:
+    """The seconds by stage in a row of a matrix, or in a flattened summary."""
+    return {
+        name.removeprefix("stage_seconds."): value
+        for name, value in figures.items()
+        if name.startswith("stage_seconds.") and not name.endswith("_spread") and is_number(value)
+    }
+
+
+def _shares(bars: Sequence[Bar]) -> dict[str, list[float]]:
+    """Fractions of each bar by stage. Stages are medians of their own, so their sum may miss the step's."""
+    names = list(dict.fromkeys(name for bar in bars for name in bar.stages))
+    wholes = [max(bar.seconds, sum(bar.stages.values())) or 1 for bar in bars]
+    shares = {
+        n: [bar.stages.get(n, 0) / whole for bar, whole in zip(bars, wholes, strict=True)] for n in names
+    }
+    shares = {name: values for name, values in shares.items() if max(values) > 0.002 and name != _OTHER}
+    return shares | {_OTHER: [1 - sum(values[i] for values in shares.values()) for i in range(len(bars))]}
+
+
+def _draw_times(axes: Axes, bars: Sequence[Bar]) -> None:
+    milliseconds = np.array([bar.seconds for bar in bars]) * 1e3
+    drawn = axes.barh(range(len(bars)), milliseconds, height=0.62, color="#4a5763")
+    axes.bar_label(drawn, [f"{duration(bar.seconds)}  {bar.note}" for bar in bars], padding=4, fontsize=8)
+    axes.set(xlabel="Time per step (ms)", xlim=(0, 1.5 * milliseconds.max() or 1))
+    axes.set_yticks(range(len(bars)), [plain(bar.label) for bar in bars])
+    axes.set_ylim(len(bars) - 0.4, -0.6)
+
+
+def _draw_shares(axes: Axes, bars: Sequence[Bar]) -> None:
+    left = np.zeros(len(bars))
+    palette = COLORS[:-1]
+    for index, (name, values) in enumerate(_shares(bars).items()):
+        percent = 100 * np.array(values)
+        color = "#cfd4d9" if name == _OTHER else palette[index % len(palette)]
+        hatch = "///" if name != _OTHER and index >= len(palette) else None
+        drawn = axes.barh(range(len(bars)), percent, 0.62, left, color=color, hatch=hatch, label=plain(name))
+        labels = [f"{value:.0f}" if value >= 6 else "" for value in percent]
+        ink = "black" if name == _OTHER else "white"
+        axes.bar_label(drawn, labels, label_type="center", color=ink, fontsize=7.5)
+        left += percent
+    axes.set(xlabel="Share of the step (%)", xlim=(0, 100))
+    axes.tick_params(left=False)
+
+
+def stage_figure(bars: Sequence[Bar]) -> Figure:
+    """Each bar's time, and beside it its stages if any bar has more than one."""
+    staged = any(len(bar.stages) > 1 for bar in bars)
+    columns = 2 if staged else 1
+    figure, panels = new_figure(1, columns, panel=(9.6 / columns, 1.0 + 0.3 * len(bars)), sharey=True)
+    _draw_times(panels[0], bars)
+    if staged:
+        _draw_shares(panels[1], bars)
+        legend_below(figure, panels[1], columns=8)
+    return figure

@@ -1,0 +1,146 @@
+#include "experiments/matrix/trial.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "experiments/driver/build_info.hpp"
+#include "lib/comm/domain.hpp"
+#include "lib/comm/transport_choice.hpp"
+#include "lib/core/error.hpp"
+#include "lib/setup/case.hpp"
+#include "lib/setup/input.hpp"
+#include "lib/setup/overrides.hpp"
+#include "lib/setup/survey.hpp"
+#include "lib/strategy/resolve.hpp"
+
+namespace semipic::matrix {
+namespace {
+
+/// The field solve of one cell costs about as much as this many particles.
+constexpr double cell_work = 50;
+/// Some seconds of the reference backend.
+constexpr double most_reference_work = 5e6;
+constexpr int most_threads = 4096;
+
+Case case_of(const Matrix& matrix, const Settings& settings) {
+  Json document = matrix.base_case;
+  for (const auto& [path, value] : settings.items()) {
+    if (std::ranges::find(launch_paths, path) == launch_paths.end()) set_path(document, path, value);
+  }
+  return parse_case(document, matrix.case_folder);
+}
+
+Launch launch_of(const Settings& settings, const Constants& constants, const Launcher& launcher) {
+  const auto input = [&](const char* path) { return Input(settings[path], path, &constants); };
+  const auto word = [&](const char* path, const Names& names) {
+    return std::string(names[settings.contains(path) ? input(path).one_of(names) : 0]);
+  };
+  Launch launch{.measure = word("measure", {"run", "deposit", "sort", "push", "solve"}),
+                .quantities = word("quantities", {"all", "mass", "scalar-mass"})};
+  if (launch.quantities != "all" && launch.measure != "deposit") {
+    input("quantities").fail("it applies only with \"measure\": \"deposit\"");
+  }
+  if (settings.contains("ranks")) launch.ranks = input("ranks").count(1);
+  launch.threads = settings.contains("threads") ? input("threads").count(1, most_threads)
+                                                : launcher.default_threads(launch.ranks);
+  return launch;
+}
+
+/// FNV-1a, which unlike std::hash is the same in every build.
+std::string hash_of(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char letter : text) hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3;
+  return fmt::format("{:016x}", hash);
+}
+
+std::string text_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+std::string fingerprint_of(const Case& setup, const Job& job) {
+  std::error_code absent;
+  const auto start_file_time = std::filesystem::last_write_time(setup.initial_state, absent);
+  return hash_of(fmt::format("{} {} {} {} {} {}", text_of(resolved_json(setup)), text_of(job.columns),
+                             job.launch.measure, job.launch.quantities, revision(),
+                             start_file_time.time_since_epoch().count()));
+}
+
+Job plan_job(const Matrix& matrix, const Settings& settings, const std::string& label, const Venue& venue) {
+  const Case setup = case_of(matrix, settings);
+  Job job{settings, launch_of(settings, setup.constants, venue.launcher), label};
+  const Survey survey = survey_case(setup);
+  const Quantities quantities = job.launch.quantities == "all"    ? Quantities::all
+                                : job.launch.quantities == "mass" ? Quantities::mass
+                                                                  : Quantities::scalar_mass;
+  const Plan plan = resolve(setup.choice, setup.problem, {survey.particles_per_cell}, venue.registry,
+                            venue.machine, quantities);
+  resolve_transports(setup.choice.parallel, plan.variant.backend);
+  [[maybe_unused]] const Domain domain(setup.problem, setup.choice.parallel, job.launch.ranks, 0);
+  venue.launcher.check(job.launch);
+
+  const StrategyChoice& strategy = plan.choice.strategy;
+  job.columns = Json::object({
+      {"resolved.backend", strategy.backend},
+      {"resolved.sort", strategy.sort},
+      {"resolved.deposit", strategy.deposit},
+      {"resolved.precision", strategy.precision},
+      {"resolved.solver", strategy.solver},
+      {"device", is_gpu(plan.variant.backend) ? venue.machine.gpu_name : venue.machine.cpu_name},
+      {"ranks", job.launch.ranks},
+      {"threads", job.launch.threads},
+  });
+  job.fingerprint = fingerprint_of(setup, job);
+  const Int3 cells = setup.problem.grid.cells;
+  job.work = (static_cast<double>(survey.particles) + cell_work * cells.x * cells.y * cells.z) *
+             static_cast<double>(setup.steps);
+  // PETSc and a rank that sends to itself start MPI, which a process can do only once.
+  job.can_share_process = !matrix.isolate && venue.launcher.is_direct(job.launch) &&
+                          strategy.solver != "petsc" && !setup.choice.parallel.self_exchange;
+  return job;
+}
+
+/// Drops all that is not physics, so that combinations which differ only in strategy share one reference.
+Settings reference_settings(Settings settings) {
+  const Settings changes = Json::object({{"strategy", {{"backend", "reference"}}},
+                                         {"solver", {{"max_iterations", 10000}}},
+                                         {"parallel", Json::object()},
+                                         {"output", Json::object()},
+                                         {"guards", Json::object()},
+                                         {"diagnostics", Json::array()},
+                                         {"ranks", 1},
+                                         {"threads", 1}});
+  for (const auto& [path, value] : changes.items()) append(settings, path, value);
+  return settings;
+}
+
+Trial plan_trial(const Matrix& matrix, const Combination& combination, const Venue& venue) {
+  Trial trial{combination};
+  try {
+    trial.job = plan_job(matrix, combination.settings, combination.label, venue);
+    if (trial.job->launch.measure == "run" &&
+        matrix.reference.value_or(trial.job->work <= most_reference_work)) {
+      trial.reference = plan_job(matrix, reference_settings(combination.settings), "reference", venue);
+    }
+  } catch (const Unsupported& error) {
+    // If only the reference cannot run, the row merely goes without its error.
+    if (!trial.job) trial.skip_reason = error.what();
+  } catch (const BadInput& error) {
+    if (matrix.axes.empty()) throw;
+    throw BadInput(fmt::format("{} (in the combination {})", error.what(), combination.label));
+  }
+  return trial;
+}
+
+}  // namespace
+
+std::vector<Trial> plan_trials(const Matrix& matrix, const Venue& venue) {
+  std::vector<Trial> trials;
+  for (const Combination& combination : expand(matrix))
+    trials.push_back(plan_trial(matrix, combination, venue));
+  return trials;
+}
+
+std::string case_text(const Matrix& matrix, const Job& job) {
+  return text_of(resolved_json(case_of(matrix, job.settings))) + "\n";
+}
+
+}  // namespace semipic::matrix

@@ -1,0 +1,302 @@
+"""`semipic matrix`: its table, its refusals, and going on after a change, a crash or a signal."""
+
+import csv
+import json
+import os
+import shutil
+import signal
+import statistics
+import sys
+import time
+
+import pytest
+
+PIPELINES = [
+    {"strategy.sort": "none", "strategy.deposit": "atomic"},
+    {"strategy.sort": "full", "strategy.deposit": "sorted"},
+]
+
+
+class Study:
+    """Matrices over the small case that all write to one folder."""
+
+    def __init__(self, semipic, write_case, case, out):
+        self.semipic, self.write_case, self.case, self.out = semipic, write_case, case, out
+
+    def arguments(self, matrix, *flags):
+        file = self.write_case({"name": "study", "case": self.case, "reference": False, **matrix})
+        return "matrix", file, "--out", self.out, *flags
+
+    def __call__(self, matrix, *flags, **options):
+        return self.semipic(*self.arguments(matrix, *flags), **options)
+
+    @property
+    def rows(self):
+        return json.loads((self.out / "results.json").read_text())["rows"]
+
+    @property
+    def cells(self):
+        with (self.out / "results.csv").open(newline="") as file:
+            return list(csv.DictReader(file))
+
+    def column(self, name):
+        return [row[name] for row in self.rows]
+
+    def record(self, folder):
+        return json.loads((self.out / folder / "run.json").read_text())
+
+    def stamps(self):
+        return {path: path.stat().st_mtime_ns for path in self.out.glob("runs/*/run.json")}
+
+
+@pytest.fixture
+def study(semipic, write_case, small_case, tmp_path):
+    return Study(semipic, write_case, small_case, tmp_path / "résultats 1")
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_each_combination_runs_what_its_row_says(study):
+    study({"axes": {"shape": ["cic", "tsc"], "pipeline": PIPELINES}, "set": {"time.steps": 3}})
+    assert study.column("shape") == ["cic", "cic", "tsc", "tsc"]
+    assert study.column("strategy.deposit") == ["atomic", "sorted"] * 2
+    for row, cells in zip(study.rows, study.cells, strict=True):
+        record = study.record(row["folder"])
+        assert (row["status"], row["steps"], row["particles"]) == ("ok", 3, 420)
+        assert record["input"]["shape"] == row["shape"]
+        assert record["input"]["strategy"]["deposit"] == row["strategy.deposit"] == row["resolved.deposit"]
+        assert row["stage_seconds.solve"] == record["summary"]["stage_seconds"]["solve"]
+        assert row["bytes_per_particle"] == record["summary"]["peak_memory_bytes"] / 420
+        assert list(cells) == list(row)
+        assert float(cells["seconds_per_step"]) == record["summary"]["seconds_per_step"]
+
+
+def test_repeats_give_median_and_spread_and_the_baseline_follows_the_other_axes(study):
+    axes = {"seed": [1, 2], "pipeline": PIPELINES}
+    study({"axes": axes, "repeats": 3, "baseline": {"strategy.deposit": "sorted"}})
+    for row in study.rows:
+        times = [study.record(row["folder"] + n)["summary"]["seconds_per_step"] for n in ("", ".2", ".3")]
+        assert row["seconds_per_step"] == statistics.median(times)
+        assert row["seconds_per_step_spread"] == max(times) - min(times)
+    seconds = study.column("seconds_per_step")
+    assert study.column("speedup") == [seconds[1] / seconds[0], 1, seconds[3] / seconds[2], 1]
+
+
+def test_the_baseline_within_an_axis_is_its_most_similar_value(study):
+    kernels = [{"shape": shape, **pipeline} for shape in ("cic", "tsc") for pipeline in PIPELINES]
+    study({"axes": {"kernel": kernels}, "baseline": {"strategy.deposit": "sorted"}})
+    seconds = study.column("seconds_per_step")
+    assert study.column("speedup")[2] == seconds[3] / seconds[2]
+
+
+def test_the_reference_error_tells_a_loose_solve_from_a_tight_one(study):
+    axes = {"solver.tolerance": [1e-14, 1e-3]}
+    study({"axes": axes, "reference": "auto", "set": {"guards.energy_drift": "off"}})
+    tight, loose = study.column("reference_error")
+    assert tight < 1e-12 < 1e-9 < loose
+    assert len(study.stamps()) == 3  # one reference serves both
+
+
+def test_skipped_and_failed_combinations_leave_the_others_running(study):
+    variants = [
+        {"strategy.deposit": "mma"},
+        {"solver.max_iterations": 1, "solver.preconditioner": "none"},
+        {},
+    ]
+    study({"axes": {"variant": variants}}, status=1)
+    assert study.column("status") == ["skipped", "failed", "ok"]
+    skipped, failed, _ = study.column("reason")
+    assert "mma" in skipped
+    assert "converge" in failed
+    assert study.cells[1]["seconds_per_step"] == ""
+
+
+@pytest.mark.parametrize(
+    ("matrix", "words"),
+    [
+        ({"axes": {"time.dt": [0.1, -1]}}, "time.dt"),
+        ({"axes": {"strategy.deposit": ["sorted", "sortd"]}}, "sortd"),
+        ({"axes": {"time.step": [1]}}, "steps"),
+        ({"axes": {"species.0.density": [1, "x - 0.5"]}}, "density"),
+        ({"axes": {"seed": [1], "other": [{"seed": 2}]}}, "also sets seed"),
+        ({"axes": {"seed": [1, 2]}, "baseline": {"seed": 3}}, "baseline"),
+        ({"axes": {"seed": [1, 2]}, "baseline": {"sed": 1}}, "baseline.sed"),
+        ({"axes": {name: list(range(101)) for name in ("seed", "time.steps")}}, "10000 combinations"),
+        ({"quantities": "mass"}, "quantities"),
+        ({"repeat": 2}, "repeats"),
+        ({"case": "absent.json"}, "absent.json"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_written(study, matrix, words):
+    assert words in study(matrix, status=2).stderr
+    assert not study.out.exists()
+
+
+def test_a_dry_run_lists_the_work_and_writes_nothing(study):
+    listing = study({"axes": {"strategy.deposit": ["sorted", "mma"]}}, "--dry-run").stdout
+    assert "run   deposit=sorted" in listing
+    assert "skip  deposit=mma" in listing
+    assert not study.out.exists()
+
+
+def test_set_changes_the_case_or_the_matrix_and_is_never_ignored(study):
+    matrix = {"axes": {"strategy.sort": ["full"]}, "set": {"time.steps": 3}}
+    assert "axes.strategy.sort" in study(matrix, "--set=strategy.sort=none", status=2).stderr
+    study(matrix, "--set=time.steps=2", "--set=repeats=2", '--set=axes.strategy.sort=["none"]')
+    assert [(row["steps"], row["repeats"], row["resolved.sort"]) for row in study.rows] == [(2, 2, "none")]
+
+
+def test_running_again_redoes_only_what_is_missing_or_changed(study):
+    study({"axes": {"seed": [1, 2]}})
+    before, rows = study.stamps(), study.rows
+    study({"axes": {"seed": [1, 2]}})
+    assert (study.stamps(), study.rows) == (before, rows)
+
+    shutil.rmtree(study.out / rows[1]["folder"])
+    kept = study.stamps()
+    study({"axes": {"shape": ["cic"], "seed": [3, 2, 1]}})
+    assert len(study.stamps()) == 3
+    assert kept.items() < study.stamps().items()
+
+    kept, rows = study.stamps(), study.rows
+    study({"axes": {"seed": [1]}, "set": {"time.steps": 2}})
+    assert study.column("steps") == [2]
+    assert kept.items() < study.stamps().items()
+    assert json.loads(max(study.out.glob("previous/*.json")).read_text())["rows"] == rows
+
+
+def test_other_results_are_replaced_only_with_overwrite(study):
+    study({})
+    (study.out / "notes.txt").write_text("mine")
+    assert "--overwrite" in study({"name": "another"}, status=2).stderr
+    before = study.stamps()
+    study({"name": "another"}, "--overwrite")
+    assert study.stamps().keys() == before.keys()
+    assert study.stamps() != before
+    assert (study.out / "notes.txt").read_text() == "mine"
+
+
+def test_names_stay_inside_the_folder_and_cells_stay_text(study, tmp_path):
+    names = ["../../outside", "=SUM(A1)", '@a,"b"\nc', "$(touch made)", "é" * 300]
+    study({"axes": {"name": names, "species.0.charge_to_mass": [-16]}}, cwd=tmp_path)
+    assert study.column("name") == names
+    assert [cells["name"] for cells in study.cells] == [names[0], "'" + names[1], "'" + names[2], *names[3:]]
+    assert {cells["species.0.charge_to_mass"] for cells in study.cells} == {"-16"}
+    assert {(study.out / folder).resolve().parent for folder in study.column("folder")} == {
+        study.out / "runs"
+    }
+    assert {path.name for path in tmp_path.iterdir()} == {"case_0.json", study.out.name}
+
+
+@pytest.mark.skipif(shutil.which("mpiexec") is None, reason="mpiexec is not installed")
+def test_ranks_and_threads_reach_the_runs_without_any_mpi_settings(study):
+    unset = {name: None for name in study.semipic.environment() if name.startswith(("OMPI_", "PRTE_"))}
+    study({"axes": {"layout": [{"ranks": 1, "threads": 2}, {"ranks": 3, "threads": 1}]}}, env=unset)
+    machines = [study.record(folder)["machine"] for folder in study.column("folder")]
+    assert [(machine["ranks"], machine["threads"]) for machine in machines] == [(1, 2), (3, 1)]
+
+
+def test_a_crash_fails_one_row_and_is_tried_again(study, tmp_path):
+    launcher = tmp_path / "launcher.py"
+    launcher.write_text(
+        "import os, sys\nif 'seed_1' in sys.argv[4]: os.kill(os.getpid(), 9)\nos.execv(sys.argv[2], sys.argv[2:])"
+    )
+    study({"axes": {"seed": [1, 2]}}, f"--launcher={sys.executable} {launcher} {{ranks}}", status=1)
+    assert study.column("status") == ["failed", "ok"]
+    assert "signal 9" in study.rows[0]["reason"]
+    study({"axes": {"seed": [1, 2]}})
+    assert study.column("status") == ["ok", "ok"]
+
+
+def test_a_missing_launcher_skips_its_rows(study):
+    study({"axes": {"ranks": [2]}}, "--launcher=/absent/mpiexec -n {ranks}")
+    assert study.column("status") == ["skipped"]
+    assert "/absent/mpiexec" in study.rows[0]["reason"]
+
+
+def test_one_stage_can_be_measured_in_a_shared_process(study):
+    study({"measure": "deposit", "isolate": False, "axes": {"quantities": ["all", "mass", "scalar-mass"]}})
+    for row in study.rows:
+        assert row["seconds_per_step"] > 0
+        assert study.record(row["folder"])["summary"]["quantities"] == row["quantities"]
+
+
+def test_a_shared_process_gives_the_same_histories_and_survives_a_failure(study):
+    matrix = {"axes": {"variant": [{"seed": 1}, {"solver.max_iterations": 1}, {"seed": 2}, {"seed": 3}]}}
+    histories = []
+    for isolate in (True, False):
+        study({**matrix, "isolate": isolate}, "--overwrite", status=1)
+        assert study.column("status") == ["ok", "failed", "ok", "ok"]
+        histories.append([(study.out / f / "history.csv").read_text() for f in study.column("folder")])
+    assert histories[0] == histories[1]
+
+
+@pytest.mark.parametrize("isolate", [True, False])
+def test_a_signal_stops_with_a_checkpoint_that_the_next_start_takes_up(study, isolate):
+    matrix = {"axes": {"time.steps": [2, 10**7]}, "isolate": isolate}
+
+    def stop_in_the_long_run(beyond):
+        def is_beyond():
+            histories = study.out.glob("runs/steps_10000000-*/history.csv")
+            return any(path.read_text().count("\n") > beyond + 2 for path in histories)
+
+        with study.semipic.start(*study.arguments(matrix)) as process:
+            try:
+                wait_for(is_beyond)
+                assert "another semipic matrix" in study(matrix, status=2).stderr
+            finally:
+                os.kill(process.pid, signal.SIGTERM)
+                process.communicate(timeout=60)
+        assert process.returncode == 4
+        assert study.column("status") == ["ok", "pending"]
+        return study.record(study.rows[1]["folder"])["summary"]["steps"]
+
+    first = stop_in_the_long_run(0)
+    assert stop_in_the_long_run(first) > first
+    assert f"step {first}" in (study.out / study.rows[1]["folder"] / "log.txt").read_text()
+
+
+SAMPLES = {
+    "name": (["free text"], [3]),
+    "case": ([], [3, None]),
+    "set": ([{"seed": 2, "ranks": 1}], [[], {"threads": 0}]),
+    "axes": (
+        [{}, {"a": [{"seed": 1}, {}]}],
+        [[], {"seed": []}, {"seed": 1}, {"seed": [1, 1]}, {"ranks": [0]}],
+    ),
+    "measure": (["run", "deposit", "sort", "push", "solve"], ["field"]),
+    "quantities": (["all", "mass", "scalar-mass"], ["current"]),
+    "repeats": ([1000, 2.0], [0, 1001, 1.5]),
+    "baseline": ([{"seed": 1}], ["seed"]),
+    "reference": (["auto", True, False], ["yes"]),
+    "isolate": ([True, False], [1]),
+}
+
+
+def test_the_schema_and_the_parser_agree(semipic, write_case, small_case, root):
+    jsonschema = pytest.importorskip("jsonschema")
+    schema = json.loads((root / "docs/matrix.schema.json").read_text())
+    base = {"case": small_case, "axes": {"seed": [1]}, "measure": "deposit"}
+    refusal = semipic("matrix", write_case({**base, "unknown": 1}), "--dry-run", status=2).stderr
+    assert (
+        refusal.rpartition("valid: ")[2].strip(")\n").split(", ")
+        == list(schema["properties"])
+        == list(SAMPLES)
+    )
+    for key, (good, bad) in SAMPLES.items():
+        for value, valid in [(value, True) for value in good] + [(value, False) for value in bad]:
+            matrix = {**base, key: value}
+            assert jsonschema.Draft202012Validator(schema).is_valid(matrix) == valid, (key, value)
+            semipic("matrix", write_case(matrix), "--dry-run", status=0 if valid else 2)
+
+
+def test_every_shipped_matrix_is_valid(semipic, root):
+    files = sorted((root / "experiments/matrices").glob("*.json"))
+    assert files
+    for file in files:
+        semipic("matrix", file, "--dry-run")
