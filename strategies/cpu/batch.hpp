@@ -8,7 +8,8 @@
 
 namespace semipic::cpu {
 
-/// A deposit's terms for this many particles stay in a 32 KiB L1 cache. Measured on AMD Zen 4.
+/// Smaller batches sum their lanes too often, and the terms of larger ones leave the L1 cache. From AMD
+/// Zen 4.
 inline constexpr Slot batch_capacity = 160;
 
 template <class Isa, class Real>
@@ -46,7 +47,7 @@ class Batch {
         store(&rows_[uz][to], inverse_beta * read_as<Isa, Real>(from.vz + i, left));
         store(&rows_[density][to],
               pack_cast<Real>(inverse_volume * read_as<Isa, double>(from.charge + i, left)));
-        store(&rows_[betas][to], broadcast<Pack<Real, Isa::lanes>>(beta));
+        store(&rows_[betas][to], broadcast<Isa, Pack<Real, Isa::lanes>>(beta));
       }
     });
     size_ += count;

@@ -10,7 +10,7 @@
 namespace semipic::cpu {
 namespace {
 
-using CellPush = std::function<void(Int3 cell, std::vector<ParticleRecord>& leavers)>;
+using CellPush = std::function<void(Int3 cell, std::vector<ParticleRecord>& leavers, Lookahead& ahead)>;
 
 CellPush make_cell_push(const Context& context, Particles& particles, const Fields& fields, Simd simd) {
   CellPush push;
@@ -31,13 +31,16 @@ void BinPush::push(const Context& context, Particles& particles, const Fields& f
                    const CellDeposit& deposit) {
   const CellPush push_cell = make_cell_push(context, particles, fields, simd_);
   const Tiles tiles(particles);
+  const Lookahead lookahead(particles, particles.all(), Lookahead::Ids::wanted);
   leavers_.resize(tiles.size());
   const Tiles::Work sweep = [&](const Tile& tile) {
     std::vector<ParticleRecord>& leavers = leavers_[tile.number].records;
     leavers.clear();
-    tile.for_each_cell([&](Int3 cell) {
-      push_cell(cell, leavers);
-      if (deposit) deposit(cell);
+    Lookahead nowhere;
+    tile.for_each_cell(particles.grid(), lookahead, [&](Int3 cell, Lookahead& ahead) {
+      // A deposit has more arithmetic for the fetches to hide behind.
+      push_cell(cell, leavers, deposit ? nowhere : ahead);
+      if (deposit) deposit(cell, ahead);
     });
   };
   if (deposit) {

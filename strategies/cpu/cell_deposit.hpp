@@ -19,7 +19,7 @@ struct DepositTask {
 };
 
 /// Adds the selected particles of one local cell to the moments.
-using CellDeposit = std::function<void(Int3 cell)>;
+using CellDeposit = std::function<void(Int3 cell, Lookahead& ahead)>;
 using MakeCellDeposit = CellDeposit (*)(const DepositTask&, Simd);
 
 CellDeposit moment_cell_deposit(const DepositTask& task, Simd simd);
@@ -34,7 +34,9 @@ class TiledDeposit : public Interface {
            const Field& b_node, Moments& moments) final {
     if (selection.begin == nullptr) return;
     const CellDeposit deposit = cell_deposit({context, particles, selection, b_node, moments});
-    Tiles(particles).for_each_by_colour([&](const Tile& tile) { tile.for_each_cell(deposit); });
+    const Lookahead ahead(particles, selection, Lookahead::Ids::unwanted);
+    Tiles(particles).for_each_by_colour(
+        [&](const Tile& tile) { tile.for_each_cell(particles.grid(), ahead, deposit); });
   }
 
  protected:

@@ -22,7 +22,8 @@ class CellSums {
   explicit CellSums(bool with_current) : with_current_(with_current) {}
 
   /// Empties the batch.
-  [[gnu::noinline]] void take(Batch<Isa, Real>& batch, const Interpolant<Real, shape>& b_node) {
+  [[gnu::noinline]] void take(Batch<Isa, Real>& batch, const Interpolant<Isa, Real, shape>& b_node,
+                              Lookahead& ahead) {
     std::array<typename MassSums::PackTerms, most_packs> mass_terms;
     std::array<typename CurrentSums::PackTerms, most_packs> current_terms;
     const int packs = batch.packs();
@@ -32,8 +33,8 @@ class CellSums {
         find_terms(batch.members(pack), b_node, mass_terms[pack], current_terms[pack]);
       }
     });
-    if (with_current_) current_.add(current_terms.data(), packs);
-    mass_.add(mass_terms.data(), packs);
+    mass_.add(mass_terms.data(), packs, ahead);
+    if (with_current_) current_.add(current_terms.data(), packs, ahead);
     batch.clear();
   }
 
@@ -55,7 +56,7 @@ class CellSums {
   using CurrentSums = FormSums<Isa, Reals, WeightForm<shape>, current_planes>;
 
   SEMIPIC_HD void find_terms(const typename Batch<Isa, Real>::Members& p,
-                             const Interpolant<Real, shape>& b_node, typename MassSums::PackTerms& mass,
+                             const Interpolant<Isa, Real, shape>& b_node, typename MassSums::PackTerms& mass,
                              typename CurrentSums::PackTerms& current) const {
     Form::evaluate(p.offset, mass.factors);
     if constexpr (width == 1) {
@@ -73,6 +74,9 @@ class CellSums {
 
   template <class F>
   SEMIPIC_HD static void add_block(F* block, const Real* sums) {
+    // Blocks lie along x as cells do, so these are what the next cells will add to.
+    __builtin_prefetch(block + 2 * width);
+    __builtin_prefetch(block + 3 * width - 1);
     constexpr int lanes = Isa::lanes;
     SEMIPIC_UNROLL
     for (int i = 0; i + lanes < width; i += lanes) {

@@ -24,14 +24,14 @@ class DepositKernel {
         betas_(task.particles.betas()),
         inverse_volume_(1 / task.context.problem().grid.cell_volume()) {}
 
-  void operator()(Int3 cell) const {
+  void operator()(Int3 cell, Lookahead& ahead) const {
     const Bin first_bin = grid_.number_of(cell) * grid_.species;
     if (none_selected(first_bin)) return;
     const CellNodes<shape> support(layout_, cell);
     if (quantities_ == Quantities::scalar_mass) {
-      deposit<1>(first_bin, support);
+      deposit<1>(first_bin, support, ahead);
     } else {
-      deposit<block_entries>(first_bin, support);
+      deposit<block_entries>(first_bin, support, ahead);
     }
   }
 
@@ -47,20 +47,20 @@ class DepositKernel {
   }
 
   template <int width>
-  void deposit(Bin first_bin, const CellNodes<shape>& support) const {
-    const Interpolant<Real, shape> b_node(b_node_, support);
+  void deposit(Bin first_bin, const CellNodes<shape>& support, Lookahead& ahead) const {
+    const Interpolant<Isa, Real, shape> b_node(b_node_, support);
     CellSums<Isa, Real, Form, width> sums(quantities_ == Quantities::all);
     Batch<Isa, Real> batch;
     for (int species = 0; species < grid_.species; ++species) {
       const Slot end = selection_.end_of(first_bin + species);
       for (Slot first = selection_.first_of(first_bin + species); first < end;) {
-        if (batch.room() == 0) sums.take(batch, b_node);
+        if (batch.room() == 0) sums.take(batch, b_node, ahead);
         const Slot count = std::min(end - first, batch.room());
         batch.append(columns_, first, count, static_cast<Real>(betas_[species]), inverse_volume_);
         first += count;
       }
     }
-    sums.take(batch, b_node);
+    sums.take(batch, b_node, ahead);
     sums.flush(support, mass_, current_);
   }
 

@@ -8,6 +8,7 @@
 
 #include "strategies/cpu/forms.hpp"
 #include "strategies/cpu/instruction_set.hpp"
+#include "strategies/cpu/lookahead.hpp"
 
 namespace semipic::cpu {
 
@@ -31,9 +32,13 @@ class FormSums {
     });
   }
 
-  void add(const PackTerms* terms, int packs) {
-    Isa::run([=, this] {
-      for (int block = 0; block < blocks; ++block) add_block(block * rows, terms, packs);
+  /// The arithmetic hides the fetching of as many particles.
+  void add(const PackTerms* terms, int packs, Lookahead& ahead) {
+    Isa::run([=, this, &ahead] {
+      for (int block = 0; block < blocks; ++block) {
+        ahead.advance(packs * lanes_of<P> / blocks);
+        add_block(block * rows, terms, packs);
+      }
     });
   }
 

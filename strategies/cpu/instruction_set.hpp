@@ -5,12 +5,11 @@
 //   Isa::read(pack, from, count)   loads the first `count` lanes, or all if there are fewer, and zeroes the
 //   rest Isa::write(to, pack, count)    stores those lanes and touches no others Isa::within(pack, low, high)
 //   a bit for each lane in [low, high), which a NaN is not
+//   Isa::fill(pack, value)         sets every lane; GCC does that lane by lane in code written for no Isa
 //   Isa::hold(pack)                keeps a loaded pack in a register, which GCC would load again for each use
 //
 // Only members of Avx512 hold its instructions, so the linker cannot hand them to a processor without them.
 #pragma once
-
-#include <algorithm>
 
 #include "strategies/cpu/pack.hpp"
 
@@ -55,12 +54,16 @@ struct Avx512 {
     return _mm512_mask_cmp_pd_mask(above, pack, _mm512_set1_pd(high), _CMP_LT_OQ);
   }
   template <class P>
+  [[SEMIPIC_AVX512]] static void fill(P& pack, LaneOf<P> value) {
+    pack = value - P{};
+  }
+  template <class P>
   [[SEMIPIC_AVX512]] static void hold(P& pack) {
     asm("" : "+v"(pack));
   }
 
  private:
-  static __mmask8 first(unsigned count) { return (1U << std::min<unsigned>(count, lanes)) - 1; }
+  static __mmask8 first(unsigned count) { return count >= lanes ? 0xFF : (1U << count) - 1; }
 };
 
 #undef SEMIPIC_AVX512
@@ -96,6 +99,10 @@ struct Baseline {
     return (inside[0] & 1) | (inside[1] & 2) | (inside[2] & 4) | (inside[3] & 8);
 #endif
   }
+  template <class P>
+  static void fill(P& pack, LaneOf<P> value) {
+    pack = value - P{};
+  }
   /// With 16 registers no block of sums uses a loaded pack often enough to matter.
   template <class P>
   static void hold(P& /*pack*/) {}
@@ -108,6 +115,13 @@ void with_simd([[maybe_unused]] Simd simd, Body&& body) {
   if (simd == Simd::avx512) return body(Avx512{});
 #endif
   body(Baseline{});
+}
+
+template <class Isa, class P>
+SEMIPIC_HD P broadcast(LaneOf<P> value) {
+  P pack;
+  Isa::fill(pack, value);
+  return pack;
 }
 
 /// The first `count` numbers at `from`, at least one, as type T; any lanes beyond them are zero.

@@ -7,11 +7,11 @@
 
 #include "lib/data/field.hpp"
 #include "strategies/cpu/cell_nodes.hpp"
-#include "strategies/cpu/pack.hpp"
+#include "strategies/cpu/instruction_set.hpp"
 
 namespace semipic::cpu {
 
-template <class Real, Shape shape>
+template <class Isa, class Real, Shape shape>
 class Interpolant {
  public:
   template <class F>
@@ -59,7 +59,7 @@ class Interpolant {
   template <int axis, class P>
   SEMIPIC_HD P horner(const Vec3<P>& t, int outer, int component) const {
     if constexpr (axis < 0) {
-      return broadcast<P>(coefficients_[outer][component]);
+      return broadcast<Isa, P>(coefficients_[outer][component]);
     } else {
       P sum = horner<axis - 1>(t, outer * side + side - 1, component);
       SEMIPIC_UNROLL

@@ -38,11 +38,6 @@ SEMIPIC_HD void store(LaneOf<P>* to, const P& pack) {
   *reinterpret_cast<typename PackTypes<LaneOf<P>, lanes_of<P>>::Unaligned*>(to) = pack;
 }
 
-template <class P>
-SEMIPIC_HD P broadcast(LaneOf<P> value) {
-  return value - P{};
-}
-
 template <class T, class P>
 SEMIPIC_HD Pack<T, lanes_of<P>> pack_cast(const P& pack) {
   return __builtin_convertvector(pack, Pack<T, lanes_of<P>>);

@@ -11,6 +11,7 @@
 #include "lib/physics/response.hpp"
 #include "strategies/cpu/instruction_set.hpp"
 #include "strategies/cpu/interpolant.hpp"
+#include "strategies/cpu/lookahead.hpp"
 
 namespace semipic::cpu {
 
@@ -30,7 +31,7 @@ class PushKernel {
         betas_(particles.betas()),
         dt_over_dx_(vec_cast<V>(cells_per_speed(context.problem()))) {}
 
-  void operator()(Int3 local, std::vector<ParticleRecord>& leavers) const {
+  void operator()(Int3 local, std::vector<ParticleRecord>& leavers, Lookahead& ahead) const {
     const Bin first_bin = grid_.number_of(local) * grid_.species;
     if (std::all_of(count_ + first_bin, count_ + first_bin + grid_.species, [](Slot n) { return n == 0; })) {
       std::fill_n(energy_ + first_bin, grid_.species, 0.0);
@@ -39,7 +40,7 @@ class PushKernel {
     const CellNodes<shape> support(layout_, local);
     const Cell cell{grid_.first + local, grid_.limits<X, shape>(local), {e_, support}, {b_, support}};
     for (int species = 0; species < grid_.species; ++species)
-      push_bin(cell, first_bin + species, species, leavers);
+      push_bin(cell, first_bin + species, species, leavers, ahead);
   }
 
  private:
@@ -54,18 +55,19 @@ class PushKernel {
   struct Cell {
     Int3 global;
     CellLimits<X> limits;
-    Interpolant<V, shape> e, b;
+    Interpolant<Isa, V, shape> e, b;
   };
 
   /// Works from the back, so that the particle which fills a hole has been pushed and is known to stay.
-  void push_bin(const Cell& cell, Bin bin, int species, std::vector<ParticleRecord>& leavers) const {
+  void push_bin(const Cell& cell, Bin bin, int species, std::vector<ParticleRecord>& leavers,
+                Lookahead& ahead) const {
     const Slot begin = begin_[bin];
     Slot end = begin + count_[bin];
     double energy = 0;
     for (Slot left = count_[bin]; left > 0;) {
       const Slot before = (left - 1) / run_length * run_length;
       RunMask leaving =
-          push_run(cell, static_cast<V>(betas_[species]), begin + before, left - before, energy);
+          push_run(cell, static_cast<V>(betas_[species]), begin + before, left - before, energy, ahead);
       while (leaving != 0) {
         const int last = std::bit_width(leaving) - 1;
         leaving ^= RunMask{1} << last;
@@ -79,13 +81,14 @@ class PushKernel {
     energy_[bin] = energy;
   }
 
-  RunMask push_run(const Cell& cell, V beta, Slot first, Slot count, double& energy) const {
+  RunMask push_run(const Cell& cell, V beta, Slot first, Slot count, double& energy, Lookahead& ahead) const {
     RunMask staying = 0;
     Isa::run([&, beta, first, count] {
       const Columns<X, V> columns = columns_;
       Doubles energies{};
       RunMask mask = 0;
       for (Slot done = 0; done < count; done += lanes) {
+        ahead.advance(lanes);
         mask |= RunMask{push_pack(cell, beta, columns, first + done, count - done, energies)} << done;
       }
       energy += lane_sum(energies);
@@ -101,7 +104,7 @@ class PushKernel {
                              read_as<Isa, V>(p.z + i, count)};
     const Vec3<Reals> before{read_as<Isa, V>(p.vx + i, count), read_as<Isa, V>(p.vy + i, count),
                              read_as<Isa, V>(p.vz + i, count)};
-    const Reals betas = broadcast<Reals>(beta);
+    const Reals betas = broadcast<Isa, Reals>(beta);
     const Vec3<Reals> v = pushed_velocity(before, betas * cell.e.at(offset), betas * cell.b.at(offset));
     const Vec3<Doubles> wide{pack_cast<double>(v.x), pack_cast<double>(v.y), pack_cast<double>(v.z)};
     energies += read_as<Isa, double>(p.charge + i, count) * dot(wide, wide);

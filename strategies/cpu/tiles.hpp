@@ -7,7 +7,7 @@
 #include <functional>
 #include <vector>
 
-#include "lib/data/particles.hpp"
+#include "strategies/cpu/lookahead.hpp"
 
 namespace semipic::cpu {
 
@@ -16,14 +16,21 @@ struct Tile {
   std::size_t number = 0;
   Int3 low, high;
 
-  /// In storage order.
+  /// Calls `visit(cell, ahead)` in storage order, with `ahead` aimed at the cell that follows.
   template <class Visit>
-  void for_each_cell(const Visit& visit) const {
-    for (int z = low.z; z < high.z; ++z) {
-      for (int y = low.y; y < high.y; ++y) {
-        for (int x = low.x; x < high.x; ++x) visit(Int3{x, y, z});
-      }
+  void for_each_cell(const BinGrid& grid, Lookahead ahead, const Visit& visit) const {
+    for (Int3 cell = low; cell.z < high.z;) {
+      const Int3 next = after(cell);
+      if (next.z < high.z) ahead.aim_at(grid.number_of(next));
+      visit(cell, ahead);
+      ahead.finish();
+      cell = next;
     }
+  }
+
+  Int3 after(Int3 cell) const {
+    if (cell.x + 1 < high.x) return {cell.x + 1, cell.y, cell.z};
+    return cell.y + 1 < high.y ? Int3{low.x, cell.y + 1, cell.z} : Int3{low.x, low.y, cell.z + 1};
   }
 };
 
