@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 #include "lib/maxwell/coefficients.hpp"
 
@@ -19,6 +18,37 @@ float shortest_wave_response(const Problem& problem) {
   return static_cast<float>(shape * std::pow(filter, 2 * smoothing.passes));
 }
 
+int varying_axes(const Grid& grid) {
+  return int{grid.nodes().x > 1} + int{grid.nodes().y > 1} + int{grid.nodes().z > 1};
+}
+
+// A rough model of a solve, fitted to runs on one AMD EPYC core. The best degree is a flat optimum.
+
+/// Of a GMRES iteration without the preconditioner, in Chebyshev steps.
+double iteration_cost(const Problem& problem) {
+  const double neighbours = std::pow(2 * reach_of(problem.shape) + 1, varying_axes(problem.grid));
+  return 2 + neighbours / 5 + 0.6 * problem.smoothing.passes;
+}
+
+/// The share of the residual that an iteration leaves even if the cheap operator is inverted exactly: it
+/// misses the particles' noise, and most of the smoothing.
+double mismatch(const Problem& problem, double plasma) {
+  constexpr double rounding = 1e-6;
+  return rounding + (problem.smoothing.passes > 0 ? 0.25 : 0.07) * plasma / (1 + plasma / 4);
+}
+
+/// The number of steps that gains the most digits for its cost, if each step gains `rate` e-foldings.
+int cheapest_steps(const Problem& problem, double plasma, double rate) {
+  const double outer = iteration_cost(problem);
+  const double missed = mismatch(problem, plasma);
+  const auto gain = [&](int steps) {
+    return -std::log(std::hypot(missed, 1 / std::cosh(steps * rate))) / (outer + steps);
+  };
+  int steps = 1;
+  while (steps < most_steps && gain(steps + 1) > gain(steps)) ++steps;
+  return steps;
+}
+
 }  // namespace
 
 Chebyshev::Chebyshev(const Context& context, Sweeper& sweeper, Planes plasma)
@@ -29,14 +59,10 @@ Chebyshev::Chebyshev(const Context& context, Sweeper& sweeper, Planes plasma)
              plasma} {}
 
 void Chebyshev::tune(double mean_plasma) {
-  double weakest = mean_plasma;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (context_.problem().grid.nodes()[axis] > 1) weakest *= cheap_.shortest_wave;
-  }
+  const Problem& problem = context_.problem();
+  const double weakest = mean_plasma * std::pow(cheap_.shortest_wave, varying_axes(problem.grid));
   lowest_ = (1 + weakest) / cheap_.bound(mean_plasma);
-  const double error = std::getenv("ERR") ? std::atof(std::getenv("ERR")) : 0.1;
-  const double rate = std::acosh((1 + lowest_) / std::max(1 - lowest_, 1e-9));
-  steps_ = static_cast<int>(std::clamp<double>(std::ceil(std::acosh(1 / error) / rate), 1, most_steps));
+  steps_ = cheapest_steps(problem, mean_plasma, std::acosh((1 + lowest_) / std::max(1 - lowest_, 1e-9)));
 }
 
 void Chebyshev::apply(Vector r, Vector z, const int* skip) {

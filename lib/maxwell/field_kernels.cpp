@@ -26,8 +26,9 @@ SEMIPIC_HD Cube cube(const Point& point, const T* field, int component) {
   double rise[2][2];
   SEMIPIC_UNROLL
   for (int row = 0; row < 4; ++row) {
-    const double lower = point.at<low>(plane, low + row % 2, low + row / 2);
-    const double upper = point.at<low + 1>(plane, low + row % 2, low + row / 2);
+    const T* values = plane + point.row(low + row % 2, low + row / 2);
+    const double lower = point.at<low>(values);
+    const double upper = point.at<low + 1>(values);
     sum[row / 2][row % 2] = lower + upper;
     rise[row / 2][row % 2] = upper - lower;
   }
@@ -60,13 +61,10 @@ struct SetUp {
 
   SEMIPIC_HD void operator()(Int3 node) const {
     const Point point{mesh, node};
-    const Real3 curl_b = curl<cells_around_node>(point, b, k.curl);
-    SEMIPIC_UNROLL
-    for (int c = 0; c < 3; ++c) {
-      const double change = curl_b[c] - k.plasma * point.read(current, c);
-      point.write(rhs, c, point.unless_pinned(c, point.read(e, c) + change));
-      point.write(x, c, point.read(guess, c));
-    }
+    const Real3 change = curl<cells_around_node>(point, b, k.curl) - k.plasma * point.read(current);
+    const Real3 first_x = point.read(guess);
+    point.write(rhs, point.unless_pinned(point.read(e) + change));
+    point.write(x, first_x);
   }
 };
 
@@ -77,27 +75,22 @@ struct Advance {
   Int3 cells;
   Real3 k;
   double theta;
-  FieldView<T> e, b, current;
-  FieldView<double> e_theta;
+  Planes e, b, e_theta;
+  const T* charge;
   Carried carried;
 
   SEMIPIC_HD void operator()(Int3 stored) const {
     const Point point{mesh, stored - mesh.ghost};
-    const int i = (stored.z * mesh.extent.y + stored.y) * mesh.extent.x + stored.x;
-    const double over_theta = 1 / theta;
-    SEMIPIC_UNROLL
-    for (int c = 0; c < 3; ++c) {
-      const double old = e(c, i);
-      const double next = (e_theta(c, i) - (1 - theta) * old) * over_theta;
-      e(c, i) = static_cast<T>(next);
-      if (inside(point.node, mesh.nodes)) point.write({carried.guess}, c, next + theta * (next - old));
-    }
+    const Real3 old = point.read(e);
+    const Real3 next = 1 / theta * (point.read(e_theta) - (1 - theta) * old);
     if (inside(point.node, cells)) {
-      const Real3 curl_e = curl<nodes_around_cell>(point, e_theta.data, k);
-      SEMIPIC_UNROLL
-      for (int c = 0; c < 3; ++c) b(c, i) = static_cast<T>(b(c, i) - over_theta * curl_e[c]);
+      const Real3 curl_e = curl<nodes_around_cell>(point, static_cast<const double*>(e_theta.data), k);
+      point.write(b, point.read(b) - 1 / theta * curl_e);
     }
-    carried.charge[i] = current(charge_plane, i);
+    point.write(e, next);
+    if (inside(point.node, mesh.nodes)) point.write({carried.guess}, next + theta * (next - old));
+    const int i = point.index(true);
+    carried.charge[i] = charge[i];
     if (i == 0) *carried.stepped = std::byte{1};
   }
 };
@@ -110,8 +103,9 @@ struct AverageB {
 
   SEMIPIC_HD void operator()(Int3 node) const {
     const Point point{mesh, node};
-    SEMIPIC_UNROLL
-    for (int c = 0; c < 3; ++c) point.write(b_node, c, cube<cells_around_node>(point, b, c).sum / 8);
+    const Real3 sum{cube<cells_around_node>(point, b, 0).sum, cube<cells_around_node>(point, b, 1).sum,
+                    cube<cells_around_node>(point, b, 2).sum};
+    point.write(b_node, 0.125 * sum);
   }
 };
 
@@ -149,7 +143,7 @@ struct SumUp {
     const int row = static_cast<int>(number) / mesh.nodes.x;
     const Point point{
         mesh, {static_cast<int>(number) - row * mesh.nodes.x, row % mesh.nodes.y, row / mesh.nodes.y}};
-    const int i = static_cast<int>(point.index({nullptr, Scalar::f64, true}, 0));
+    const int i = point.index(true);
     double volume = 1;
     SEMIPIC_UNROLL
     for (int axis = 0; axis < 3; ++axis) volume *= point.pinned_along(axis) != 0 ? 0.5 : 1;
@@ -180,10 +174,10 @@ struct Implementation final : FieldKernels {
                const Moments& moments, const Carried& carried) const override {
     with_scalar(fields.e.scalar(), [&](auto real) {
       using T = decltype(real);
-      for_each(
-          exec, mesh.extent,
-          Advance<T>{mesh, fields.b.owned(), coefficients_of(problem).curl, problem.theta, fields.e.view<T>(),
-                     fields.b.view<T>(), moments.current.view<T>(), fields.e_theta.view<double>(), carried});
+      for_each(exec, mesh.extent,
+               Advance<T>{mesh, fields.b.owned(), coefficients_of(problem).curl, problem.theta,
+                          planes_of(fields.e), planes_of(fields.b), planes_of(fields.e_theta),
+                          moments.current.view<T>().block(charge_plane, 0), carried});
     });
   }
   void average_b(Executor& exec, const Mesh& mesh, Fields& fields) const override {

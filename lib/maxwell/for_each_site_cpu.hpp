@@ -1,8 +1,11 @@
 // The loop of for_each_site.hpp on the CPU: threads take pieces of rows, and walk them a register at a time.
 #pragma once
 
+#ifdef __AVX__
+#include <immintrin.h>
+#endif
+
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "lib/exec/for_each.hpp"
@@ -42,6 +45,11 @@ struct RegisterLanes {
     lanes[lane] = 0;
     return lanes;
   }
+  template <class Stored>
+  static SEMIPIC_HD void prefetch(const Stored* from, int values) {
+    constexpr int cache_line = 64 / sizeof(Stored);
+    for (int i = 0; i < values * count; i += cache_line) __builtin_prefetch(from + i, 0, 2);
+  }
 
  private:
   /// One permutation and one blend.
@@ -49,8 +57,18 @@ struct RegisterLanes {
   static SEMIPIC_HD Value rotate_in(Value lanes, Value entering,
                                     std::integer_sequence<int, lane...> /*all*/) {
     const Value rotated = __builtin_shufflevector(lanes, lanes, (lane + step + count) % count...);
+#ifdef __AVX__
+    // Left to itself, GCC takes the register apart to insert one lane.
+    constexpr int mask = step < 0 ? 1 : 1 << (count - 1);
+    if constexpr (count == 8) {
+      return _mm256_blend_ps(rotated, entering, mask);
+    } else {
+      return _mm256_blend_pd(rotated, entering, mask);
+    }
+#else
     return __builtin_shufflevector(rotated, entering,
                                    (lane + step < 0 || lane + step >= count ? count + lane : lane)...);
+#endif
   }
 };
 

@@ -1,7 +1,5 @@
 #include "lib/maxwell/operator_kernels.hpp"
 
-#include <cmath>
-
 #include "lib/exec/dispatch.hpp"
 #include "lib/maxwell/for_each_site.hpp"
 #include "lib/maxwell/stencils.hpp"
@@ -60,20 +58,21 @@ template <class M>
 struct Lump {
   PackedMass mass;
   float scale;
-  Planes plasma;
+  Planes diagonal, magnitude;
 
   template <class Site>
   SEMIPIC_HD void operator()(const Site& site) const {
     const M* block = static_cast<const M*>(mass.data) + mass.index(site.node, {});
-    typename Site::Value size{};
+    typename Site::Values on_diagonal, total;
     SEMIPIC_UNROLL
     for (int entry = 0; entry < block_entries; ++entry) {
       const auto value = scale * site.load(block + entry * mass.extent.x);
-      const auto magnitude = value < 0 ? -value : value;
-      size += magnitude;
-      if (entry % 4 == 0) site.write(plasma, entry / 4, magnitude);
+      const auto size = value < 0 ? -value : value;
+      total.x += size;
+      if (entry % 4 == 0) on_diagonal[entry / 4] = size;
     }
-    site.write(plasma, 3, size);
+    site.write(diagonal, on_diagonal);
+    site.template write<1>(magnitude, total);
   }
 };
 
@@ -90,6 +89,7 @@ struct MassProduct {
     for (int z = 0; z <= mass.reach.z; ++z) {
       for (int y = 0; y <= mass.reach.y; ++y) {
         for (int dz = -z; dz <= z; dz += z == 0 ? 1 : 2 * z) {
+          prefetch_next_row(site, y, dz);
           for (int dy = -y; dy <= y; dy += y == 0 ? 1 : 2 * y) add_row(site, dy, dz, sum);
         }
       }
@@ -97,43 +97,45 @@ struct MassProduct {
     return sum;
   }
 
+  /// A CPU does not foresee the many short streams of a row. Together, a row's sites ask for all of the next.
+  template <class Site>
+  SEMIPIC_HD void prefetch_next_row(const Site& site, int dy, int dz) const {
+    if (site.node.y + 1 == site.mesh.nodes.y) return;
+    const int per_node = (mass.reach.x + 1) * block_entries;
+    site.prefetch(blocks_towards({0, site.node.y + 1, site.node.z}, dy, dz) + site.node.x * per_node,
+                  per_node);
+  }
+
+  /// The blocks that couple `node` to a neighbouring row.
+  SEMIPIC_HD const M* blocks_towards(Int3 node, int dy, int dz) const {
+    const Int3 low = node + Int3{0, dy < 0 ? dy : 0, dz < 0 ? dz : 0};
+    return static_cast<const M*>(mass.data) + mass.index(low, {0, dy < 0 ? -dy : dy, dz < 0 ? -dz : dz});
+  }
+
   template <class Site, class Sum>
   SEMIPIC_HD void add_row(const Site& site, int dy, int dz, Sum& sum) const {
-    const Int3 low = site.node + Int3{0, dy < 0 ? dy : 0, dz < 0 ? dz : 0};
-    const M* row =
-        static_cast<const M*>(mass.data) + mass.index(low, {0, dy < 0 ? -dy : dy, dz < 0 ? -dz : dz});
-    if (mass.reach.x == 0) return add_block<0>(site, row, dy, dz, sum);
-    add_block<0>(site, row, dy, dz, sum);
-    add_block<-1>(site, row, dy, dz, sum);
-    add_block<1>(site, row, dy, dz, sum);
+    const M* row = blocks_towards(site.node, dy, dz);
+    const T* field = e + site.row(dy, dz);
+    add_block<0>(site, row, field, sum);
+    if (mass.reach.x == 0) return;
+    add_block<-1>(site, row, field, sum);
+    add_block<1>(site, row, field, sum);
     if (mass.reach.x == 1) return;
-    add_block<-2>(site, row, dy, dz, sum);
-    add_block<2>(site, row, dy, dz, sum);
+    add_block<-2>(site, row, field, sum);
+    add_block<2>(site, row, field, sum);
   }
 
   template <int dx, class Site, class Sum>
-  SEMIPIC_HD void add_block(const Site& site, const M* row, int dy, int dz, Sum& sum) const {
+  SEMIPIC_HD void add_block(const Site& site, const M* row, const T* field, Sum& sum) const {
     const std::ptrdiff_t pitch = mass.extent.x;
     const std::size_t plane = site.mesh.stored();
     const M* block = row + (dx < 0 ? -dx : dx) * block_entries * pitch + (dx < 0 ? dx : 0);
-    const Sum field{site.template at<dx>(e, dy, dz), site.template at<dx>(e + plane, dy, dz),
-                    site.template at<dx>(e + 2 * plane, dy, dz)};
+    const Sum neighbour{site.template at<dx>(field), site.template at<dx>(field + plane),
+                        site.template at<dx>(field + 2 * plane)};
     SEMIPIC_UNROLL
     for (int i = 0; i < 3; ++i, block += 3 * pitch) {
-      sum[i] += dot(Sum{site.load(block), site.load(block + pitch), site.load(block + 2 * pitch)}, field);
+      sum[i] += dot(Sum{site.load(block), site.load(block + pitch), site.load(block + 2 * pitch)}, neighbour);
     }
-  }
-};
-
-template <class T>
-struct LastPass {
-  Filter<T> filter;
-  const T* current;
-
-  template <class Site>
-  SEMIPIC_HD Vec3<typename Site::Value> operator()(const Site& site) const {
-    const std::size_t plane = site.mesh.stored();
-    return {filter(site, current), filter(site, current + plane), filter(site, current + 2 * plane)};
   }
 };
 
@@ -149,8 +151,7 @@ struct Apply {
   SEMIPIC_HD void operator()(const Site& site) const {
     const auto response = plasma * current(site);
     const auto sum = response + curl_curl(site, e, curl);
-    SEMIPIC_UNROLL
-    for (int c = 0; c < 3; ++c) site.write(y, c, site.read(x, c) + site.unless_pinned(c, sum[c]));
+    site.write(y, site.read(x) + site.unless_pinned(sum));
   }
 };
 
@@ -161,9 +162,7 @@ struct Respond {
 
   template <class Site>
   SEMIPIC_HD void operator()(const Site& site) const {
-    const auto sum = product(site);
-    SEMIPIC_UNROLL
-    for (int c = 0; c < 3; ++c) site.write(current, c, site.unless_pinned(c, sum[c]));
+    site.write(current, site.unless_pinned(product(site)));
   }
 };
 
@@ -196,7 +195,9 @@ struct Implementation final : OperatorKernels {
   void lump(Executor& exec, const Mesh& mesh, const PackedMass& mass, double scale,
             Planes plasma) const override {
     with_scalar(mass.scalar, [&](auto entry) {
-      for_each_site<float>(exec, {mesh}, Lump<decltype(entry)>{mass, static_cast<float>(scale), plasma});
+      const Planes magnitude{static_cast<float*>(plasma.data) + 3 * mesh.owned(), Scalar::f32};
+      for_each_site<float>(exec, {mesh},
+                           Lump<decltype(entry)>{mass, static_cast<float>(scale), plasma, magnitude});
     });
   }
   void apply(Executor& exec, const Sweep& sweep, const Coefficients& coefficients, const PackedMass& mass,
@@ -215,8 +216,10 @@ struct Implementation final : OperatorKernels {
               const Smoothing& smoothing, Planes current, Planes e, Planes x, Planes y) const override {
     with_scalar(e.scalar, [&](auto real) {
       using T = decltype(real);
-      apply_with<T>(exec, sweep, coefficients,
-                    LastPass<T>{Filter<T>(smoothing), static_cast<T*>(current.data)}, e, x, y);
+      with_filter<T>(smoothing, [&](auto filter) {
+        const Filtered<T, decltype(filter)> last_pass{filter, static_cast<T*>(current.data)};
+        apply_with<T>(exec, sweep, coefficients, last_pass, e, x, y);
+      });
     });
   }
 };

@@ -12,23 +12,30 @@ struct CopyUnpinned {
 
   template <class Site>
   SEMIPIC_HD void operator()(const Site& site) const {
-    SEMIPIC_UNROLL
-    for (int c = 0; c < 3; ++c) site.write(to, c, site.unless_pinned(c, site.read(from, c)));
+    site.write(to, site.unless_pinned(site.read(from)));
   }
 };
 
-template <class T>
+template <class T, class Filter, int count>
 struct Smooth {
-  Filter<T> filter;
-  int planes;
-  const T* from;
+  Filtered<T, Filter, count> filtered;
   Planes to;
 
   template <class Site>
   SEMIPIC_HD void operator()(const Site& site) const {
-    for (int c = 0; c < planes; ++c) site.write(to, c, filter(site, from + c * site.mesh.stored()));
+    site.template write<count>(to, filtered(site));
   }
 };
+
+template <class T, int count>
+void smooth_planes(Executor& exec, const Sweep& sweep, const Smoothing& smoothing, Planes from, Planes to) {
+  const auto run = [&](auto filter) {
+    for_each_site<T>(exec, sweep,
+                     Smooth<T, decltype(filter), count>{{filter, static_cast<const T*>(from.data)}, to});
+  };
+  if (smoothing.passes == 2) return run(star_weights<DoubleStarFilter, T>(smoothing));
+  with_filter<T>(smoothing, run);
+}
 
 struct Implementation final : SmoothingKernels {
   void copy_unpinned(Executor& exec, const Sweep& sweep, Planes from, Planes to) const override {
@@ -36,11 +43,9 @@ struct Implementation final : SmoothingKernels {
   }
   void smooth(Executor& exec, const Sweep& sweep, const Smoothing& smoothing, int planes, Planes from,
               Planes to) const override {
-    with_scalar(from.scalar, [&](auto real) {
-      using T = decltype(real);
-      for_each_site<T>(exec, sweep,
-                       Smooth<T>{Filter<T>(smoothing), planes, static_cast<const T*>(from.data), to});
-    });
+    if (planes == 1) return smooth_planes<double, 1>(exec, sweep, smoothing, from, to);
+    with_scalar(from.scalar,
+                [&](auto real) { smooth_planes<decltype(real), 3>(exec, sweep, smoothing, from, to); });
   }
 };
 

@@ -1,5 +1,7 @@
 #include "lib/maxwell/sweeper.hpp"
 
+#include <algorithm>
+
 #include "lib/maxwell/smoothing_kernels.hpp"
 
 namespace semipic {
@@ -12,12 +14,20 @@ bool has_neighbours(const Layout& layout) {
   return false;
 }
 
+/// Two passes at once save a launch and a trip through memory, but load more: a CPU takes 1.6 times as long.
+int passes_at_once(const Context& context, const Mesh& mesh) {
+  const bool one_ghost = mesh.ghost.x == 1 || mesh.ghost.y == 1 || mesh.ghost.z == 1;
+  const bool possible = context.problem().smoothing.stencil == 7 && !one_ghost && mesh.reach.x > 0;
+  return possible && context.exec().on_gpu() ? 2 : 1;
+}
+
 }  // namespace
 
 Sweeper::Sweeper(const Context& context)
     : context_(context),
       mesh_(mesh_of(context.layout(), context.problem().shape)),
-      overlaps_(context.parallel().overlap && has_neighbours(context.layout())) {}
+      overlaps_(context.parallel().overlap && has_neighbours(context.layout())),
+      passes_at_once_(passes_at_once(context, mesh_)) {}
 
 std::array<Field, 3>& Sweeper::scratch(Scalar scalar) {
   std::array<Field, 3>& fields = scratch_[static_cast<int>(scalar)];
@@ -46,11 +56,13 @@ Operand Sweeper::stage(Planes source, Field& spare, const int* skip) const {
 
 Operand Sweeper::smooth(Operand input, int passes, Field& a, Field& b, const int* skip) const {
   Executor& exec = context_.exec();
-  for (int pass = 0; pass < passes; ++pass) {
+  Smoothing part = context_.problem().smoothing;
+  for (int done = 0; done < passes; done += part.passes) {
+    part.passes = std::min(passes - done, passes_at_once_);
     Field& output = input.field == &a ? b : a;
     behind_halo(input, skip, [&](const Sweep& sweep) {
-      kernels<SmoothingKernels>(exec).smooth(exec, sweep, context_.problem().smoothing, output.planes(),
-                                             input.planes, planes_of(output));
+      kernels<SmoothingKernels>(exec).smooth(exec, sweep, part, output.planes(), input.planes,
+                                             planes_of(output));
     });
     input = operand_of(output, input.parity);
   }

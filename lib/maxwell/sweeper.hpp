@@ -55,6 +55,7 @@ class Sweeper {
   const Context& context_;
   Mesh mesh_;
   bool overlaps_;
+  int passes_at_once_;
   std::array<std::array<Field, 3>, 2> scratch_;  ///< by Scalar, made on first use
 };
 

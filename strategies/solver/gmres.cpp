@@ -78,8 +78,10 @@ class Gmres final : public Solver {
   std::array<int, 16> columns_last_time_{};  ///< by round; it changes when the host looks, never the result
 };
 
-bool preconditioner_pays(const Problem& problem, const Variant& /*variant*/) {
-  return curl_curl_norm(problem) >= 4;
+/// It has nothing to gain where light is slow on the grid and the plasma is all that needs iterations.
+bool preconditioner_pays(const Problem& problem) {
+  constexpr double least_curl_curl_norm = 0.04;  // c dt / dx = 0.2 at theta = 1/2
+  return curl_curl_norm(problem) >= least_curl_curl_norm;
 }
 
 SolverChoice resolve_gmres(SolverChoice choice, const Problem& problem, const Variant& variant) {
@@ -87,7 +89,7 @@ SolverChoice resolve_gmres(SolverChoice choice, const Problem& problem, const Va
     throw BadInput("solver.petsc_options does not apply to strategy.solver=gmres; use strategy.solver=petsc");
   }
   if (choice.preconditioner == "auto")
-    choice.preconditioner = preconditioner_pays(problem, variant) ? "chebyshev" : "none";
+    choice.preconditioner = preconditioner_pays(problem) ? "chebyshev" : "none";
   if (choice.preconditioner != "none" && choice.preconditioner != "chebyshev") {
     throw BadInput("solver.preconditioner: '" + choice.preconditioner +
                    "' is not one of auto, none and chebyshev");

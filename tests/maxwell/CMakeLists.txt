@@ -1,0 +1,1 @@
+semipic_test(maxwell semipic_strategies semipic_reference)
