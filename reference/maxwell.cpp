@@ -30,4 +30,11 @@ Solution solve_field(const Problem& problem, const HostState& state, const Momen
                right_hand_side(problem, state, moments.current), choice);
 }
 
+void advance_fields(const Problem& problem, const HostField& e_theta, HostState& state) {
+  for (std::size_t i = 0; i < e_theta.values.size(); ++i) {
+    state.e.values[i] = (e_theta.values[i] - (1 - problem.theta) * state.e.values[i]) / problem.theta;
+  }
+  add_scaled(state.b, -problem.dt, curl(problem.grid, e_theta));
+}
+
 }  // namespace semipic::reference

@@ -16,4 +16,7 @@ HostField right_hand_side(const Problem& problem, const HostState& state, const 
 Solution solve_field(const Problem& problem, const HostState& state, const Moments& moments,
                      const SolverChoice& choice);
 
+/// Takes E and B from step n to n + 1.
+void advance_fields(const Problem& problem, const HostField& e_theta, HostState& state);
+
 }  // namespace semipic::reference

@@ -63,7 +63,8 @@ void declare(CLI::App& app, VerifyOptions& options) {
   app.add_option("CASE", options.case_file, "A case file, in place of the built-in states");
   add_settings(app, options.settings);
   add_out(app, options.out);
-  app.add_flag("--quick", options.quick, "Check fewer combinations");
+  add_overwrite(app, options.overwrite);
+  app.add_flag("--quick", options.quick, "Run each strategy only once or twice, as for compute-sanitizer");
 }
 
 void declare(CLI::App& app, MatrixOptions& options) {

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "experiments/cli/arguments.hpp"
+#include "lib/comm/mpi_session.hpp"
 #include "lib/core/error.hpp"
 
 namespace semipic {
@@ -22,7 +23,10 @@ struct Dispatch {
 
   // int operator()(const ListOptions& options) const { return list_command(options, registry); }
 
-  // int operator()(const VerifyOptions& options) const { return verify_command(options, registry); }
+  int operator()(const VerifyOptions& options) const {
+    const MpiSession mpi;
+    return verify_command(options, registry, mpi.world());
+  }
 
   int operator()(const MatrixOptions& options) const { return matrix_command(options, registry); }
 

@@ -40,9 +40,10 @@ struct VerifyOptions {
   std::string case_file;  ///< empty for the built-in states
   std::vector<std::string> settings;
   std::string out;  ///< empty to write nothing
+  bool overwrite = false;
   bool quick = false;
 };
-int verify_command(const VerifyOptions& options, const Registry& registry);
+int verify_command(const VerifyOptions& options, const Registry& registry, const Communicator& world);
 
 struct MatrixOptions {
   std::string matrix_file;

@@ -57,6 +57,8 @@ struct DepositEntry : Entry {
 };
 
 struct SolverEntry : Entry {
+  /// The values of `solver.preconditioner` that `verify` tries.
+  std::vector<std::string> preconditioners{"auto"};
   /// Fills in the `auto` values of the options and checks the rest, allocating nothing. Throws BadInput.
   std::function<SolverChoice(SolverChoice, const Problem&, const Variant&)> resolve;
   std::function<std::unique_ptr<Solver>(const Context&, const SolverChoice&)> make;

@@ -104,6 +104,7 @@ SolverEntry gmres_entry() {
   SolverEntry entry;
   entry.name = "gmres";
   entry.summary = "matrix-free restarted GMRES on the device, with an optional Chebyshev preconditioner";
+  entry.preconditioners = {"none", "chebyshev"};
   entry.rating = [](const Variant& /*variant*/, const Workload& /*workload*/) { return 1; };
   entry.resolve = resolve_gmres;
   entry.make = [](const Context& context, const SolverChoice& choice) {

@@ -1,0 +1,73 @@
+#include "reference/totals.hpp"
+
+#include <cmath>
+#include <numbers>
+
+#include "reference/operators.hpp"
+
+namespace semipic::reference {
+namespace {
+
+using std::numbers::pi;
+
+/// Kahan's sum, so that the round-off of a total does not grow with the number of particles.
+class Sum {
+ public:
+  void add(double term) {
+    const double corrected = term - excess_;
+    const double next = value_ + corrected;
+    excess_ = (next - value_) - corrected;
+    value_ = next;
+  }
+  double value() const { return value_; }
+
+ private:
+  double value_ = 0;
+  double excess_ = 0;
+};
+
+template <class Volume>
+double field_energy(const HostField& field, const Volume& volume_at) {
+  Sum energy;
+  for_each_point(field.extent, [&](Int3 point) {
+    energy.add(volume_at(point) * dot(vector_at(field, point), vector_at(field, point)) / (8 * pi));
+  });
+  return energy.value();
+}
+
+double kinetic_energy(const Problem& problem, const std::vector<ParticleRecord>& particles, int species) {
+  Sum energy;
+  for (const ParticleRecord& p : particles) {
+    if (p.species != species) continue;
+    energy.add(p.charge / problem.species[species].charge_to_mass * dot(p.velocity, p.velocity) / 2);
+  }
+  return energy.value();
+}
+
+double gauss_residual(const Problem& problem, const HostField& e, const HostField& charge_before,
+                      const HostField& charge_after) {
+  HostField residual = divergence(problem.grid, e);
+  for (const HostField* charge : {&charge_before, &charge_after}) {
+    add_scaled(residual, -4 * pi / 2, average_to_cells(problem.grid, smoothed(problem, *charge)));
+  }
+  Sum squares;
+  for (const double value : residual.values) squares.add(value * value);
+  return std::sqrt(squares.value() / static_cast<double>(residual.values.size()));
+}
+
+}  // namespace
+
+Totals totals_of(const Problem& problem, const HostState& state, const HostField& charge_before, const HostField& charge_after) {
+  const Grid& grid = problem.grid;
+  Totals totals;
+  totals.energy_electric = field_energy(state.e, [&](Int3 node) { return node_volume(grid, node); });
+  totals.energy_magnetic = field_energy(state.b, [&](Int3 /*cell*/) { return grid.cell_volume(); });
+  for (int species = 0; species < std::ssize(problem.species); ++species) {
+    totals.energy_kinetic.push_back(kinetic_energy(problem, state.particles, species));
+  }
+  totals.particles = state.particles.size();
+  totals.gauss_residual = gauss_residual(problem, state.e, charge_before, charge_after);
+  return totals;
+}
+
+}  // namespace semipic::reference

@@ -1,0 +1,11 @@
+// The energies (TPIC Eq. 11 gives the inner products) and the residual of Gauss's law.
+#pragma once
+
+#include "lib/core/host_state.hpp"
+
+namespace semipic::reference {
+
+/// The charges are the nodal densities half a step before and after the time of E.
+Totals totals_of(const Problem& problem, const HostState& state, const HostField& charge_before, const HostField& charge_after);
+
+}  // namespace semipic::reference
