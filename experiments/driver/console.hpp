@@ -1,0 +1,41 @@
+// What a run tells its user. Only rank 0 speaks, and a closed terminal does not end the run.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "experiments/driver/timing.hpp"
+#include "lib/comm/communicator.hpp"
+
+namespace semipic {
+
+class Console {
+ public:
+  explicit Console(const Communicator& communicator) : speaks_(communicator.rank() == 0) {}
+
+  void say(const std::string& line) const;
+  void warn(const std::string& line) const;
+
+ private:
+  bool speaks_;
+};
+
+/// One line that is rewritten in place on a terminal; in a log, lines at growing intervals.
+class Progress {
+ public:
+  Progress(const Communicator& communicator, std::int64_t first_step, std::int64_t last_step);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  void show(std::int64_t step, double energy_error, int iterations);
+
+ private:
+  bool speaks_;
+  bool terminal_;
+  std::int64_t first_step_, last_step_;
+  Stopwatch clock_;
+  double next_seconds_ = 0;
+};
+
+}  // namespace semipic

@@ -1,0 +1,52 @@
+#include "experiments/driver/measure.hpp"
+
+#include "experiments/driver/guard.hpp"
+
+namespace semipic {
+namespace {
+
+constexpr int warm_up_repeats = 3;
+
+int checked_step(Simulation& simulation) {
+  const SolveReport report = simulation.step();
+  check_solve(simulation.state().step + 1, report, simulation.plan().choice.solver);
+  return report.iterations;
+}
+
+/// Returns the solver's iterations.
+int repeat_once(Simulation& simulation, const std::string& stage) {
+  // A solve of the same system would start from its own answer, so each is that of a new step.
+  if (stage == "solve") return checked_step(simulation);
+  if (stage == "deposit") {
+    simulation.pipeline().deposit(simulation.state());
+  } else {
+    simulation.pipeline().push_and_sort(simulation.state());
+  }
+  return 0;
+}
+
+}  // namespace
+
+void measure_stage(Simulation& simulation, std::int64_t repeats, Summary& summary) {
+  const std::string& stage = summary.measure;
+  const Context& context = simulation.context();
+  // One whole step makes the fields that the push gathers.
+  if (stage == "push" || stage == "sort") checked_step(simulation);
+  for (int i = 0; i < warm_up_repeats; ++i) repeat_once(simulation, stage);
+  context.timers().collect();
+
+  StepTimes times;
+  for (; summary.steps < repeats; ++summary.steps) {
+    summary.iterations += repeat_once(simulation, stage);
+    double seconds = stage_seconds(context.timers().collect())[stage];
+    context.communicator().max(std::span(&seconds, 1));
+    times.add(seconds, {{stage, seconds}});
+  }
+  summary.seconds_per_step = times.median();
+  summary.stage_seconds = times.stage_medians();
+  summary.particles = simulation.state().particles.size;
+  context.communicator().sum(std::span(&summary.particles, 1));
+  summary.set_peak_memory(context.communicator(), context.exec().memory_use().peak);
+}
+
+}  // namespace semipic

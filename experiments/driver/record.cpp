@@ -1,0 +1,165 @@
+#include "experiments/driver/record.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "experiments/driver/build_info.hpp"
+#include "lib/core/error.hpp"
+
+namespace semipic {
+namespace {
+
+Json machine_json(const Prepared& run, const Context& context, const Machine& machine) {
+  const bool serial = run.plan.variant.backend == Backend::reference;
+  const Int3 split = run.decomposition;
+  return {{"device", context.exec().device_name()},
+          {"cpu", machine.cpu_name},
+          {"compiler", compiler()},
+          {"version", version()},
+          {"revision", revision()},
+          {"ranks", context.communicator().size()},
+          {"decomposition", Json::array({split.x, split.y, split.z})},
+          {"threads", serial ? 1 : machine.threads}};
+}
+
+double ratio(std::uint64_t count, double divisor) { return divisor > 0 ? static_cast<double>(count) / divisor : 0; }
+
+Json summary_json(const Summary& summary) {
+  Json json{{"status", summary.status},
+            {"reason", summary.reason},
+            {"measure", summary.measure},
+            {"steps", summary.steps},
+            {"particles", summary.particles}};
+  if (summary.resumed_step) json["resumed_step"] = *summary.resumed_step;
+  if (summary.measure == "run") {
+    json["initial_energy"] = summary.initial_energy;
+    json["energy_error"] = summary.energy_error;
+  }
+  if (summary.measure == "run" || summary.measure == "solve") {
+    json["iterations_total"] = summary.iterations;
+    json["iterations_mean"] = ratio(summary.iterations, static_cast<double>(summary.steps));
+  }
+  json["seconds_per_step"] = summary.seconds_per_step;
+  json["particle_steps_per_second"] = ratio(summary.particles, summary.seconds_per_step);
+  json["stage_seconds"] = summary.stage_seconds;
+  json["setup_seconds"] = summary.setup_seconds;
+  json["output_seconds"] = summary.output_seconds;
+  json["wall_seconds"] = summary.wall_seconds;
+  json["peak_memory_bytes"] = summary.peak_memory_bytes;
+  json["peak_rank_memory_bytes"] = summary.peak_rank_memory_bytes;
+  return json;
+}
+
+Summary summary_from(const Json& json) {
+  Summary summary;
+  json.at("status").get_to(summary.status);
+  json.at("steps").get_to(summary.steps);
+  json.at("initial_energy").get_to(summary.initial_energy);
+  json.at("energy_error").get_to(summary.energy_error);
+  json.at("iterations_total").get_to(summary.iterations);
+  json.at("seconds_per_step").get_to(summary.seconds_per_step);
+  json.at("stage_seconds").get_to(summary.stage_seconds);
+  return summary;
+}
+
+/// Adds the constants that the formulas in `value` use.
+void find_constants(const Json& value, const Json& all, Json& used) {
+  if (value.is_string()) {
+    for (const std::string& name : names_in_formula(value.get<std::string>(), "")) {
+      if (all.contains(name)) used[name] = all[name];
+    }
+  }
+  if (!value.is_structured()) return;
+  for (const Json& member : value) find_constants(member, all, used);
+}
+
+/// The part of a resolved input that a resumed run may not change.
+Json physics_of(Json input) {
+  Json physics{{"time", {{"dt", input.at("time").at("dt")}, {"theta", input.at("time").at("theta")}}}};
+  for (const char* key : {"grid", "shape", "smoothing", "fields", "species", "seed"}) {
+    physics[key] = std::move(input.at(key));
+  }
+  Json used = Json::object();
+  find_constants(physics["fields"], input.at("constants"), used);
+  for (const Json& species : physics["species"]) {
+    for (const char* key : {"density", "drift", "thermal_speed"}) {
+      if (species.contains(key)) find_constants(species[key], input.at("constants"), used);
+    }
+  }
+  physics["constants"] = used;
+  return physics;
+}
+
+std::string brief(const Json& value) {
+  constexpr std::size_t longest = 60;
+  const std::string text = value.is_null() ? "absent" : value.dump(-1, ' ', true);
+  return text.size() > longest ? text.substr(0, longest) + "..." : text;
+}
+
+/// Adds a phrase for each of the first few keys at which two values differ.
+void find_changes(const Json& was, const Json& now, const std::string& path, std::vector<std::string>& changes) {
+  constexpr std::size_t most_changes = 5;
+  if (changes.size() == most_changes || was == now) return;
+  const std::string prefix = path.empty() ? "" : path + ".";
+  if (was.is_object() && now.is_object()) {
+    for (const auto& [key, value] : was.items()) {
+      find_changes(value, now.contains(key) ? now[key] : Json(), prefix + key, changes);
+    }
+    for (const auto& [key, value] : now.items()) {
+      if (!was.contains(key)) find_changes(Json(), value, prefix + key, changes);
+    }
+  } else if (was.is_array() && now.is_array() && was.size() == now.size()) {
+    for (std::size_t i = 0; i < was.size(); ++i) find_changes(was[i], now[i], prefix + std::to_string(i), changes);
+  } else {
+    changes.push_back(fmt::format("{} was {} and is now {}", path, brief(was), brief(now)));
+  }
+}
+
+bool lists_many_particles(const Case& setup) {
+  constexpr std::size_t many = 1000;
+  return std::any_of(setup.species.begin(), setup.species.end(),
+                     [](const SpeciesSetup& species) { return species.listed && species.listed->size() > many; });
+}
+
+}  // namespace
+
+void Summary::set_peak_memory(const Communicator& communicator, std::uint64_t bytes_on_this_rank) {
+  peak_memory_bytes = bytes_on_this_rank;
+  communicator.sum(std::span(&peak_memory_bytes, 1));
+  auto largest = static_cast<double>(bytes_on_this_rank);
+  communicator.max(std::span(&largest, 1));
+  peak_rank_memory_bytes = static_cast<std::uint64_t>(largest);
+}
+
+Record::Record(const Prepared& run, const Context& context, const Machine& machine)
+    : document_(std::make_unique<Json>()), indent_(lists_many_particles(run.setup) ? -1 : 2) {
+  *document_ = {{"summary", {}}, {"machine", machine_json(run, context, machine)}};
+  (*document_)["input"] = resolved_json(run.setup);
+}
+
+Record::~Record() = default;
+
+std::string Record::text(const Summary& summary) {
+  (*document_)["summary"] = summary_json(summary);
+  return document_->dump(indent_, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Summary summary_to_resume(const std::string& record, const std::string& origin, const Case& setup) {
+  Json document = parse_json(record, origin);
+  std::vector<std::string> changes;
+  Summary summary;
+  try {
+    summary = summary_from(document.at("summary"));
+    find_changes(physics_of(std::move(document.at("input"))), physics_of(resolved_json(setup)), "", changes);
+  } catch (const Json::exception&) {
+    throw BadInput(origin + " is not the record of a run that can be resumed");
+  }
+  if (changes.empty()) return summary;
+  std::string message = "a resumed run cannot change the physics of " + origin + ":";
+  for (const std::string& change : changes) message += " " + change + ";";
+  throw BadInput(message + " undo that, or start a new run");
+}
+
+}  // namespace semipic
