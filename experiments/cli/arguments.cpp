@@ -126,9 +126,9 @@ Command parse_arguments(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::CallForHelp&) {
-    return Message{app.help()};
+    return HelpText{app.help()};
   } catch (const CLI::CallForVersion& version_text) {
-    return Message{std::string(version_text.what()) + "\n"};
+    return HelpText{std::string(version_text.what()) + "\n"};
   } catch (const CLI::ParseError& error) {
     throw BadInput(std::string(error.what()) + "; see semipic --help");
   }

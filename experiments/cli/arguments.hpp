@@ -8,11 +8,11 @@
 namespace semipic {
 
 /// The answer to `--help` or `--version`.
-struct Message {
+struct HelpText {
   std::string text;
 };
 
-using Command = std::variant<Message, RunOptions, CheckOptions, ListOptions, VerifyOptions, MatrixOptions,
+using Command = std::variant<HelpText, RunOptions, CheckOptions, ListOptions, VerifyOptions, MatrixOptions,
                              WorkerOptions, CompareOptions, ReportOptions, ReproduceOptions>;
 
 /// Throws BadInput for a usage error.

@@ -22,7 +22,7 @@ struct RunOptions {
   std::string measure = "run";
   std::string quantities = "all";
 };
-int run_command(const RunOptions& options, const Registry& registry);
+int run_command(const RunOptions& options, const Registry& registry, const Communicator& world);
 
 struct CheckOptions {
   std::string case_file;

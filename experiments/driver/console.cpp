@@ -29,17 +29,17 @@ void Console::warn(const std::string& line) const {
 }
 
 // A launcher gives each rank a terminal of its own, wherever the output goes.
-Progress::Progress(const Communicator& communicator, std::int64_t first_step, std::int64_t last_step)
+ProgressLine::ProgressLine(const Communicator& communicator, std::int64_t first_step, std::int64_t last_step)
     : speaks_(communicator.rank() == 0),
       terminal_(communicator.size() == 1 && isatty(STDOUT_FILENO) != 0),
       first_step_(first_step),
       last_step_(last_step) {}
 
-Progress::~Progress() {
+ProgressLine::~ProgressLine() {
   if (terminal_) put(stdout, erase_line);
 }
 
-void Progress::show(std::int64_t step, double energy_error, int iterations) {
+void ProgressLine::show(std::int64_t step, double energy_error, int iterations) {
   const double elapsed = clock_.seconds();
   if (!speaks_ || elapsed < next_seconds_) return;
   next_seconds_ = elapsed + (terminal_ ? 0.2 : std::clamp(elapsed, 2.0, 60.0));

@@ -21,12 +21,12 @@ class Console {
 };
 
 /// One line that is rewritten in place on a terminal; in a log, lines at growing intervals.
-class Progress {
+class ProgressLine {
  public:
-  Progress(const Communicator& communicator, std::int64_t first_step, std::int64_t last_step);
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
-  ~Progress();
+  ProgressLine(const Communicator& communicator, std::int64_t first_step, std::int64_t last_step);
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine();
 
   void show(std::int64_t step, double energy_error, int iterations);
 

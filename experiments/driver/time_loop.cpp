@@ -49,7 +49,7 @@ std::string TimeLoop::run(const StopRequest& stop) {
 }
 
 std::string TimeLoop::step_until_stopped(const StopRequest& stop) {
-  Progress progress(communicator_, summary_.steps, run_.setup.steps);
+  ProgressLine progress(communicator_, summary_.steps, run_.setup.steps);
   const double reserve = checkpoint_seconds();
   double longest_step = 0;
   while (summary_.steps < run_.setup.steps) {
