@@ -42,6 +42,7 @@ struct PushFields {
 template <class L>
 SEMIPIC_DEVICE bool is_occupied(const SweepTarget<L>& sweep, unsigned cell_number) {
   bool occupied = false;
+#pragma unroll 1
   for (int s = warp::lane(); s < sweep.grid.species; s += warp::size)
     occupied |= sweep.count[cell_number * sweep.grid.species + s] > 0;
   return warp::ballot(occupied) != 0;

@@ -98,9 +98,12 @@ class MomentSums {
     Tiles::stage(shared_.table, centred<double>(sample.offset),
                  response_of(sample, shared_.b, target_.inverse_volume), with_current);
     warp::sync();
+    if (count == warp::size) {  // with no branch between batches, their loads overlap the products
 #pragma unroll
-    for (int first = 0; first < warp::size; first += batch_size) {
-      if (first < count) tiles_.multiply(shared_.table, first);
+      for (int first = 0; first < warp::size; first += batch_size) tiles_.multiply(shared_.table, first);
+    } else {
+#pragma unroll 1
+      for (int first = 0; first < count; first += batch_size) tiles_.multiply(shared_.table, first);
     }
     warp::sync();
   }

@@ -1,0 +1,34 @@
+# `cmake --install`, the package for find_package(semipic), and the .deb that `cpack` builds.
+include(CMakePackageConfigHelpers)
+
+# What an outside program links: the commands, and the catalog to add its own strategies to.
+add_library(semipic_all INTERFACE)
+target_link_libraries(semipic_all INTERFACE semipic_cli semipic_strategies)
+set_target_properties(semipic_all PROPERTIES EXPORT_NAME semipic)
+target_include_directories(semipic_core INTERFACE $<INSTALL_INTERFACE:include/semipic>)
+
+get_property(modules GLOBAL PROPERTY SEMIPIC_MODULES)
+install(TARGETS semipic RUNTIME DESTINATION bin)
+install(TARGETS semipic_all semipic_core ${modules} EXPORT semipic ARCHIVE DESTINATION lib)
+install(EXPORT semipic NAMESPACE semipic:: FILE semipic-targets.cmake DESTINATION lib/cmake/semipic)
+install(DIRECTORY lib strategies reference experiments DESTINATION include/semipic FILES_MATCHING PATTERN *.hpp
+        REGEX "lib/(cmake|scripts)$|experiments/(cases|matrices|peers)$" EXCLUDE)
+install(DIRECTORY experiments/cases experiments/matrices DESTINATION share/semipic)
+install(DIRECTORY analysis/semipic DESTINATION share/semipic/analysis PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY docs results DESTINATION share/doc/semipic)
+install(FILES README.md DESTINATION share/doc/semipic)
+
+configure_package_config_file(lib/cmake/semipic-config.cmake.in semipic-config.cmake INSTALL_DESTINATION lib/cmake/semipic)
+write_basic_package_version_file(semipic-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/semipic-config.cmake ${PROJECT_BINARY_DIR}/semipic-config-version.cmake
+        DESTINATION lib/cmake/semipic)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "semipic maintainers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Testbed for the energy-conserving semi-implicit particle-in-cell method")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openmpi-bin, python3-numpy, python3-scipy, python3-h5py, python3-matplotlib")
+include(CPack)

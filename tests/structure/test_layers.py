@@ -1,0 +1,71 @@
+"""Includes point one way, and vendors and heavy libraries stay in their corners."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+# Each folder may include itself, those listed, and whatever they may include.
+USES = {
+    "lib/core": [],
+    "lib/physics": ["lib/core"],
+    "lib/exec": ["lib/core"],
+    "lib/data": ["lib/physics", "lib/exec"],
+    "lib/comm": ["lib/data"],
+    "lib/maxwell": ["lib/comm"],
+    "lib/strategy": ["lib/maxwell"],
+    "lib/run": ["lib/strategy"],
+    "lib/diagnostics": ["lib/comm"],
+    "lib/setup": ["lib/diagnostics"],
+    "lib/io": ["lib/diagnostics"],
+    "reference": ["lib/core"],
+    "strategies": ["lib/strategy"],
+    "experiments/verify": ["lib/run", "reference"],
+    "experiments/driver": ["lib/run", "lib/setup", "lib/io", "reference"],
+    "experiments/matrix": ["experiments/driver"],
+    "experiments/cli": ["experiments/matrix", "experiments/verify"],
+}
+
+
+def visible(folder):
+    return {folder}.union(*map(visible, USES[folder]))
+
+
+def sources(folder):
+    return sorted((ROOT / folder).rglob("*.[ch]pp"))
+
+
+def includes(path, brackets):
+    return re.findall(rf"^#include {brackets[0]}(.+?){brackets[1]}", path.read_text(), re.MULTILINE)
+
+
+def everything_included_by(path, seen):
+    """The system headers that a file reaches through the project's own."""
+    headers = set(includes(path, "<>"))
+    for name in includes(path, '""'):
+        if name not in seen:
+            seen.add(name)
+            headers |= everything_included_by(ROOT / name, seen)
+    return headers
+
+
+def test_every_library_folder_has_a_place_in_the_order():
+    assert {f"lib/{path.relative_to(ROOT).parts[1]}" for path in sources("lib")} <= set(USES)
+
+
+@pytest.mark.parametrize("folder", USES)
+def test_includes_point_one_way(folder):
+    allowed = tuple(f"{name}/" for name in visible(folder))
+    assert sources(folder)
+    wrong = [(path.name, name) for path in sources(folder) for name in includes(path, '""') if not name.startswith(allowed)]
+    assert wrong == []
+
+
+def test_gpu_sources_include_no_host_library():
+    compiled_for_gpu = [path for path in sources("lib") + sources("strategies") if path.name.endswith(("_gpu.cpp", "_kernels.cpp"))]
+    assert compiled_for_gpu
+    for path in compiled_for_gpu:
+        heavy = [name for name in everything_included_by(path, set()) if re.search("json|hdf5|mpi|petsc|fmt", name)]
+        assert heavy == [], path
