@@ -29,7 +29,7 @@ find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 include(lib/cmake/gpu.cmake)
 include(lib/cmake/modules.cmake)
 
-# Each module lists what it may include; tests/layers checks the sources against the same order.
+# Each module lists what it may include; tests/structure checks the sources against the same order.
 semipic_module(exec lib/exec USES semipic_core)
 semipic_module(data lib/data USES semipic_exec)
 semipic_module(comm lib/comm USES semipic_data PRIVATE MPI::MPI_CXX)
@@ -49,10 +49,10 @@ include(lib/cmake/build_info.cmake)
 semipic_module(matrix experiments/matrix GLUE USES semipic_driver)
 semipic_module(cli experiments/cli GLUE USES semipic_matrix semipic_verify PRIVATE CLI11::CLI11)
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/experiments/main.cpp)
-  add_executable(semipic experiments/main.cpp)
-  target_link_libraries(semipic PRIVATE semipic_cli semipic_strategies)
-endif()
+add_executable(semipic experiments/main.cpp)
+target_link_libraries(semipic PRIVATE semipic_cli semipic_strategies)
+
+include(lib/cmake/install.cmake)
 
 if(SEMIPIC_TESTS)
   enable_testing()

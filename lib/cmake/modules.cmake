@@ -19,6 +19,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-psabi;-Wno-mis
 function(semipic_module name folder)
   cmake_parse_arguments(MODULE "GLUE" "" "USES;PRIVATE;INCLUDES" ${ARGN})
   set(target semipic_${name})
+  set_property(GLOBAL APPEND PROPERTY SEMIPIC_MODULES ${target})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "_module\\.cpp$")
   if(NOT sources)
