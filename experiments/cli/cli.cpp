@@ -22,7 +22,7 @@ struct Dispatch {
 
   int operator()(const RunOptions& options) const { return run_command(options, registry, mpi->world()); }
 
-  // int operator()(const CheckOptions& options) const { return check_command(options, registry); }
+  int operator()(const CheckOptions& options) const { return check_command(options, registry, mpi->world()); }
 
   int operator()(const ListOptions& options) const { return list_command(options, registry); }
 

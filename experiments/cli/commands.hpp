@@ -29,7 +29,7 @@ struct CheckOptions {
   std::vector<std::string> settings;
   std::optional<int> ranks;
 };
-int check_command(const CheckOptions& options, const Registry& registry);
+int check_command(const CheckOptions& options, const Registry& registry, const Communicator& world);
 
 struct ListOptions {
   bool json = false;

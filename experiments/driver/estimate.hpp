@@ -4,22 +4,33 @@
 #include <optional>
 #include <string>
 
-#include "lib/setup/case.hpp"
-#include "lib/strategy/resolve.hpp"
+#include "experiments/driver/prepare.hpp"
 
 namespace semipic {
 
+/// Peaks in the executors' memory, in bytes.
 struct MemoryEstimate {
-  double largest_rank_bytes = 0;  ///< the peak in the executor's memory, as `peak_memory_bytes` reports it
-  double total_bytes = 0;         ///< over all ranks
+  double total = 0;  ///< over all ranks, as `peak_memory_bytes` reports it
+  double largest_rank = 0;
 };
 
-/// Throws Unsupported if the grid cannot be split so, or one rank would overflow an index.
-MemoryEstimate estimate_memory(const Case& setup, const Plan& plan, int ranks,
-                               Quantities quantities = Quantities::all);
+/// Throws Unsupported if one rank would hold more particles than it can index.
+MemoryEstimate estimate_memory(const Prepared& run);
 
-/// Why `ranks_here` of the ranks do not fit this machine, with the memory that they need; empty if they do.
-std::optional<std::string> memory_shortfall(const MemoryEstimate& memory, const Plan& plan,
+/// Why `ranks_here` of the run's ranks do not fit this machine, with the memory that they need; empty if they
+/// do.
+std::optional<std::string> memory_shortfall(const Prepared& run, const MemoryEstimate& memory,
                                             const Machine& machine, int ranks_here);
+
+/// At the end of the run, in bytes.
+struct DiskEstimate {
+  double snapshots = 0;
+  double checkpoints = 0;
+  double tables = 0;  ///< run.json, the history and the diagnostics
+
+  double total() const { return snapshots + checkpoints + tables; }
+};
+
+DiskEstimate estimate_disk(const Prepared& run);
 
 }  // namespace semipic

@@ -13,4 +13,12 @@ std::string format_duration(double seconds) {
   return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
 }
 
+std::string format_bytes(double bytes) {
+  for (const char* unit : {"B", "kB", "MB", "GB", "TB", "PB"}) {
+    if (bytes < 999.5) return fmt::format("{:.3g} {}", bytes, unit);
+    bytes /= 1000;
+  }
+  return fmt::format("{:.3g} EB", bytes);
+}
+
 }  // namespace semipic

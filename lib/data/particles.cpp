@@ -119,11 +119,9 @@ std::uint64_t Particles::estimate_bytes(std::uint64_t particles, std::uint64_t b
     return with_free_slots(static_cast<double>(particles), least_free_share) * (per_slot + sizeof(Bin)) +
            bins * 2 * sizeof(Slot);
   }
-  constexpr std::uint64_t particles_per_leaver = 24;  // typical; it depends on v dt / dx
   const auto bin_count = static_cast<double>(std::max<std::uint64_t>(bins, 1));
   const double rooms = bin_count * room_for_mean(static_cast<double>(particles) / bin_count);
-  return with_free_slots(rooms, least_free_share) * per_slot + bins * (4 * sizeof(Slot) + sizeof(double)) +
-         particles / particles_per_leaver * (sizeof(ParticleRecord) + sizeof(Bin) + sizeof(Slot));
+  return with_free_slots(rooms, least_free_share) * per_slot + bins * (4 * sizeof(Slot) + sizeof(double));
 }
 
 void Particles::set_capacity(std::uint64_t slots) {

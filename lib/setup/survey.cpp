@@ -21,8 +21,6 @@ constexpr std::int64_t most_checked_cells = std::int64_t{1} << 21;
 constexpr std::int64_t most_glanced_cells = std::int64_t{1} << 15;
 constexpr Vec3<bool> all_axes{true, true, true};
 
-double norm(const Real3& v) { return std::hypot(v.x, v.y, v.z); }
-
 /// Means over the cells of a box.
 struct Coverage {
   double value = 0;
@@ -62,7 +60,7 @@ SpeciesSurvey survey_listed(const std::vector<ListedParticle>& particles, const 
   SpeciesSurvey survey{particles.size(), std::min<std::uint64_t>(particles.size(), product(grid.cells))};
   for (const ListedParticle& particle : particles) {
     survey.charge += particle.charge;
-    survey.peak_drift = std::max(survey.peak_drift, norm(particle.velocity));
+    if (norm(particle.velocity) > norm(survey.peak_drift)) survey.peak_drift = particle.velocity;
   }
   return survey;
 }
@@ -77,10 +75,9 @@ SpeciesSurvey survey_generated(const Case& setup, int index) {
   const Coverage density = cover(species.density, Sign::non_negative);
   const auto flow = Flow(setup, index).sample(gauss_points(grid, box.thinned(all_axes, most_glanced_cells)));
   SpeciesSurvey survey;
-  Real3 drift;
   for (int axis = 0; axis < 3; ++axis) {
     survey.peak_thermal_speed[axis] = cover(species.thermal_speed[axis], Sign::non_negative).peak;
-    drift[axis] = cover(species.drift.formulas[axis], Sign::any).peak + flow[axis].peak();
+    survey.peak_drift[axis] = cover(species.drift.formulas[axis], Sign::any).peak + flow[axis].peak();
   }
   if (species.particles_per_cell == 0) return {};
   const auto cells = static_cast<std::uint64_t>(box.size());
@@ -90,7 +87,6 @@ SpeciesSurvey survey_generated(const Case& setup, int index) {
   survey.charge = std::copysign(density.value * volume / (4 * std::numbers::pi),
                                 setup.problem.species[index].charge_to_mass);
   survey.peak_density = density.peak;
-  survey.peak_drift = norm(drift);
   survey.estimated = density.thinned;
   return survey;
 }
@@ -148,7 +144,7 @@ void warn_of_plasma(const Case& setup, Survey& survey) {
   for (std::size_t index = 0; index < survey.species.size(); ++index) {
     const SpeciesSurvey& species = survey.species[index];
     const Real3 spread = species.peak_thermal_speed;
-    const double speed = species.peak_drift + thermal_tail * std::max({spread.x, spread.y, spread.z});
+    const double speed = norm(species.peak_drift) + thermal_tail * std::max({spread.x, spread.y, spread.z});
     if (speed > 1) {
       survey.warnings.push_back(fmt::format(
           "species {} has speeds up to about {:.3g}, above the speed of light (c = 1), and the model "

@@ -2,6 +2,7 @@
 // cost is bounded on any grid.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -10,12 +11,14 @@
 
 namespace semipic {
 
+inline double norm(const Real3& v) { return std::hypot(v.x, v.y, v.z); }
+
 struct SpeciesSurvey {
   std::uint64_t particles = 0;
   std::uint64_t occupied_cells = 0;
   double charge = 0;  ///< signed, in all
   double peak_density = 0;
-  double peak_drift = 0;
+  Real3 peak_drift;  ///< of each component; for listed particles, the velocity of the fastest
   Real3 peak_thermal_speed;
   bool estimated = false;  ///< the density was sampled in only some of the cells
 };

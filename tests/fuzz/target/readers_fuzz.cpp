@@ -36,7 +36,7 @@ void try_case(const Json& document) {
 void try_matrix(Json document) {
   // A path would lead the search into this machine's files.
   if (document.contains("case") && document["case"].is_string()) document["case"] = Json::object();
-  attempt([&] { return expand(parse_matrix(document, "matrix.json")); });
+  attempt([&] { return matrix::expand(matrix::parse_matrix(document, "matrix.json")); });
 }
 
 /// What follows a form feed is a `--set` assignment.
