@@ -39,7 +39,7 @@ struct Dispatch {
 
   int operator()(const ReportOptions& options) const { return report_command(options, registry); }
 
-  // int operator()(const ReproduceOptions& options) const { return reproduce_command(options, registry); }
+  int operator()(const ReproduceOptions& options) const { return reproduce_command(options, registry); }
 
   template <class Options>
   int operator()(const Options& /*options*/) const {

@@ -74,7 +74,10 @@ struct ReproduceOptions {
   std::string scale = "quick";
   std::vector<std::string> settings;
   std::string out;  ///< empty for the default folder
+  std::string launcher;
   bool overwrite = false;
+  bool run_only = false;
+  bool redraw = false;
 };
 int reproduce_command(const ReproduceOptions& options, const Registry& registry);
 

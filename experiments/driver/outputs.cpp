@@ -45,8 +45,8 @@ Carried carried_by(Engine& engine, const Prepared& run) {
   const Choice& choice = run.plan.choice;
   const StrategyChoice& strategy = choice.strategy;
   const Int3 split = run.decomposition;
-  return {fmt::format("semipic {} {}: {} {} {} {} {} {} on {}x{}x{}{}", version(), revision(), strategy.backend,
-                      strategy.sort, strategy.deposit, strategy.precision, strategy.solver,
+  return {fmt::format("semipic {} {}: {} {} {} {} {} {} on {}x{}x{}{}", version(), revision(),
+                      strategy.backend, strategy.sort, strategy.deposit, strategy.precision, strategy.solver,
                       choice.solver.preconditioner, split.x, split.y, split.z,
                       choice.parallel.self_exchange ? " with self_exchange" : ""),
           engine.carried_arrays()};
@@ -54,9 +54,14 @@ Carried carried_by(Engine& engine, const Prepared& run) {
 
 Outputs::Outputs(const Path& folder, const Prepared& run, Engine& engine, const Machine& machine,
                  std::optional<std::int64_t> resumed_step)
-    : folder_(folder), run_(run), engine_(engine), queue_(write_budget(engine.context(), machine)) {
-  on_rank_zero(engine.context().communicator(),
-               [&] { history_.emplace(history_path(folder), history_columns(run.setup.problem), resumed_step); });
+    : folder_(folder),
+      run_(run),
+      engine_(engine),
+      diagnostics_(folder, run.setup.diagnostics, engine, resumed_step),
+      queue_(write_budget(engine.context(), machine)) {
+  on_rank_zero(engine.context().communicator(), [&] {
+    history_.emplace(history_path(folder), history_columns(run.setup.problem), resumed_step);
+  });
 }
 
 void Outputs::write_history(std::int64_t step, const Totals& totals, const SolveReport& report) {
@@ -72,6 +77,7 @@ void Outputs::write_history(std::int64_t step, const Totals& totals, const Solve
 
 void Outputs::write_due(std::int64_t step) {
   queue_.throw_if_failed();
+  diagnostics_.write_due(step);
   const SnapshotContents contents = snapshot_contents(run_.setup.output, step);
   if (contents.fields || contents.particles) {
     const Context& context = engine_.context();
@@ -85,7 +91,9 @@ void Outputs::write_checkpoint(std::string record) {
   const Context& context = engine_.context();
   const FileSeries series = checkpoint_series(folder_);
   if (history_) history_->sync();
-  semipic::write_checkpoint(series, context, engine_.state(), carried_by(engine_, run_), std::move(record), queue_);
+  diagnostics_.sync();
+  semipic::write_checkpoint(series, context, engine_.state(), carried_by(engine_, run_), std::move(record),
+                            queue_);
   if (context.communicator().rank() != 0) return;
   queue_.submit(0, [series, kept = run_.setup.output.checkpoints_kept] { series.keep_last(kept); });
 }
@@ -94,6 +102,7 @@ void Outputs::finish() {
   on_rank_zero(engine_.context().communicator(), [&] {
     queue_.drain();
     history_->sync();
+    diagnostics_.sync();
   });
 }
 

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "experiments/driver/diagnostic_tables.hpp"
 #include "experiments/driver/engine.hpp"
 #include "experiments/driver/prepare.hpp"
 #include "lib/io/checkpoint.hpp"
@@ -38,6 +39,7 @@ class Outputs {
   const Prepared& run_;
   Engine& engine_;
   std::optional<CsvWriter> history_;  ///< on rank 0
+  DiagnosticTables diagnostics_;
   WriteQueue queue_;
 };
 

@@ -5,7 +5,6 @@
 #include "lib/diagnostics/diagnostic.hpp"
 #include "lib/diagnostics/field_sums_kernels.hpp"
 #include "lib/diagnostics/species_moments.hpp"
-#include "lib/diagnostics/sums.hpp"
 
 namespace semipic {
 namespace {
@@ -67,7 +66,8 @@ class Projector {
   }
 
   void append_values(const Field& field, int plane, std::vector<double>& values) const {
-    const std::vector<double> box = sum_over_ranks(context_, contract(field, plane));
+    std::vector<double> box = contract(field, plane);
+    context_.communicator().sum(box);
     for_each_result([&](Int3 p) {
       const std::size_t i = (p.z * subscripts_[1].size() + p.y) * subscripts_[0].size() + p.x;
       values.push_back(box[i]);
@@ -85,21 +85,29 @@ class Projector {
     }
   }
 
-  Array<double> contract(const Field& field, int plane) const {
+  /// This rank's part of the result. The boxes lie in scratch memory, since probes may run at every step.
+  std::vector<double> contract(const Field& field, int plane) const {
     Executor& exec = context_.exec();
-    BoxValues values = owned_values(field, plane);
-    Int3 extent = field.owned();
-    Array<double> box;
-    for (const LocalMatrix& matrix : matrices_) {
-      extent[matrix.axis] = matrix.rows;
-      const auto size = static_cast<std::size_t>(product(extent));
-      Array<double> next(exec, 2 * size);
-      kernels<FieldSumKernels>(exec).contract(
-          exec, values, matrix.axis, {matrix.row_begin.data(), matrix.entries.data()}, extent, next.data());
-      box = std::move(next);
-      values = {box.data(), box.data() + size, Scalar::f64, Int3{1, extent.x, extent.x * extent.y}};
+    std::array<Int3, 3> extents;
+    std::size_t doubles = 0;
+    for (int pass = 0; pass < 3; ++pass) {
+      extents[pass] = pass == 0 ? field.owned() : extents[pass - 1];
+      extents[pass][matrices_[pass].axis] = matrices_[pass].rows;
+      doubles += 2 * product(extents[pass]);
     }
-    return box;
+    auto* box = static_cast<double*>(exec.scratch(doubles * sizeof(double)));
+    BoxValues values = owned_values(field, plane);
+    for (int pass = 0; pass < 3; ++pass) {
+      const LocalMatrix& matrix = matrices_[pass];
+      const Int3 extent = extents[pass];
+      kernels<FieldSumKernels>(exec).contract(exec, values, matrix.axis,
+                                              {matrix.row_begin.data(), matrix.entries.data()}, extent, box);
+      values = {box, box + product(extent), Scalar::f64, Int3{1, extent.x, extent.x * extent.y}};
+      box += 2 * product(extent);
+    }
+    std::vector<double> result(2 * product(extents.back()));
+    exec.download(result.data(), values.real, result.size() * sizeof(double));
+    return result;
   }
 
   const Context& context_;
