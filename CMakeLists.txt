@@ -42,6 +42,7 @@ semipic_module(diagnostics lib/diagnostics USES semipic_comm)
 semipic_module(run lib/run USES semipic_strategy)
 semipic_module(reference reference USES semipic_core)
 semipic_module(strategies strategies USES semipic_strategy)
+include(strategies/solver/petsc.cmake)
 semipic_module(verify experiments/verify GLUE USES semipic_run semipic_setup semipic_reference)
 semipic_module(driver experiments/driver GLUE
                USES semipic_run semipic_setup semipic_io semipic_diagnostics semipic_reference)

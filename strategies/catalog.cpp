@@ -131,7 +131,7 @@ Registry catalog() {
   return {{sort_none(), sort_full(), sort_partial(), sort_incremental()},
           {deposit_atomic(), deposit_sorted(), deposit_mma(), deposit_mma_tf32(), deposit_moment(),
            deposit_fused()},
-          {gmres_entry()}};
+          {gmres_entry(), petsc_entry()}};
 }
 
 }  // namespace semipic

@@ -74,4 +74,9 @@ struct PackedMass {
   }
 };
 
+/// Without its data.
+inline PackedMass packed_mass_of(const Mesh& mesh, Scalar scalar) {
+  return {nullptr, scalar, mesh.reach, mesh.nodes + mesh.reach};
+}
+
 }  // namespace semipic

@@ -20,8 +20,7 @@ double own_share(const Mesh& mesh, Shape shape) {
 FieldOperator::FieldOperator(const Context& context, Sweeper& sweeper)
     : context_(context),
       sweeper_(sweeper),
-      mass_{nullptr, row_of(context.precision()).mass, sweeper.mesh().reach,
-            sweeper.mesh().nodes + sweeper.mesh().reach},
+      mass_(packed_mass_of(sweeper.mesh(), row_of(context.precision()).mass)),
       mass_values_(context.exec(), mass_.scalar, mass_.size()),
       plasma_(context.exec(), Scalar::f32, 4 * sweeper.mesh().owned()),
       chebyshev_(context, sweeper, planes_of(vector_of(plasma_))) {

@@ -1,6 +1,7 @@
 // The field equations against the reference, and the energy that they conserve.
 #include "reference/maxwell.hpp"
 
+#include "lib/maxwell/memory.hpp"
 #include "lib/maxwell/smoothing_kernels.hpp"
 #include "reference/reference.hpp"
 #include "tests/maxwell/rig.hpp"
@@ -131,6 +132,22 @@ TEST_CASE("a vacuum keeps its energy to 1e-13 over 1000 steps, at any time step"
   }
   CHECK(converged == 1000);
   CHECK(worst < 1e-13);
+}
+
+TEST_CASE("the memory estimate is within 3% of what a solve allocates") {
+  const Problem problem = plasma_box({12, 12, 12}, GENERATE(Shape::cic, Shape::tsc));
+  const Precision precision = GENERATE(Precision::full, Precision::single);
+  Rig rig(problem, random_state(problem, 0), {{.preconditioner = GENERATE("none", "chebyshev")}, precision});
+  rig.step();
+  std::size_t used = rig.context.exec().memory_use().current;
+  const Fields& fields = rig.fields;
+  for (const Field* field :
+       {&fields.e, &fields.b, &fields.e_theta, &fields.e_push, &fields.b_node, &fields.b_node_old}) {
+    used -= field->bytes().size();
+  }
+  used -= rig.moments.current.bytes().size() + rig.moments.mass.bytes().size();
+  CHECK(field_solve_bytes(problem, rig.context.layout(), precision, rig.choice) ==
+        Approx(used).epsilon(0.03));
 }
 
 TEST_CASE("E, B and the carried arrays restart the fields bit for bit") {

@@ -1,0 +1,45 @@
+// The seam between the program and its PETSc plug-in, which links PETSc and nothing of the program's own.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "lib/maxwell/solver.hpp"
+
+namespace semipic {
+
+/// The operator, on host vectors in FP64.
+struct HostOperator {
+  std::function<void(const double* x, double* y)> apply;
+  std::function<SparseRows()> assemble;
+};
+
+struct KspSettings {
+  std::string options;
+  int restart = 30;
+  bool many_ranks = false;
+  std::size_t size = 0;  ///< unknowns on this rank
+};
+
+class HostKsp {
+ public:
+  virtual ~HostKsp() = default;
+  /// Solves A d = `residual` from zero, as far as the request says.
+  virtual Progress solve(const HostOperator& a, const Request& request, const double* residual,
+                         double* d) = 0;
+};
+
+/// PETSc starts on first use, once MPI is running, and ends just before MPI does.
+class PetscModule {
+ public:
+  virtual ~PetscModule() = default;
+  /// Collective. Throws BadInput if PETSc refuses an option or has no use for it.
+  virtual std::unique_ptr<HostKsp> make(const KspSettings& settings) const = 0;
+  virtual bool mpi_started() const = 0;
+  virtual void end_mpi() const = 0;
+};
+
+extern "C" const PetscModule* semipic_petsc_module();
+
+}  // namespace semipic
