@@ -34,10 +34,15 @@ double gyration(const Problem& problem, const HostState& state) {
   return 1 + beta * b;
 }
 
-double fullest_cell(const Problem& problem, const HostState& state) {
+/// The terms that the fullest cell adds to one entry. On a one-cell ring, all pairs of a support coincide.
+double longest_sum(const Problem& problem, const HostState& state) {
   HostField count(particle_cells(problem.grid, problem.shape), 1);
   for (const ParticleRecord& particle : state.particles) ++count(0, particle.cell);
-  return largest_magnitude(count);
+  double terms = largest_magnitude(count);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (problem.grid.nodes()[axis] == 1) terms *= support_of(problem.shape) * support_of(problem.shape);
+  }
+  return terms;
 }
 
 double coarsest(std::initializer_list<Scalar> types) {
@@ -75,7 +80,7 @@ Tolerances tolerances_of(const Problem& problem, const HostState& state, const P
   const PrecisionRow types = row_of(plan.variant.precision);
   const double per_term = roundings * gyration(problem, state);
   // The roundings of a running sum add up like a random walk.
-  const double per_sum = 2 * std::sqrt(fullest_cell(problem, state));
+  const double per_sum = 2 * std::sqrt(longest_sum(problem, state));
   // The reference moves a particle in coordinates of the whole box.
   const Int3 cells = problem.grid.cells;
   const double reference_position = 4 * std::max({cells.x, cells.y, cells.z}) * epsilon_of(Scalar::f64);
