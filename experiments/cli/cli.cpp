@@ -27,8 +27,7 @@ struct Dispatch {
   int operator()(const ListOptions& options) const { return list_command(options, registry); }
 
   int operator()(const VerifyOptions& options) const {
-    const MpiSession mpi;
-    return verify_command(options, registry, mpi.world());
+    return verify_command(options, registry, mpi->world());
   }
 
   int operator()(const MatrixOptions& options) const { return matrix_command(options, registry); }

@@ -22,7 +22,7 @@ USES = {
     "lib/io": ["lib/diagnostics"],
     "reference": ["lib/core"],
     "strategies": ["lib/strategy"],
-    "experiments/verify": ["lib/run", "reference"],
+    "experiments/verify": ["lib/run", "lib/setup", "reference"],
     "experiments/driver": ["lib/run", "lib/setup", "lib/io", "reference"],
     "experiments/matrix": ["experiments/driver"],
     "experiments/cli": ["experiments/matrix", "experiments/verify"],
