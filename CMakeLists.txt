@@ -48,7 +48,8 @@ semipic_module(driver experiments/driver GLUE
                USES semipic_run semipic_setup semipic_io semipic_diagnostics semipic_reference)
 include(lib/cmake/build_info.cmake)
 semipic_module(matrix experiments/matrix GLUE USES semipic_driver)
-semipic_module(cli experiments/cli GLUE USES semipic_matrix semipic_verify PRIVATE CLI11::CLI11)
+semipic_module(ceilings experiments/ceilings USES semipic_strategies)
+semipic_module(cli experiments/cli GLUE USES semipic_ceilings semipic_matrix semipic_verify PRIVATE CLI11::CLI11)
 
 add_executable(semipic experiments/main.cpp)
 target_link_libraries(semipic PRIVATE semipic_cli semipic_strategies)

@@ -85,6 +85,10 @@ void declare(CLI::App& app, CompareOptions& options) {
   app.add_option("--tolerance", options.tolerance, "Fail if a relative difference is larger");
 }
 
+void declare(CLI::App& app, CeilingsOptions& options) {
+  add_choice(app, "--backend", options.backend, "The device to measure", {"auto", "cpu", "cuda", "hip"});
+}
+
 void declare(CLI::App& app, ReportOptions& options) {
   app.add_option("DIR", options.folder, "The folder of a run or a matrix")->required();
 }
@@ -124,6 +128,7 @@ Command parse_arguments(int argc, char** argv) {
   add_command<MatrixOptions>(app, chosen, "matrix", "Run every combination of an experiment matrix");
   add_command<WorkerOptions>(app, chosen, "worker", "Carry out the runs that a matrix sends");
   add_command<CompareOptions>(app, chosen, "compare", "Show the differences between two runs");
+  add_command<CeilingsOptions>(app, chosen, "ceilings", "Measure the memory and FP64 roofs of a device");
   add_command<ReportOptions>(app, chosen, "report", "Draw the report of a run or a matrix");
   add_command<ReproduceOptions>(app, chosen, "reproduce", "Reproduce an experiment of the papers");
 

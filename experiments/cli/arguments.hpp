@@ -13,7 +13,7 @@ struct HelpText {
 };
 
 using Command = std::variant<HelpText, RunOptions, CheckOptions, ListOptions, VerifyOptions, MatrixOptions,
-                             WorkerOptions, CompareOptions, ReportOptions, ReproduceOptions>;
+                             WorkerOptions, CompareOptions, CeilingsOptions, ReportOptions, ReproduceOptions>;
 
 /// Throws BadInput for a usage error.
 Command parse_arguments(int argc, char** argv);

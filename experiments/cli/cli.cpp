@@ -36,6 +36,8 @@ struct Dispatch {
 
   int operator()(const CompareOptions& options) const { return compare_command(options, registry); }
 
+  int operator()(const CeilingsOptions& options) const { return ceilings_command(options, registry); }
+
   int operator()(const ReportOptions& options) const { return report_command(options, registry); }
 
   int operator()(const ReproduceOptions& options) const { return reproduce_command(options, registry); }

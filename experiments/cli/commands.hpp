@@ -64,6 +64,11 @@ struct CompareOptions {
 };
 int compare_command(const CompareOptions& options, const Registry& registry);
 
+struct CeilingsOptions {
+  std::string backend = "auto";
+};
+int ceilings_command(const CeilingsOptions& options, const Registry& registry);
+
 struct ReportOptions {
   std::string folder;
 };

@@ -14,12 +14,6 @@
 namespace semipic {
 namespace {
 
-Quantities quantities_of(const RunOptions& options) {
-  if (options.quantities == "all") return Quantities::all;
-  if (options.measure != "deposit") throw BadInput("--quantities applies only to --measure deposit");
-  return options.quantities == "mass" ? Quantities::mass : Quantities::scalar_mass;
-}
-
 RunRequest request_of(const RunOptions& options) {
   const bool resume = options.resume || options.resume_step;
   if (options.measure != "run" && (resume || options.time_limit_seconds)) {
@@ -40,13 +34,6 @@ Case case_of(const RunOptions& options) {
     setup.wall_limit_seconds = *limit;
   }
   return setup;
-}
-
-void check_measurable(const Prepared& run, const std::string& stage) {
-  if (run.setup.steps == 0) throw BadInput("time.steps: --measure " + stage + " needs at least one repeat");
-  if (run.plan.variant.backend == Backend::reference) {
-    throw Unsupported("backend=reference is timed only as a whole step; use --measure run or backend=cpu");
-  }
 }
 
 std::string describe(const Prepared& run, int ranks) {
@@ -78,7 +65,7 @@ int run_command(const RunOptions& options, const Registry& registry, const Commu
   // Output that nobody reads any more, as in `semipic run | head`, is no reason to lose a run.
   std::signal(SIGPIPE, SIG_IGN);
   const RunRequest request = request_of(options);
-  const Quantities quantities = quantities_of(options);
+  const Quantities quantities = quantities_of(options.measure, options.quantities);
   Case setup = case_of(options);
   const Machine machine = probe_machine();
   const Prepared run = prepare(std::move(setup), registry, machine, world.size(), quantities);

@@ -18,4 +18,9 @@ struct Prepared {
 Prepared prepare(Case setup, const Registry& registry, const Machine& machine, int ranks,
                  Quantities quantities = Quantities::all);
 
+/// `name` is all, mass or scalar-mass. Throws BadInput if it does not go with `measure`.
+Quantities quantities_of(const std::string& measure, const std::string& name);
+/// Throws BadInput or Unsupported if this stage of the run cannot be timed alone.
+void check_measurable(const Prepared& run, const std::string& stage);
+
 }  // namespace semipic

@@ -21,12 +21,12 @@ void collect_numbers(const Json& value, const std::string& name, Json& samples) 
 }
 
 /// The median of each figure, and its range over the repeats. A count that does not vary stays a count.
-Json figures_of(const std::vector<Json>& summaries, int ranks) {
+Json figures_of(const std::vector<Json>& summaries) {
   Json samples = Json::object();
   for (const Json& summary : summaries) {
     collect_numbers(summary, "", samples);
     if (const double particles = summary.value("particles", 0.0); particles > 0) {
-      samples["bytes_per_particle"].push_back(ranks * summary.value("peak_memory_bytes", 0.0) / particles);
+      samples["bytes_per_particle"].push_back(summary.value("peak_memory_bytes", 0.0) / particles);
     }
   }
   Json figures = Json::object();
@@ -101,9 +101,7 @@ Json table_rows(const Matrix& matrix, const std::vector<Trial>& trials,
   for (const Axis& axis : matrix.axes) std::ranges::copy(axis.paths(), std::back_inserter(paths));
   std::vector<Json> figures, columns;
   for (std::size_t i = 0; i < trials.size(); ++i) {
-    figures.push_back(outcomes[i].status == Status::ok
-                          ? figures_of(outcomes[i].summaries, trials[i].job->launch.ranks)
-                          : Json::object());
+    figures.push_back(outcomes[i].status == Status::ok ? figures_of(outcomes[i].summaries) : Json::object());
     columns.push_back(trials[i].job ? trials[i].job->columns : Json::object());
   }
   Json blank = Json::object({{"seconds_per_step", nullptr}, {"seconds_per_step_spread", nullptr}});

@@ -5,14 +5,10 @@
 #include <algorithm>
 
 #include "experiments/driver/build_info.hpp"
-#include "lib/comm/domain.hpp"
-#include "lib/comm/transport_choice.hpp"
+#include "experiments/driver/prepare.hpp"
 #include "lib/core/error.hpp"
-#include "lib/setup/case.hpp"
 #include "lib/setup/input.hpp"
 #include "lib/setup/overrides.hpp"
-#include "lib/setup/survey.hpp"
-#include "lib/strategy/resolve.hpp"
 
 namespace semipic::matrix {
 namespace {
@@ -59,38 +55,40 @@ std::string text_of(const Json& json) { return json.dump(-1, ' ', false, Json::e
 std::string fingerprint_of(const Case& setup, const Job& job) {
   std::error_code absent;
   const auto start_file_time = std::filesystem::last_write_time(setup.initial_state, absent);
-  return hash_of(fmt::format("{} {} {} {} {} {}", text_of(resolved_json(setup)), text_of(job.columns),
-                             job.launch.measure, job.launch.quantities, revision(),
+  return hash_of(fmt::format("{} {} {} {}", text_of(resolved_json(setup)), text_of(job.columns), revision(),
                              start_file_time.time_since_epoch().count()));
+}
+
+/// Refuses what `semipic run` would refuse.
+Prepared prepare_here(const Case& setup, const Launch& launch, const Venue& venue) {
+  const Quantities quantities = quantities_of(launch.measure, launch.quantities);
+  Prepared run = prepare(setup, venue.registry, venue.machine, launch.ranks, quantities);
+  if (launch.measure != "run") check_measurable(run, launch.measure);
+  venue.launcher.check(launch);
+  // The ranks may lie on other machines, so memory is left to the run, which refuses it as unsupported.
+  return run;
 }
 
 Job plan_job(const Matrix& matrix, const Settings& settings, const std::string& label, const Venue& venue) {
   const Case setup = case_of(matrix, settings);
   Job job{settings, launch_of(settings, setup.constants, venue.launcher), label};
-  const Survey survey = survey_case(setup);
-  const Quantities quantities = job.launch.quantities == "all"    ? Quantities::all
-                                : job.launch.quantities == "mass" ? Quantities::mass
-                                                                  : Quantities::scalar_mass;
-  const Plan plan = resolve(setup.choice, setup.problem, {survey.particles_per_cell}, venue.registry,
-                            venue.machine, quantities);
-  resolve_transports(setup.choice.parallel, plan.variant.backend);
-  [[maybe_unused]] const Domain domain(setup.problem, setup.choice.parallel, job.launch.ranks, 0);
-  venue.launcher.check(job.launch);
-
-  const StrategyChoice& strategy = plan.choice.strategy;
+  const Prepared run = prepare_here(setup, job.launch, venue);
+  const StrategyChoice& strategy = run.plan.choice.strategy;
   job.columns = Json::object({
       {"resolved.backend", strategy.backend},
       {"resolved.sort", strategy.sort},
       {"resolved.deposit", strategy.deposit},
       {"resolved.precision", strategy.precision},
       {"resolved.solver", strategy.solver},
-      {"device", is_gpu(plan.variant.backend) ? venue.machine.gpu_name : venue.machine.cpu_name},
+      {"device", is_gpu(run.plan.variant.backend) ? venue.machine.gpu_name : venue.machine.cpu_name},
       {"ranks", job.launch.ranks},
       {"threads", job.launch.threads},
+      {"measure", job.launch.measure},
+      {"quantities", job.launch.quantities},
   });
   job.fingerprint = fingerprint_of(setup, job);
   const Int3 cells = setup.problem.grid.cells;
-  job.work = (static_cast<double>(survey.particles) + cell_work * cells.x * cells.y * cells.z) *
+  job.work = (static_cast<double>(run.survey.particles) + cell_work * cells.x * cells.y * cells.z) *
              static_cast<double>(setup.steps);
   // PETSc and a rank that sends to itself start MPI, which a process can do only once.
   job.can_share_process = !matrix.isolate && venue.launcher.is_direct(job.launch) &&

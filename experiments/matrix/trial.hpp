@@ -18,7 +18,7 @@ struct Job {
   std::string label;
   /// Of all that a result depends on: the case, the strategy, the launch, the device and the program.
   std::string fingerprint;
-  /// The strategy with `auto` decided, the device, the ranks and the threads, as columns of the table.
+  /// The strategy with `auto` decided, the device and the launch, as columns of the table.
   Json columns = Json::object();
   double work = 0;  ///< in particle-steps, with the field solve counted in
   bool can_share_process = false;

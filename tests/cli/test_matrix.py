@@ -204,7 +204,8 @@ def test_ranks_and_threads_reach_the_runs_without_any_mpi_settings(study):
 def test_a_crash_fails_one_row_and_is_tried_again(study, tmp_path):
     launcher = tmp_path / "launcher.py"
     launcher.write_text(
-        "import os, sys\nif 'seed_1' in sys.argv[4]: os.kill(os.getpid(), 9)\nos.execv(sys.argv[2], sys.argv[2:])"
+        "import os, sys\nif 'seed_1' in sys.argv[4]: os.kill(os.getpid(), 9)\n"
+        "os.execv(sys.argv[2], sys.argv[2:])"
     )
     study({"axes": {"seed": [1, 2]}}, f"--launcher={sys.executable} {launcher} {{ranks}}", status=1)
     assert study.column("status") == ["failed", "ok"]
@@ -219,11 +220,14 @@ def test_a_missing_launcher_skips_its_rows(study):
     assert "/absent/mpiexec" in study.rows[0]["reason"]
 
 
-def test_one_stage_can_be_measured_in_a_shared_process(study):
-    study({"measure": "deposit", "isolate": False, "axes": {"quantities": ["all", "mass", "scalar-mass"]}})
+def test_the_measured_stage_and_its_quantities_reach_the_run(study, tmp_path):
+    launcher = tmp_path / "launcher.py"
+    launcher.write_text("import os, sys\nprint(*sys.argv, flush=True)\nos.execv(sys.argv[2], sys.argv[2:])")
+    matrix = {"measure": "deposit", "axes": {"quantities": ["all", "mass", "scalar-mass"]}}
+    study(matrix, f"--launcher={sys.executable} {launcher} {{ranks}}")
     for row in study.rows:
-        assert row["seconds_per_step"] > 0
-        assert study.record(row["folder"])["summary"]["quantities"] == row["quantities"]
+        assert row["seconds_per_step"] == row["stage_seconds.deposit"] > 0
+        assert f"--quantities {row['quantities']}\n" in (study.out / row["folder"] / "log.txt").read_text()
 
 
 def test_a_shared_process_gives_the_same_histories_and_survives_a_failure(study):

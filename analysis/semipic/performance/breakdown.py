@@ -64,8 +64,8 @@ def analyse_stages(folder: Path) -> Findings:
         )
         checks.append(Check(f"{bar.label}: bytes per particle", None, row["bytes_per_particle"]))
     note = (
-        f"The paper has {TPIC_PARTICLES:,} on each of 32 ranks, and starts from the GEM sheet where we take a "
-        "uniform plasma. Its `deposit` here is the sum of its mass-matrix and current kernels."
+        f"The paper has {TPIC_PARTICLES:,} on each of 32 ranks, and starts from the GEM sheet where we take "
+        "a uniform plasma. Its `deposit` here is the sum of its mass-matrix and current kernels."
     )
     return _findings(matrix, [TPIC], checks, note)
 
@@ -82,8 +82,8 @@ def analyse_pipelines(folder: Path) -> Findings:
             shares = [100 * one.stages["deposit"] / one.seconds for one in (paper, bar)]
             checks.append(Check(f"{bar.label}: deposit, % of the step", shares[0], shares[1]))
     note = (
-        "The paper has 1.57e9 on four GPUs. Its `sort` includes communication, and is read from its text, which "
-        "rounds it. Its tensor-core pipeline differs from its sorted one only in the deposit."
+        "The paper has 1.57e9 on four GPUs. Its `sort` includes communication, and is read from its text, "
+        "which rounds it. Its tensor-core pipeline differs from its sorted one only in the deposit."
     )
     return _findings(matrix, list(MASS_MATRIX_PAPER.values()), checks, note)
 

@@ -96,9 +96,9 @@ def analyse(folder: Path) -> Findings:
     ceilings = roofline.load_ceilings(folder)
     points = [roofline.point(row, _cells(row)) for row in rows]
     notes = [
-        f"The mass matrix alone, CIC, FP64, on {_cells(rows[0])} cells, without the sort. The paper's times are "
-        "for a GH200 and 64^3 cells. On such a card and grid, `sorted` and `mma` must come within 10% of them, "
-        "and from 256 per cell `moment` must take half the paper's `mma` time.",
+        f"The mass matrix alone, CIC, FP64, on {_cells(rows[0])} cells, without the sort. The paper's times "
+        "are for a GH200 and 64^3 cells. On an H100 or H200 and that grid, `sorted` and `mma` must come "
+        "within 10% of them, and from 256 per cell `moment` must take half the paper's `mma` time.",
         "Ratios of times, with the paper's in brackets:",
         _speedup_table(matrix),
         *roofline.notes(points, ceilings),

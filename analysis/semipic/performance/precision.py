@@ -58,8 +58,8 @@ def analyse(folder: Path) -> Findings:
     ]
     cells = [[row[LEVEL], *(shown(row[name], name) for name in COLUMNS)] for row in rows]
     notes = [
-        f"A uniform plasma of {rows[0]['particles']:,} particles over {rows[0]['steps']} steps. Each level solves "
-        "to its own default tolerance.",
+        f"A uniform plasma of {rows[0]['particles']:,} particles over {rows[0]['steps']} steps. Each "
+        "level solves to its own default tolerance.",
         markdown_table([["Level", *COLUMNS.values()], *cells]),
     ]
     return findings([matrix], {"precision": _figure(matrix)}, checks, notes)

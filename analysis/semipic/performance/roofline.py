@@ -1,5 +1,6 @@
 """The roofline of the CIC FP64 mass-matrix deposits: measured times and ceilings, counted work."""
 
+import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from semipic.errors import SemipicError
 from semipic.matrix import Row
 from semipic.reproduce.experiment import Job
 from semipic.style import legend_below, new_figure, plain
@@ -26,6 +28,7 @@ ROOFS = {"vector_flops": "FP64 vector", "matrix_flops": "FP64 matrix"}
 class Point:
     deposit: str
     per_cell: float
+    operations: int
     bytes_per_second: float
     flops: float
 
@@ -33,11 +36,18 @@ class Point:
 def point(row: Row, cells: int) -> Point:
     deposit, particles, seconds = row["strategy.deposit"], row["particles"], row["seconds_per_step"]
     traffic = particles * PARTICLE_BYTES + cells * CELL_BYTES
-    return Point(deposit, particles / cells, traffic / seconds, particles * OPERATIONS[deposit] / seconds)
+    # The CPU's `sorted` sums the upper triangle alone, as `atomic` does.
+    operations = OPERATIONS["atomic" if (deposit, row["resolved.backend"]) == ("sorted", "cpu") else deposit]
+    return Point(deposit, particles / cells, operations, traffic / seconds, particles * operations / seconds)
 
 
 def measure_ceilings(job: Job, backend: str) -> None:
-    job.call("ceilings", "--backend", backend, "--out", job.folder / "ceilings.json")
+    done = subprocess.run(
+        [job.program, "ceilings", "--backend", backend], stdout=subprocess.PIPE, check=False
+    )
+    if done.returncode != 0:
+        raise SemipicError(f"`semipic ceilings` ended with status {done.returncode}")
+    (job.folder / "ceilings.json").write_bytes(done.stdout)
 
 
 def load_ceilings(folder: Path) -> dict[str, Any]:
@@ -78,11 +88,11 @@ def notes(points: Sequence[Point], ceilings: dict[str, Any]) -> list[str]:
         ]
         for p in points
     ]
-    counts = ", ".join(f"`{deposit}` {count}" for deposit, count in OPERATIONS.items())
+    counts = ", ".join(dict.fromkeys(f"`{p.deposit}` {p.operations}" for p in points))
     return [
-        f"Measured ceilings: memory {bandwidth / 1e9:.0f} GB/s, {roofs}. The paper reads hardware counters; "
-        f"here the work is counted from the formulas. FLOP per particle: {counts}. Traffic is the least possible, "
-        f"{PARTICLE_BYTES} bytes per particle and {CELL_BYTES} per cell, so `atomic`, whose real traffic is far "
-        "larger, lies to the right of the paper's point.",
+        f"Measured ceilings: memory {bandwidth / 1e9:.0f} GB/s, {roofs}. The paper reads hardware "
+        f"counters; here the work is counted from the formulas. FLOP per particle: {counts}. Traffic is the "
+        f"least possible, {PARTICLE_BYTES} bytes per particle and {CELL_BYTES} per cell, so `atomic`, whose "
+        "real traffic is far larger, lies to the right of the paper's point.",
         markdown_table([["Deposit", "Per cell", "FLOP/byte", "GFLOP/s", "Of the memory ceiling"], *rows]),
     ]

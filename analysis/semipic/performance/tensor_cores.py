@@ -1,4 +1,4 @@
-"""The mass-matrix paper's Figures 6 to 9: the speed-up of tensor cores over the conventional sorted deposit."""
+"""The mass-matrix paper's Figures 6 to 9: the speed-up of tensor cores over the sorted deposit."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -94,8 +94,8 @@ def analyse(folder: Path) -> Findings:
     matrix = SWEEP.load(folder)
     checks = []
     notes = [
-        "Speed-ups over our own `sorted` deposit. The paper's are over its own conventional kernel on an A100, "
-        "so they are shown beside ours and do not bound them."
+        "Speed-ups over our own `sorted` deposit. The paper's are over its own conventional kernel on an "
+        "A100, so they are shown beside ours and do not bound them."
     ]
     for study in STUDIES:
         for deposit, paper in ((study.tiled, max(study.paper)), ("moment", None)):

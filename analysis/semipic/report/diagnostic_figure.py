@@ -1,4 +1,4 @@
-"""A first look at any diagnostic, by the shape of its columns: NAME, NAME[i] or NAME[i][j], and .re or .im."""
+"""Any diagnostic, by the shape of its columns: NAME, NAME[i] or NAME[i][j], and .re or .im."""
 
 import re
 

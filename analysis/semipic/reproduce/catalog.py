@@ -1,6 +1,6 @@
 """The one list of experiments."""
 
-from semipic.performance import breakdown, deposit_times, precision, tensor_cores
+from semipic.performance import breakdown, deposit_times, precision, scaling, tensor_cores
 from semipic.reproduce.experiment import Experiment
 from semipic.reproduce.physics import (
     double_harris,
@@ -25,5 +25,6 @@ EXPERIMENTS: tuple[Experiment, ...] = (
     deposit_times.EXPERIMENT,
     tensor_cores.EXPERIMENT,
     *breakdown.EXPERIMENTS,
+    scaling.EXPERIMENT,
     precision.EXPERIMENT,
 )

@@ -11,8 +11,9 @@ from typing import Any
 from semipic.errors import BadInput, Unsupported
 from semipic.reproduce.catalog import EXPERIMENTS
 from semipic.reproduce.experiment import SCALES, Experiment, Job
-from semipic.reproduce.results import aligned, text_table, write_results
+from semipic.reproduce.results import text_table, write_results
 from semipic.table import read_record
+from semipic.text import aligned
 
 RECORD = "reproduce.json"
 
