@@ -62,6 +62,7 @@ Outputs::Outputs(const Path& folder, const Prepared& run, Engine& engine, const 
   on_rank_zero(engine.context().communicator(), [&] {
     history_.emplace(history_path(folder), history_columns(run.setup.problem), resumed_step);
   });
+  if (run.setup.output.timeline) timeline_.emplace(engine.context().communicator());
 }
 
 void Outputs::write_history(std::int64_t step, const Totals& totals, const SolveReport& report) {
@@ -73,6 +74,10 @@ void Outputs::write_history(std::int64_t step, const Totals& totals, const Solve
                          static_cast<double>(report.iterations), report.residual});
   history_->add(step, row);
   history_->flush();
+}
+
+void Outputs::add_to_timeline(std::int64_t step, const std::vector<TimedSpan>& spans) {
+  if (timeline_) timeline_->add(step, spans);
 }
 
 void Outputs::write_due(std::int64_t step) {
@@ -99,6 +104,7 @@ void Outputs::write_checkpoint(std::string record) {
 }
 
 void Outputs::finish() {
+  if (timeline_) timeline_->write(timeline_path(folder_));
   on_rank_zero(engine_.context().communicator(), [&] {
     queue_.drain();
     history_->sync();

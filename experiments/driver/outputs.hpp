@@ -9,6 +9,7 @@
 #include "lib/io/checkpoint.hpp"
 #include "lib/io/csv_writer.hpp"
 #include "lib/io/snapshot.hpp"
+#include "lib/io/timeline.hpp"
 
 namespace semipic {
 
@@ -27,6 +28,7 @@ class Outputs {
           std::optional<std::int64_t> resumed_step);
 
   void write_history(std::int64_t step, const Totals& totals, const SolveReport& report);
+  void add_to_timeline(std::int64_t step, const std::vector<TimedSpan>& spans);
   /// Whatever else is due at this step, checkpoints aside.
   void write_due(std::int64_t step);
   /// Whatever was written before it reaches the disk first. `record` is needed on rank 0 only.
@@ -40,6 +42,7 @@ class Outputs {
   Engine& engine_;
   std::optional<CsvWriter> history_;  ///< on rank 0
   DiagnosticTables diagnostics_;
+  std::optional<Timeline> timeline_;
   WriteQueue queue_;
 };
 

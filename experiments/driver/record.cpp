@@ -24,7 +24,9 @@ Json machine_json(const Prepared& run, const Context& context, const Machine& ma
           {"threads", serial ? 1 : machine.threads}};
 }
 
-double ratio(std::uint64_t count, double divisor) { return divisor > 0 ? static_cast<double>(count) / divisor : 0; }
+double ratio(std::uint64_t count, double divisor) {
+  return divisor > 0 ? static_cast<double>(count) / divisor : 0;
+}
 
 Json summary_json(const Summary& summary) {
   Json json{{"status", summary.status},
@@ -44,6 +46,7 @@ Json summary_json(const Summary& summary) {
   json["seconds_per_step"] = summary.seconds_per_step;
   json["particle_steps_per_second"] = ratio(summary.particles, summary.seconds_per_step);
   json["stage_seconds"] = summary.stage_seconds;
+  if (!summary.traffic.empty()) json["traffic"] = summary.traffic;
   json["setup_seconds"] = summary.setup_seconds;
   json["output_seconds"] = summary.output_seconds;
   json["wall_seconds"] = summary.wall_seconds;
@@ -99,7 +102,8 @@ std::string brief(const Json& value) {
 }
 
 /// Adds a phrase for each of the first few keys at which two values differ.
-void find_changes(const Json& was, const Json& now, const std::string& path, std::vector<std::string>& changes) {
+void find_changes(const Json& was, const Json& now, const std::string& path,
+                  std::vector<std::string>& changes) {
   constexpr std::size_t most_changes = 5;
   if (changes.size() == most_changes || was == now) return;
   const std::string prefix = path.empty() ? "" : path + ".";
@@ -111,7 +115,8 @@ void find_changes(const Json& was, const Json& now, const std::string& path, std
       if (!was.contains(key)) find_changes(Json(), value, prefix + key, changes);
     }
   } else if (was.is_array() && now.is_array() && was.size() == now.size()) {
-    for (std::size_t i = 0; i < was.size(); ++i) find_changes(was[i], now[i], prefix + std::to_string(i), changes);
+    for (std::size_t i = 0; i < was.size(); ++i)
+      find_changes(was[i], now[i], prefix + std::to_string(i), changes);
   } else {
     changes.push_back(fmt::format("{} was {} and is now {}", path, brief(was), brief(now)));
   }
@@ -119,8 +124,9 @@ void find_changes(const Json& was, const Json& now, const std::string& path, std
 
 bool lists_many_particles(const Case& setup) {
   constexpr std::size_t many = 1000;
-  return std::any_of(setup.species.begin(), setup.species.end(),
-                     [](const SpeciesSetup& species) { return species.listed && species.listed->size() > many; });
+  return std::any_of(setup.species.begin(), setup.species.end(), [](const SpeciesSetup& species) {
+    return species.listed && species.listed->size() > many;
+  });
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "experiments/driver/prepare.hpp"
 #include "experiments/driver/timing.hpp"
+#include "experiments/driver/traffic_meter.hpp"
 
 namespace semipic {
 
@@ -22,6 +23,7 @@ struct Summary {
   // These describe the latest process only.
   double seconds_per_step = 0;
   StageSeconds stage_seconds;
+  TrafficTable traffic;
   double setup_seconds = 0;
   double output_seconds = 0;
   double wall_seconds = 0;

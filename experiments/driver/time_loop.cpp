@@ -54,7 +54,8 @@ std::string TimeLoop::step_until_stopped(const StopRequest& stop) {
   double longest_step = 0;
   while (summary_.steps < run_.setup.steps) {
     // A time limit always allows one step, or a job that resubmits itself might never end.
-    const double seconds_to_go_on = times_.empty() ? -std::numeric_limits<double>::infinity() : longest_step + reserve;
+    const double seconds_to_go_on =
+        times_.empty() ? -std::numeric_limits<double>::infinity() : longest_step + reserve;
     if (std::string reason = stop.reason(communicator_, seconds_to_go_on); !reason.empty()) return reason;
     const Stopwatch clock;
     advance();
@@ -67,10 +68,11 @@ std::string TimeLoop::step_until_stopped(const StopRequest& stop) {
 
 void TimeLoop::advance() {
   const std::int64_t step = summary_.steps + 1;
-  const bool inspecting =
-      is_due(step, run_.setup.output.history_every) || is_due(step, inspect_every) || step == run_.setup.steps;
+  const bool inspecting = is_due(step, run_.setup.output.history_every) || is_due(step, inspect_every) ||
+                          step == run_.setup.steps;
   Timers& timers = engine_.context().timers();
   timers.collect();  // Set-up and output are no part of this step.
+  const Traffic earlier_traffic = engine_.context().traffic();
 
   const Stopwatch clock;
   report_ = engine_.step();
@@ -78,6 +80,8 @@ void TimeLoop::advance() {
   const Totals totals = inspecting ? engine_.totals() : Totals{};
   const std::vector<TimedSpan> spans = timers.collect();
   times_.add(clock.seconds(), stage_seconds(spans));
+  traffic_.add_step(earlier_traffic, engine_.context().traffic());
+  outputs_.add_to_timeline(step, spans);
 
   summary_.steps = step;
   summary_.iterations += report_.iterations;
@@ -124,12 +128,15 @@ void TimeLoop::update_summary() {
   if (times_.empty()) return;
   summary_.seconds_per_step = times_.median();
   summary_.stage_seconds = times_.stage_medians();
+  summary_.traffic = traffic_.per_step(communicator_);
 }
 
 double TimeLoop::checkpoint_seconds() const {
   double carried = 0;
-  for (const Array<std::byte>* array : engine_.carried_arrays()) carried += static_cast<double>(array->size());
-  return checkpoint_bytes(run_.setup.problem, static_cast<double>(summary_.particles), carried * communicator_.size()) /
+  for (const Array<std::byte>* array : engine_.carried_arrays())
+    carried += static_cast<double>(array->size());
+  return checkpoint_bytes(run_.setup.problem, static_cast<double>(summary_.particles),
+                          carried * communicator_.size()) /
          disk_bytes_per_second;
 }
 

@@ -37,6 +37,7 @@ class TimeLoop {
   const Communicator& communicator_;
   std::optional<ConservationGuard> guard_;
   StepTimes times_;
+  TrafficMeter traffic_;
   SolveReport report_;
   bool round_off_noted_ = false;
   std::int64_t inspected_step_ = -1;

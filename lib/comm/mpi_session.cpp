@@ -70,10 +70,13 @@ void print(std::string_view message) {
 
 void start_mpi() {
   if (mpi_running()) return;
+  const bool lone = !under_launcher();
   // Open MPI would otherwise start a daemon beside a lone process.
-  if (!under_launcher()) setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  if (lone) setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  // MPI cannot start twice, and a lone process may make one run after another.
+  if (lone) std::atexit([] { MPI_Finalize(); });
 }
 
 MpiSession::MpiSession() {
@@ -94,7 +97,7 @@ MpiSession::MpiSession() {
 }
 
 MpiSession::~MpiSession() {
-  if (!mpi_running()) return;
+  if (!under_launcher()) return;
   // A rank that is done waits here, where a late failure elsewhere can still abort it cleanly.
   world_.barrier();
   MPI_Finalize();

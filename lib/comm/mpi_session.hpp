@@ -9,7 +9,7 @@
 namespace semipic {
 
 /// `main` holds one, outside its `try`. It starts MPI only under a launcher such as mpirun or srun, so a
-/// serial run needs none and starts at once; it ends MPI if anything has started it.
+/// serial run needs none and starts at once.
 class MpiSession {
  public:
   MpiSession();
@@ -29,7 +29,7 @@ class MpiSession {
   int failures_ = 0;  ///< MPI's integer handle of a communicator that only `fail` uses
 };
 
-/// Starts MPI unless it is running, for what needs it even on one rank.
+/// Starts MPI unless it is running, for what needs it even on one rank. It then ends with the process.
 void start_mpi();
 
 }  // namespace semipic
