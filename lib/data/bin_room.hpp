@@ -7,12 +7,15 @@
 
 namespace semipic {
 
-/// Bins start on multiples of this many slots, a whole memory sector even in FP32.
-inline constexpr Slot bin_alignment = 8;
+/// Rooms are whole memory sectors, even in FP32. Large ones are whole cache lines, so that a GPU sweeps them
+/// without a split chunk; they may round down by a sector, which is less than their slack.
+SEMIPIC_HD double aligned_room(double slots) {
+  constexpr double sector = 8;
+  constexpr double line = 32;
+  return slots < 8 * line ? ceil(slots / sector) * sector : ceil((slots - sector) / line) * line;
+}
 
-SEMIPIC_HD double aligned_room(double slots) { return ceil(slots / bin_alignment) * bin_alignment; }
-
-/// About one bin in 2000 of a uniform plasma exceeds this at a time.
+/// About one bin in a thousand of a uniform plasma exceeds this at a time.
 SEMIPIC_HD double room_for_mean(double mean) { return aligned_room(mean + 3.25 * sqrt(mean)); }
 
 /// For a bin that has overflowed, and so may go on growing.

@@ -176,8 +176,7 @@ void Particles::insert_in_bins(RecordSpan records) {
   } else if (wanted > 0) {
     move_full_bins(static_cast<Slot>(tallies_.data()[full_bins]), static_cast<Slot>(wanted));
   }
-  store.place(*this, records, record_bins_.data(), record_ranks_.data());
-  store.add_counts(*this, arriving_.data());
+  store.place_in_bins(*this, records, record_bins_.data(), record_ranks_.data(), arriving_.data());
   size += added;
 }
 

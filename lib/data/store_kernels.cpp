@@ -37,6 +37,34 @@ struct Place {
   }
 };
 
+// Scattering eight attributes costs a GPU four times as much as gathering whole records. So each arrival
+// first leaves its number in the id of its slot, and then each bin fetches its arrivals.
+struct LeaveNumber {
+  const Bin* bins;
+  const Slot *ranks, *begin, *count;
+  std::uint64_t* id;
+  SEMIPIC_HD void operator()(std::size_t i) const {
+    if (const Bin bin = bins[i]; bin != no_bin) id[begin[bin] + count[bin] + ranks[i]] = i;
+  }
+};
+
+template <class X, class V>
+struct FetchArrivals {
+  static constexpr Slot threads = 16;  // for each bin
+  Columns<X, V> columns;
+  const ParticleRecord* records;
+  const Slot *begin, *count, *arriving;
+  SEMIPIC_HD void operator()(std::size_t thread) const {
+    const std::size_t bin = thread / threads;
+    const Slot first = begin[bin] + count[bin];
+    const Slot end = first + arriving[bin];
+    for (Slot slot = first + thread % threads; slot < end; slot += threads) {
+      const ParticleRecord record = records[columns.id[slot]];
+      columns.store(slot, record);
+    }
+  }
+};
+
 struct AddCount {
   Slot* count;
   const Slot* arriving;
@@ -154,7 +182,17 @@ struct Kernels final : StoreKernels {
     });
   }
 
-  void add_counts(Particles& p, const Slot* arriving) const override {
+  void place_in_bins(Particles& p, RecordSpan records, const Bin* bins, const Slot* ranks,
+                     const Slot* arriving) const override {
+    if constexpr (this_side == Side::cpu) {
+      place(p, records, bins, ranks);
+    } else {
+      for_each(p.exec(), records.size, LeaveNumber{bins, ranks, p.begin.data(), p.count.data(), p.id.data()});
+      with_columns(p, [&]<class X, class V>(const Columns<X, V>& columns) {
+        for_each(p.exec(), p.count.size() * FetchArrivals<X, V>::threads,
+                 FetchArrivals<X, V>{columns, records.data, p.begin.data(), p.count.data(), arriving});
+      });
+    }
     for_each(p.exec(), p.count.size(), AddCount{p.count.data(), arriving});
   }
 

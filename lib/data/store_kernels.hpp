@@ -20,7 +20,9 @@ struct StoreKernels : KernelTable {
   virtual void find_bins(const Particles& particles, RecordSpan records, Bin* bins, Slot* is_local) const = 0;
   /// Stores each local record `ranks[i]` slots after the end of its bin, or of the list.
   virtual void place(Particles& particles, RecordSpan records, const Bin* bins, const Slot* ranks) const = 0;
-  virtual void add_counts(Particles& particles, const Slot* arriving) const = 0;
+  /// The same for Storage::bins alone, and adds `arriving` to the counts.
+  virtual void place_in_bins(Particles& particles, RecordSpan records, const Bin* bins, const Slot* ranks,
+                             const Slot* arriving) const = 0;
 
   virtual void tally(const Particles& particles, const Slot* arriving, double* totals) const = 0;
   /// Gives each bin that cannot take its arrivals a place from slot `first_free`, and lists the copies to

@@ -39,21 +39,23 @@ class BinSweep {
     end_ = begin_ + target.count[bin_];
   }
 
-  /// `visit(slot, sample, present, count)` is called by all lanes, of which the first `count` are `present`.
+  /// `visit(slot, sample, present, count)` is called by all lanes; those from `count` on are not `present`.
   /// It may update the slot, and returns whether the particle leaves.
   template <class Visit>
   SEMIPIC_DEVICE void run(const Visit& visit) {
     if (end_ == begin_) return;
-    Slot base = begin_ + (end_ - begin_ - 1) / warp::size * warp::size;
+    // Chunks are whole cache lines. A store to a line that the next chunk is still loading stalls the sweep.
+    Slot base = (end_ - 1) / warp::size * warp::size;
     int count = static_cast<int>(end_ - base);
     Sample<L> next;
-    if (warp::lane() < count) load(next, base + warp::lane());
+    if (const Slot slot = base + warp::lane(); slot >= begin_ && slot < end_) load(next, slot);
     for (;; base -= warp::size, count = warp::size) {
       const Sample<L> sample = next;
       const Slot slot = base + warp::lane();
-      const bool last = base == begin_;
-      if (!last) load(next, slot - warp::size);
-      const bool leaves = visit(slot, sample, warp::lane() < count, count);
+      const bool last = base <= begin_;
+      next.charge = 0;
+      if (!last && slot - warp::size >= begin_) load(next, slot - warp::size);
+      const bool leaves = visit(slot, sample, slot >= begin_ && warp::lane() < count, count);
       if (const warp::Mask leavers = warp::ballot(leaves); leavers != 0) note(leavers, leaves, slot);
       if (last) break;
     }

@@ -12,7 +12,7 @@ template <Shape shape>
 struct PairBasis {
   static constexpr int functions = pairs_of(shape);
   static constexpr int powers = 2 * support_of(shape) - 1;
-  SEMIPIC_DEVICE static constexpr double coefficient(int function, int power) {
+  SEMIPIC_HD static constexpr double coefficient(int function, int power) {
     const NodePair pair = pair_at(shape, function);
     return product_coefficient(shape, pair.low, pair.low + pair.distance, power);
   }
@@ -23,18 +23,31 @@ template <Shape shape>
 struct NodeBasis {
   static constexpr int functions = support_of(shape);
   static constexpr int powers = support_of(shape);
-  SEMIPIC_DEVICE static constexpr double coefficient(int function, int power) {
+  SEMIPIC_HD static constexpr double coefficient(int function, int power) {
     return weight_coefficient(shape, function, power);
+  }
+};
+
+/// A basis's coefficients, worked out by the compiler.
+template <class Basis>
+struct Coefficients {
+  double of[Basis::functions][Basis::powers] = {};
+  SEMIPIC_HD constexpr Coefficients() {
+    for (int function = 0; function < Basis::functions; ++function) {
+      for (int power = 0; power < Basis::powers; ++power)
+        of[function][power] = Basis::coefficient(function, power);
+    }
   }
 };
 
 /// Turns powers into basis functions along one axis, with constant coefficients once the caller is unrolled.
 template <class Basis, class Moment>
 SEMIPIC_DEVICE double combine(int function, const Moment& moment) {
+  constexpr Coefficients<Basis> coefficients;
   double sum = 0;
 #pragma unroll
   for (int power = 0; power < Basis::powers; ++power) {
-    if (const double c = Basis::coefficient(function, power); c != 0) sum += c * moment(power);
+    if (const double c = coefficients.of[function][power]; c != 0) sum += c * moment(power);
   }
   return sum;
 }
@@ -43,13 +56,14 @@ SEMIPIC_DEVICE double combine(int function, const Moment& moment) {
 template <class Basis, Shape shape, class Emit>
 SEMIPIC_DEVICE void expand_moments(const MomentArray<shape>& moments, int quantity, int x, const Emit& emit) {
   constexpr int powers = Basis::powers;
+  constexpr Coefficients<Basis> coefficients;
   double plane[powers][powers] = {};
 #pragma unroll
   for (int a = 0; a < powers; ++a) {
     double coefficient = 0;
 #pragma unroll
     for (int function = 0; function < Basis::functions; ++function) {
-      if (x == function) coefficient = Basis::coefficient(function, a);
+      if (x == function) coefficient = coefficients.of[function][a];
     }
 #pragma unroll
     for (int bc = 0; bc < powers * powers; ++bc) {
