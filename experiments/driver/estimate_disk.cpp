@@ -42,8 +42,9 @@ double checkpoints_bytes(const Prepared& run) {
   if (every == 0) return 0;
   const Variant& variant = run.plan.variant;
   const PrecisionRow row = row_of(variant.precision);
-  // The carried arrays: E, B, the averaged B, the moments, and the solver's guess and charge.
-  const std::size_t per_point = 13 * size_of(row.field) + 4 * sizeof(double) +
+  // The carried arrays: E, B, the averaged B and the current; the solution, guess and charge; the mass
+  // matrix.
+  const std::size_t per_point = 13 * size_of(row.field) + 7 * sizeof(double) +
                                 size_of(row.mass) * kinds_of(variant.shape) * block_entries;
   const auto ranks = static_cast<int>(product(run.decomposition));
   const auto points =

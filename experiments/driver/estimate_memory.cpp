@@ -13,6 +13,7 @@
 #include "lib/data/bin_room.hpp"
 #include "lib/diagnostics/species_moments.hpp"
 #include "lib/io/particle_pieces.hpp"
+#include "lib/maxwell/memory.hpp"
 #include "lib/setup/load.hpp"
 
 namespace semipic {
@@ -72,32 +73,15 @@ double mesh_bytes(const Variant& variant, const Share& share) {
          (field_planes * field + 3 * f64 + kinds_of(variant.shape) * mass_block_bytes(variant));
 }
 
-/// Maxwell's vectors and scratch fields, and the Krylov basis.
-double solve_bytes(const Plan& plan, const Share& share) {
-  const SolverChoice& choice = plan.choice.solver;
-  const Scalar field = row_of(plan.variant.precision).field;
-  const bool preconditioned = choice.preconditioner == "chebyshev";
-  const double scratch = 9 * (f64 + (preconditioned || field == Scalar::f32 ? sizeof(float) : 0));
-  const double restart = std::min(choice.restart, choice.max_iterations);
-  const double basis = plan.solver.name == "gmres" ? (preconditioned ? 2 : 1) * restart + 1 : 0;
-  return share.points() * (scratch + 3 * f64) + share.nodes() * (4 * 3 * f64 + basis * 3 * bytes_of(field)) +
-         restart * restart * f64;
-}
-
-/// The lists of every exchange, and the buffer of the largest, which is that of the mass matrix.
+/// The lists of every exchange, and the buffer of the largest, which is that of the mass matrix. At a wall
+/// and at a neighbour alike, an exchange moves as many layers as there are ghosts.
 double halo_bytes(const Variant& variant, const Share& share) {
   constexpr double list_bytes_per_site = 16;
   constexpr double vector_exchanges = 3;
   const Layout& layout = share.layout;
-  const Vec3<bool> sent = axes_with_neighbours(layout);
-  double bytes =
-      (share.points() - share.nodes()) * list_bytes_per_site * (kinds_of(variant.shape) + vector_exchanges);
-  for (int axis = 0; axis < 3; ++axis) {
-    if (!sent[axis]) continue;
-    const double face = share.points() / layout.extent[axis];
-    bytes += spare * face * 2 * layout.ghost[axis] * kinds_of(variant.shape) * mass_block_bytes(variant);
-  }
-  return bytes;
+  const auto shell = static_cast<double>(product(layout.nodes + 2 * layout.ghost) - product(layout.nodes));
+  return shell * (kinds_of(variant.shape) * (spare * mass_block_bytes(variant) + list_bytes_per_site) +
+                  vector_exchanges * list_bytes_per_site);
 }
 
 double store_bytes(const Prepared& run, const Share& share) {
@@ -144,7 +128,9 @@ double reference_bytes(const Prepared& run, const Share& share) {
 
 double rank_bytes(const Prepared& run, const Share& share) {
   const Plan& plan = run.plan;
-  const double held = mesh_bytes(plan.variant, share) + solve_bytes(plan, share) + store_bytes(run, share);
+  const auto solve = static_cast<double>(
+      field_solve_bytes(run.setup.problem, share.layout, plan.variant.precision, plan.choice.solver));
+  const double held = mesh_bytes(plan.variant, share) + solve + store_bytes(run, share);
   const double stepping = halo_bytes(plan.variant, share) + moving_bytes(run, share) +
                           share.particles() * plan.sort.extra_bytes_per_particle +
                           output_bytes(run.setup, share);

@@ -198,7 +198,7 @@ Population population_of(const Case& setup, Int3 first, Int3 cells) {
   const double share = static_cast<double>(count) / static_cast<double>(product(grid.cells));
   // All the boxes of a decomposition together cost about as much as one survey.
   const auto most =
-      static_cast<std::int64_t>(std::max<std::uint64_t>(share_of(most_checked_cells / 8, share), 512));
+      static_cast<std::int64_t>(std::max<std::uint64_t>(share_of(most_checked_cells / 8, share), 64));
   Population population;
   for (const SpeciesSetup& species : setup.species) {
     if (species.listed) {

@@ -61,7 +61,7 @@ def test_a_cluster_run_is_counted_in_64_bits_with_little_memory(semipic, case_fi
     def limit():
         resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
 
-    settings = ["grid.cells=[2048,2048,2048]", "species.*.particles_per_cell=64", "species.*.density=1+x*y*z"]
+    settings = ["grid.cells=[2048,2048,2048]", "species.*.particles_per_cell=64", "species.0.density=1+x*y*z"]
     done = check(semipic, case_file, settings, "--ranks", 4096, preexec_fn=limit)
     assert str(2 * 64 * 2048**3) in done.stdout
     assert estimate(done.stdout, "memory") > 64 * 2 * 64 * 2048**3

@@ -7,15 +7,22 @@ import numpy as np
 import pytest
 
 
+def values(component):
+    """openPMD stores a constant component as an attribute."""
+    if isinstance(component, h5py.Group):
+        return np.full(component.attrs["shape"], component.attrs["value"])
+    return component[()]
+
+
 def particles_of(run):
     """Rows of id, position, velocity and weight, by id."""
     with h5py.File(run.snapshot(0)) as file:
         tables = [
             np.column_stack(
-                [group["id"][()]]
-                + [group["position"][axis][()] + group["positionOffset"][axis][()] for axis in "xyz"]
-                + [group["momentum"][axis][()] for axis in "xyz"]
-                + [group["weighting"][()]]
+                [values(group["id"])]
+                + [values(group["position"][axis]) + values(group["positionOffset"][axis]) for axis in "xyz"]
+                + [values(group["momentum"][axis]) for axis in "xyz"]
+                + [values(group["weighting"])]
             )
             for group in file["data/0/particles"].values()
         ]

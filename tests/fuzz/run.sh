@@ -16,7 +16,9 @@ cmake --build $work -j "$jobs"
 mkdir -p $bundle/corpus
 ldd $work/readers_fuzz | awk '/muparser|libfmt/ {print $3}' | xargs -r cp -L -t $bundle
 cp $work/readers_fuzz tests/fuzz/fuzz $bundle
-find experiments tests/setup -name '*.json' -size -8k -exec cp -t $bundle/corpus {} +
+find experiments tests/setup -name '*.json' -size -8k | while read -r seed; do
+  cp "$seed" "$bundle/corpus/${seed//\//_}"
+done
 printf '\fspecies.*.density=1+x' | cat tests/setup/every_key.json - >$bundle/corpus/with_override
 grep -ohE '"[A-Za-z_-]+"' docs/case.schema.json experiments/matrices/*.json | sort -u >$bundle/words
 
