@@ -48,8 +48,8 @@ CsvWriter::CsvWriter(const Path& path, const std::vector<std::string>& columns,
 void CsvWriter::add(std::int64_t step, std::span<const double> values, int digits) {
   const auto out = std::back_inserter(waiting_);
   fmt::format_to(out, "{}", step);
-  for (const double value : values) {
-    if (digits > 0) {
+  for (const double& value : values) {
+    if (digits > 0 && &value != values.data()) {
       fmt::format_to(out, ",{:.{}g}", value, digits);
     } else {
       fmt::format_to(out, ",{}", value);

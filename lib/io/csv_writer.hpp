@@ -14,7 +14,8 @@ class CsvWriter {
   CsvWriter(const Path& path, const std::vector<std::string>& columns,
             std::optional<std::int64_t> resumed_step = {});
 
-  /// Adds a row, with numbers that round-trip unless `digits` is given. Rows wait in memory until `flush`.
+  /// Adds a row, with numbers that round-trip unless `digits` is given; the first, the time, always does.
+  /// Rows wait in memory until `flush`.
   void add(std::int64_t step, std::span<const double> values, int digits = 0);
   /// Writes the waiting rows, or none of them.
   void flush();

@@ -132,6 +132,7 @@ def test_wall_nodes_count_half_and_hold_the_full_density(measure):
 
 
 def test_rows_follow_the_schedule_and_a_resumed_run_has_each_once(run_case, small_case):
+    small_case["time"]["dt"] = 0.123
     small_case["output"] = {"checkpoint_every": 3, "checkpoints_kept": 9}
     small_case["diagnostics"] = [
         {"type": "temperature", "every": 2, "until": 6, "steps": [7]},
@@ -141,6 +142,7 @@ def test_rows_follow_the_schedule_and_a_resumed_run_has_each_once(run_case, smal
     texts = {path: path.read_text() for path in (run.folder / "diagnostics").iterdir()}
     loaded = load_run(run.folder)
     assert list(loaded.diagnostic("temperature")["step"]) == [0, 2, 4, 6, 7]
+    assert list(loaded.diagnostic("field_energy")["time"]) == [0.123]
     (energy,) = loaded.diagnostic("field_energy")["B.z"]
     assert 0 < energy == float(f"{energy:.2g}")
 

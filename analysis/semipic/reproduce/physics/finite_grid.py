@@ -137,5 +137,6 @@ EXPERIMENT = case_experiment(
     "velocity noise of 1e-10 c to the electrons of both codes, so our electric energy sits at that noise "
     "and not at 1e-31, and the explicit code saturates earlier. The stability is not general: a cold drift "
     "is stable only above u / (w_pe dx) of about 0.18, and the paper's 0.2 is just above. Try `--set "
-    "constants.u=0.1`.",
+    "constants.u=0.1`. It also needs a short step: at w_pe dt = 0.25 (`--set constants.steps=4000`) the "
+    "noise grows at 0.017 w_pe.",
 )

@@ -79,7 +79,7 @@ def _growth(growth: Growth) -> Figure:
     right.set(
         xlabel=ELECTRON_TIME, ylabel=r"$\gamma / \omega_{pe}$", ylim=(-0.01, 0.045), title="Growth rate"
     )
-    right.legend(loc="lower left")
+    right.legend(loc="lower center")
     return figure
 
 

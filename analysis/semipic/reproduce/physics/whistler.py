@@ -81,9 +81,11 @@ def _dispersion(run: Run, zoomed: Waves, cold: theory.ParallelWaves) -> Figure:
     figure, (left, right) = new_figure(1, 2, panel=(5.2, 4.2))
     _draw_spectrum(left, Waves(line.time * wpe, k, modes), cold, "All resolved waves")
     positive = k[k > 0]
-    stepped = theory.discrete_frequency(cold.branches(positive)[[0, 3]], run.input["time"]["dt"] * wpe)
-    lines = left.plot(positive, stepped.T / cold.gyrofrequency, ":", color=COLORS[4])
-    lines[0].set_label(r"light waves with the step's $\arctan$ map")
+    dx = zoomed.length / count
+    light = cold.branches(2 / dx * np.sin(positive * dx / 2))[[0, 3]]
+    stepped = theory.discrete_frequency(light, run.input["time"]["dt"] * wpe)
+    lines = left.plot(positive, stepped.T / cold.gyrofrequency, ":", color=COLORS[1])
+    lines[0].set_label("light waves on this mesh and step")
     left.legend(loc="lower left", labelcolor="white")
     _draw_spectrum(right, zoomed, cold, "Whistlers")
     right.set(ylim=(-0.5, 1.2))
@@ -149,5 +151,7 @@ EXPERIMENT = case_experiment(
     "Whistler dispersion and packets",
     analyse,
     "The ion term of the paper's Eq. 29 has Omega_ce where Omega_ci belongs; the theory here has the "
-    "latter. The panel of all resolved waves comes from the first steps only, which keeps the output small.",
+    "latter. The panel of all resolved waves comes from the first steps only, which keeps the output small. "
+    "The paper puts the slow light waves down to the time step's arctan map; that gives only part of the "
+    "shift, and the mesh's (2 / dx) sin(k dx / 2) the rest.",
 )
