@@ -17,7 +17,7 @@ Row = dict[str, Any]
 
 def _named(path: str, value: object) -> str:
     key = path.rpartition(".")[2]
-    if isinstance(value, str) and value != "auto" and key != "sort":
+    if isinstance(value, str) and value != "auto" and key not in ("sort", "deposit"):
         return value
     return f"{path if key.isdigit() else key}={value if isinstance(value, str) else json.dumps(value)}"
 
@@ -47,7 +47,7 @@ class Matrix:
         return np.array([row.get(name) for row in self.select(where)], dtype=np.float64)
 
     def label(self, row: Row, without: str = "") -> str:
-        """The row's axis values, apart from one axis. Words stand alone, and other values have their key."""
+        """The row's axis values, apart from one axis. A word that speaks for itself goes without its key."""
         paths = [
             path for path in self.paths if path not in self.axes.get(without, ()) and row[path] is not None
         ]

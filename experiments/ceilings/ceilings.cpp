@@ -9,7 +9,7 @@ namespace semipic {
 namespace {
 
 constexpr std::size_t array_size = std::size_t{1} << 26;  // 512 MiB, far beyond the caches
-constexpr int trials = 6;
+constexpr double seconds_each = 0.4;  // of short trials, the best of which no other process has disturbed
 
 }  // namespace
 
@@ -24,11 +24,13 @@ std::vector<Ceiling> measure_ceilings(Executor& exec) {
   std::vector<Ceiling> ceilings;
   for (const Stress& stress : stresses(exec, from.data(), to.data(), array_size)) {
     Ceiling best{stress.name};
-    for (int trial = 0; trial < trials; ++trial) {
+    for (double spent = 0; spent < seconds_each;) {
       exec.stamp(0);
       stress.run();
       exec.stamp(1);
-      best.per_second = std::max(best.per_second, stress.amount / exec.seconds_between(0, 1));
+      const double seconds = exec.seconds_between(0, 1);
+      best.per_second = std::max(best.per_second, stress.amount / seconds);
+      spent += seconds;
     }
     ceilings.push_back(best);
   }

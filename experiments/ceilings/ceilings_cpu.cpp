@@ -5,7 +5,7 @@
 namespace semipic {
 namespace {
 
-constexpr int rounds = 1 << 23;
+constexpr int rounds = 1 << 18;
 constexpr int chains = 12;  // enough independent sums to hide the latency of two FMA units
 
 /// The numbers at `from` are unknown to the compiler, which therefore can neither merge nor drop a chain.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "experiments/driver/build_info.hpp"
+#include "experiments/driver/estimate.hpp"
 #include "experiments/driver/prepare.hpp"
 #include "lib/core/error.hpp"
 #include "lib/setup/input.hpp"
@@ -65,7 +66,11 @@ Prepared prepare_here(const Case& setup, const Launch& launch, const Venue& venu
   Prepared run = prepare(setup, venue.registry, venue.machine, launch.ranks, quantities);
   if (launch.measure != "run") check_measurable(run, launch.measure);
   venue.launcher.check(launch);
-  // The ranks may lie on other machines, so memory is left to the run, which refuses it as unsupported.
+  // A launcher may send the ranks to other machines; then the run itself checks their memory.
+  const MemoryEstimate memory = estimate_memory(run);
+  if (venue.launcher.is_direct(launch)) {
+    if (const auto shortfall = memory_shortfall(run, memory, venue.machine, 1)) throw Unsupported(*shortfall);
+  }
   return run;
 }
 

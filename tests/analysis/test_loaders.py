@@ -84,7 +84,10 @@ def test_a_matrix_selects_and_labels_its_rows(tmp_path):
     matrix = load_matrix(file)
     assert matrix.select({"ranks": 1}) == rows[:1]
     np.testing.assert_array_equal(matrix.column("speedup"), [2, np.nan])
-    assert (matrix.label(rows[1]), matrix.label(rows[1], without="ranks")) == ("a, ranks=2", "a")
+    assert (matrix.label(rows[1]), matrix.label(rows[1], without="ranks")) == (
+        "deposit=a, ranks=2",
+        "deposit=a",
+    )
 
 
 def test_user_text_is_drawn_literally(tmp_path):

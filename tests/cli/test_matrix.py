@@ -214,6 +214,12 @@ def test_a_crash_fails_one_row_and_is_tried_again(study, tmp_path):
     assert study.column("status") == ["ok", "ok"]
 
 
+def test_a_combination_too_large_for_the_machine_is_skipped_without_a_run(study):
+    study({"set": {"grid.cells": [900, 900, 900], "species.*.particles_per_cell": 1}})
+    assert study.column("status") == ["skipped"]
+    assert not study.stamps()
+
+
 def test_a_missing_launcher_skips_its_rows(study):
     study({"axes": {"ranks": [2]}}, "--launcher=/absent/mpiexec -n {ranks}")
     assert study.column("status") == ["skipped"]

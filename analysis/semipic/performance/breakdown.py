@@ -1,5 +1,6 @@
 """Where a whole step goes: TPIC's Table 6, and the three pipelines of the mass-matrix paper's Figure 10."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from semipic.matrix import Matrix, Row
@@ -30,10 +31,17 @@ MASS_MATRIX_PAPER = {
     "sorted": Bar("paper: sorted, 4 x A100", 0.5478, {"deposit": 0.1982, "sort": 0.24}),
     "mma": Bar("paper: tensor cores, 4 x A100", 0.4769, {"deposit": 0.1235, "sort": 0.24}),
 }
+MASS_MATRIX_PARTICLES = 160 * 80 * 80 * 2 * 768 // 4  # on each GPU
+
+
+def _with_cost(bar: Bar, particles_per_rank: float) -> Bar:
+    """Runs of different sizes compare by this figure."""
+    return replace(bar, note=f"({1e9 * bar.seconds / particles_per_rank:.3g} ns each)")
 
 
 def _bar(row: Row) -> Bar:
-    return Bar(f"{row['resolved.sort']} + {row['resolved.deposit']}", row["seconds_per_step"], stages_of(row))
+    bar = Bar(f"{row['resolved.sort']} + {row['resolved.deposit']}", row["seconds_per_step"], stages_of(row))
+    return _with_cost(bar, row["particles"] / row["ranks"])
 
 
 def _stage_table(bars: list[Bar]) -> str:
@@ -41,15 +49,20 @@ def _stage_table(bars: list[Bar]) -> str:
 
     def cell(bar: Bar, stage: str) -> str:
         seconds = bar.stages.get(stage)
-        return "-" if seconds is None else f"{1e3 * seconds:.3g} ({100 * seconds / bar.seconds:.0f}%)"
+        return "-" if seconds is None else f"{1e3 * seconds:.4g} ({100 * seconds / bar.seconds:.0f}%)"
 
-    rows = [[bar.label, f"{1e3 * bar.seconds:.4g}", *(cell(bar, stage) for stage in stages)] for bar in bars]
+    rows = [
+        [bar.label, f"{1e3 * bar.seconds:.4g} {bar.note}", *(cell(bar, stage) for stage in stages)]
+        for bar in bars
+    ]
     return markdown_table([["Pipeline", "Step (ms)", *stages], *rows])
 
 
 def _findings(matrix: Matrix, paper: list[Bar], checks: list[Check], note: str) -> Findings:
     bars = [*map(_bar, matrix.select()), *paper]
-    size = f"Our runs have {matrix.select()[0]['particles']:,} particles. "
+    size = (
+        f"Our runs have {matrix.select()[0]['particles']:,} particles; `ns each` is per particle and rank. "
+    )
     return findings([matrix], {matrix.name: stage_figure(bars)}, checks, [size + note, _stage_table(bars)])
 
 
@@ -67,7 +80,7 @@ def analyse_stages(folder: Path) -> Findings:
         f"The paper has {TPIC_PARTICLES:,} on each of 32 ranks, and starts from the GEM sheet where we take "
         "a uniform plasma. Its `deposit` here is the sum of its mass-matrix and current kernels."
     )
-    return _findings(matrix, [TPIC], checks, note)
+    return _findings(matrix, [_with_cost(TPIC, TPIC_PARTICLES)], checks, note)
 
 
 def analyse_pipelines(folder: Path) -> Findings:
@@ -85,7 +98,8 @@ def analyse_pipelines(folder: Path) -> Findings:
         "The paper has 1.57e9 on four GPUs. Its `sort` includes communication, and is read from its text, "
         "which rounds it. Its tensor-core pipeline differs from its sorted one only in the deposit."
     )
-    return _findings(matrix, list(MASS_MATRIX_PAPER.values()), checks, note)
+    published = [_with_cost(bar, MASS_MATRIX_PARTICLES) for bar in MASS_MATRIX_PAPER.values()]
+    return _findings(matrix, published, checks, note)
 
 
 EXPERIMENTS = (

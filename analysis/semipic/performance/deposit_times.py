@@ -94,7 +94,7 @@ def analyse(folder: Path) -> Findings:
     matrix = SWEEP.load(folder)
     rows = matrix.select()
     ceilings = roofline.load_ceilings(folder)
-    points = [roofline.point(row, _cells(row)) for row in rows]
+    points = [roofline.point(row, _cells(row)) for row in rows if row["strategy.deposit"] in DEPOSITS]
     notes = [
         f"The mass matrix alone, CIC, FP64, on {_cells(rows[0])} cells, without the sort. The paper's times "
         "are for a GH200 and 64^3 cells. On an H100 or H200 and that grid, `sorted` and `mma` must come "

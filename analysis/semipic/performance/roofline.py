@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from semipic.errors import SemipicError
 from semipic.matrix import Row
 from semipic.reproduce.experiment import Job
-from semipic.style import legend_below, new_figure, plain
+from semipic.style import COLORS, legend_below, new_figure, plain
 from semipic.table import read_record
 from semipic.text import markdown_table
 
@@ -61,10 +61,10 @@ def figure(points: Sequence[Point], ceilings: dict[str, Any]) -> Figure:
         if key in ceilings:
             roof = np.minimum(intensity * ceilings["bytes_per_second"], ceilings[key]) / 1e9
             axes.plot(intensity, roof, style, color="black", linewidth=1, label=f"{name} roof")
-    for deposit in dict.fromkeys(p.deposit for p in points):
-        own = [p for p in points if p.deposit == deposit]
-        x, y = [p.flops / p.bytes_per_second for p in own], [p.flops / 1e9 for p in own]
-        axes.scatter(x, y, s=[2.2 * p.per_cell**0.5 for p in own], alpha=0.85, label=deposit)
+    for deposit, color in zip(OPERATIONS, COLORS, strict=False):
+        if own := [p for p in points if p.deposit == deposit]:
+            x, y = [p.flops / p.bytes_per_second for p in own], [p.flops / 1e9 for p in own]
+            axes.scatter(x, y, s=[2.2 * p.per_cell**0.5 for p in own], color=color, alpha=0.85, label=deposit)
     axes.set(xscale="log", yscale="log", xlim=(0.5, 100), ylabel="GFLOP/s")
     axes.set_xlabel("FLOP per byte of least traffic (larger dots: more particles per cell)")
     axes.set_title(f"Roofline on {plain(ceilings['device'])}")

@@ -55,7 +55,7 @@ def _add_comparison(page: Page, matrix: Matrix, timed: list[Row]) -> None:
                 _label(matrix, row),
                 row["seconds_per_step"],
                 stages_of(row),
-                f"{row['speedup']:.2f}×" if row.get("speedup") else "",
+                f"{row['speedup']:.3g}×" if row.get("speedup") else "",
             )
             for row in drawn
         ]
@@ -107,7 +107,11 @@ def matrix_page(matrix: Matrix) -> Page:
     if counts["failed"] or counts["pending"]:
         page.alert(f"{counts['failed']} combinations failed and {counts['pending']} have not been run.")
     tiles = {"Combinations": str(len(matrix.rows))}
-    tiles |= {status.capitalize(): str(counts[status]) for status in ("ok", *_NOT_RUN) if counts[status]}
+    tiles |= {
+        "Finished" if status == "ok" else status.capitalize(): str(counts[status])
+        for status in ("ok", *_NOT_RUN)
+        if counts[status]
+    }
     timed = [row for row in matrix.select() if row["seconds_per_step"]]
     if timed:
         fastest = min(timed, key=lambda row: row["seconds_per_step"])

@@ -12,6 +12,9 @@ from semipic.style import COLORS, legend_below, new_figure, plain
 from semipic.text import duration, is_number
 
 _OTHER = "other"
+_PALETTE = COLORS[:-1]
+# The main stages keep their order and colour from figure to figure.
+_MAIN_STAGES = ("deposit", "sort", "push", "fused", "solve")
 
 
 @dataclass(frozen=True)
@@ -33,13 +36,15 @@ def stages_of(figures: Row) -> dict[str, float]:
 
 
 def _shares(bars: Sequence[Bar]) -> dict[str, list[float]]:
-    """Fractions of each bar by stage. Stages are medians of their own, so their sum may miss the step's."""
+    """Fractions of each bar by stage. Small stages, and the time that none accounts for, are `other`."""
     names = list(dict.fromkeys(name for bar in bars for name in bar.stages))
     wholes = [max(bar.seconds, sum(bar.stages.values())) or 1 for bar in bars]
     shares = {
         n: [bar.stages.get(n, 0) / whole for bar, whole in zip(bars, wholes, strict=True)] for n in names
     }
-    shares = {name: values for name, values in shares.items() if max(values) > 0.002 and name != _OTHER}
+    further = sorted(shares.keys() - set(_MAIN_STAGES), key=lambda name: (-max(shares[name]), name))
+    drawn = [*_MAIN_STAGES, *further][: len(_PALETTE)]
+    shares = {name: shares[name] for name in drawn if max(shares.get(name, [0])) > 0.01}
     return shares | {_OTHER: [1 - sum(values[i] for values in shares.values()) for i in range(len(bars))]}
 
 
@@ -47,19 +52,19 @@ def _draw_times(axes: Axes, bars: Sequence[Bar]) -> None:
     milliseconds = np.array([bar.seconds for bar in bars]) * 1e3
     drawn = axes.barh(range(len(bars)), milliseconds, height=0.62, color="#4a5763")
     axes.bar_label(drawn, [f"{duration(bar.seconds)}  {bar.note}" for bar in bars], padding=4, fontsize=8)
-    axes.set(xlabel="Time per step (ms)", xlim=(0, 1.5 * milliseconds.max() or 1))
+    axes.set(xlabel="Time per step (ms)", xlim=(0, 1.7 * milliseconds.max() or 1))
     axes.set_yticks(range(len(bars)), [plain(bar.label) for bar in bars])
     axes.set_ylim(len(bars) - 0.4, -0.6)
 
 
 def _draw_shares(axes: Axes, bars: Sequence[Bar]) -> None:
     left = np.zeros(len(bars))
-    palette = COLORS[:-1]
-    for index, (name, values) in enumerate(_shares(bars).items()):
+    colors = dict(zip(_MAIN_STAGES, _PALETTE, strict=False)) | {_OTHER: "#cfd4d9"}
+    spare = iter(_PALETTE[len(_MAIN_STAGES) :])
+    for name, values in _shares(bars).items():
         percent = 100 * np.array(values)
-        color = "#cfd4d9" if name == _OTHER else palette[index % len(palette)]
-        hatch = "///" if name != _OTHER and index >= len(palette) else None
-        drawn = axes.barh(range(len(bars)), percent, 0.62, left, color=color, hatch=hatch, label=plain(name))
+        color = colors.get(name) or next(spare)
+        drawn = axes.barh(range(len(bars)), percent, 0.62, left, color=color, label=plain(name))
         labels = [f"{value:.0f}" if value >= 6 else "" for value in percent]
         ink = "black" if name == _OTHER else "white"
         axes.bar_label(drawn, labels, label_type="center", color=ink, fontsize=7.5)
