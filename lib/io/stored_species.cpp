@@ -1,0 +1,125 @@
+#include "lib/io/stored_species.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "lib/physics/mover.hpp"
+
+namespace semipic {
+namespace {
+
+/// In box lengths. It admits a position on a wall that was stored in FP32.
+constexpr double wall_tolerance = 1e-6;
+
+bool is_finite(const Real3& v) { return std::isfinite(v.x) && std::isfinite(v.y) && std::isfinite(v.z); }
+
+}  // namespace
+
+StoredSpecies::StoredSpecies(const OpenPmdReader& file, const Problem& problem, int index, Real3 origin,
+                             std::uint64_t first_id)
+    : file_(file),
+      problem_(problem),
+      index_(index),
+      group_(file.species(problem.species[index].name)),
+      origin_(origin),
+      first_id_(first_id) {
+  for (const char* record : {"position", "momentum", "weighting"}) {
+    if (!group_.has(record)) refuse(fmt::format("without the record {}", record));
+  }
+  if (group_.has_attribute("particleStride") && group_.number("particleStride") != 1) {
+    refuse("only in part, since it was written with output.particle_stride");
+  }
+  const h5::Extent shape = RecordComponent(group_.open("weighting"), 1).shape();
+  size_ = shape.empty() ? 0 : shape.front();
+  time_to_go_ = problem.dt / 2 - (file.time_offset(group_.open("position")) - file.time_offset(group_.open("momentum")));
+
+  const SiUnits& si = file.units();
+  const double charge_to_mass = problem.species[index].charge_to_mass;
+  weighting_.stored = column("weighting", "", 1, 0).stored;
+  charge_ = column("charge", "", SiUnits::charge, std::copysign(1.0, charge_to_mass));
+  mass_ = column("mass", "", SiUnits::mass, 1 / std::abs(charge_to_mass));
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::string name(1, static_cast<char>('x' + axis));
+    position_[axis] = column("position", name, si.length(), origin[axis] + problem.grid.length[axis] / 2);
+    offset_[axis] = column("positionOffset", name, si.length(), 0);
+    momentum_[axis] = column("momentum", name, SiUnits::mass * SiUnits::speed, 0);
+    if (!position_[axis].stored && problem.grid.cells[axis] > 1) refuse("without position/" + name);
+  }
+}
+
+StoredSpecies::Column StoredSpecies::column(const std::string& record, const std::string& component, double unit,
+                                            double fallback) const {
+  if (!group_.has(record)) return {{}, fallback};
+  const h5::Object parent = group_.open(record);
+  if (!component.empty() && !parent.has(component)) return {{}, fallback};
+  Column found{RecordComponent(component.empty() ? group_.open(record) : parent.open(component), unit)};
+  if (found.stored->shape() != h5::Extent{size_}) refuse(fmt::format("with {} of another length than weighting", record));
+  if (parent.has_attribute("macroWeighted") && parent.number("macroWeighted") != 0) {
+    found.weighting_power = parent.number("weightingPower");
+  }
+  return found;
+}
+
+std::vector<double> StoredSpecies::Column::read(const h5::Slab& slab, const std::vector<double>& weighting) const {
+  std::vector<double> values = stored ? stored->read(slab) : std::vector(slab.count.front(), fallback);
+  if (weighting_power == 0) return values;
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] /= std::pow(weighting[i], weighting_power);
+  return values;
+}
+
+std::vector<ParticleRecord> StoredSpecies::read(std::uint64_t first, std::uint64_t count) const {
+  const h5::Slab slab{{first}, {count}};
+  const std::vector<double> weighting = weighting_.read(slab, {});
+  const std::vector<double> charge = charge_.read(slab, weighting);
+  const std::vector<double> mass = mass_.read(slab, weighting);
+  std::vector<std::uint64_t> ids(count);
+  std::iota(ids.begin(), ids.end(), first_id_ + first);
+  if (group_.has("id")) group_.open("id").read(H5T_NATIVE_UINT64, ids.data(), slab);
+
+  std::vector<ParticleRecord> particles(count);
+  std::vector<Real3> positions(count);
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::vector<double> position = position_[axis].read(slab, weighting);
+    const std::vector<double> offset = offset_[axis].read(slab, weighting);
+    const std::vector<double> momentum = momentum_[axis].read(slab, weighting);
+    for (std::size_t i = 0; i < count; ++i) {
+      positions[i][axis] = offset[i] - origin_[axis] + position[i];
+      particles[i].velocity[axis] = momentum[i] / mass[i];
+    }
+  }
+  const double particles_per_charge = file_.units().particles_per_charge();
+  for (std::size_t i = 0; i < count; ++i) {
+    particles[i].species = index_;
+    particles[i].id = ids[i];
+    particles[i].charge = charge[i] * weighting[i] / particles_per_charge;
+    place(particles[i], positions[i]);
+  }
+  return particles;
+}
+
+void StoredSpecies::place(ParticleRecord& particle, Real3 position) const {
+  if (!is_finite(position) || !is_finite(particle.velocity) || !std::isfinite(particle.charge)) {
+    refuse(fmt::format("with a value that is not finite, for the id {}", particle.id));
+  }
+  if (particle.charge * problem_.species[index_].charge_to_mass < 0) {
+    refuse("with a charge of the other sign than the case's charge_to_mass");
+  }
+  const Grid& grid = problem_.grid;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!grid.periodic(axis) && std::abs(position[axis] / grid.length[axis] - 0.5) > 0.5 + wall_tolerance) {
+      refuse(fmt::format("with a particle beyond a wall, which has the id {}", particle.id));
+    }
+    const double moved = position[axis] + time_to_go_ * particle.velocity[axis];
+    particle.offset[axis] = moved / grid.spacing()[axis] + cell_shift(problem_.shape);
+  }
+  particle_box(grid, problem_.shape).relocate(particle);
+}
+
+void StoredSpecies::refuse(const std::string& problem) const {
+  file_.refuse(fmt::format("holds the species {} {}", problem_.species[index_].name, problem));
+}
+
+}  // namespace semipic
