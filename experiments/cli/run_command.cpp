@@ -68,7 +68,8 @@ int run_command(const RunOptions& options, const Registry& registry, const Commu
   const Quantities quantities = quantities_of(options.measure, options.quantities);
   Case setup = case_of(options);
   const Machine machine = probe_machine();
-  const Prepared run = prepare(std::move(setup), registry, machine, world.size(), quantities);
+  const Prepared run = prepare(std::move(setup), registry, machine, world.size(), quantities,
+                               request.use == FolderUse::resume);
   if (options.measure != "run") check_measurable(run, options.measure);
   if (const auto shortfall = memory_shortfall(run, estimate_memory(run), machine, world.node_size())) {
     throw Unsupported(*shortfall);

@@ -41,7 +41,7 @@ SnapshotContents snapshot_contents(const OutputSetup& output, std::int64_t step)
           .software_version = version()};
 }
 
-Carried carried_by(Engine& engine, const Prepared& run) {
+CarriedArrays carried_by(Engine& engine, const Prepared& run) {
   const Choice& choice = run.plan.choice;
   const StrategyChoice& strategy = choice.strategy;
   const Int3 split = run.decomposition;

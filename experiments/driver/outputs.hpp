@@ -18,7 +18,7 @@ inline bool is_due(std::int64_t step, std::int64_t interval) { return interval >
 
 SnapshotContents snapshot_contents(const OutputSetup& output, std::int64_t step);
 /// The engine's carried arrays, under the name of all that must match for them to be restored.
-Carried carried_by(Engine& engine, const Prepared& run);
+CarriedArrays carried_by(Engine& engine, const Prepared& run);
 
 /// Every call is collective.
 class Outputs {

@@ -14,9 +14,10 @@ struct Prepared {
   Int3 decomposition;
 };
 
-/// Touches neither MPI nor a GPU. Throws BadInput or Unsupported.
+/// Touches neither MPI nor a GPU. Throws BadInput or Unsupported. A resumed run does not need its
+/// `initial_state` any more.
 Prepared prepare(Case setup, const Registry& registry, const Machine& machine, int ranks,
-                 Quantities quantities = Quantities::all);
+                 Quantities quantities = Quantities::all, bool resuming = false);
 
 /// `name` is all, mass or scalar-mass. Throws BadInput if it does not go with `measure`.
 Quantities quantities_of(const std::string& measure, const std::string& name);

@@ -84,6 +84,8 @@ Json physics_of(Json input) {
   for (const char* key : {"grid", "shape", "smoothing", "fields", "species", "seed"}) {
     physics[key] = std::move(input.at(key));
   }
+  // The folders may have moved to another machine.
+  physics["initial_state"] = std::filesystem::path(input.value("initial_state", "")).filename().string();
   Json used = Json::object();
   find_constants(physics["fields"], input.at("constants"), used);
   for (const Json& species : physics["species"]) {

@@ -8,6 +8,7 @@
 #include "experiments/driver/resume.hpp"
 #include "experiments/driver/time_loop.hpp"
 #include "lib/core/error.hpp"
+#include "lib/io/initial_state.hpp"
 #include "lib/io/particle_pieces.hpp"
 #include "lib/setup/load.hpp"
 
@@ -18,17 +19,21 @@ namespace {
 Failure out_of_host_memory(const Prepared& run) {
   constexpr double copies = 3;
   const Problem& problem = run.setup.problem;
-  const double nodes = static_cast<double>(product(problem.grid.nodes())) / static_cast<double>(product(run.decomposition));
+  const double nodes =
+      static_cast<double>(product(problem.grid.nodes())) / static_cast<double>(product(run.decomposition));
   const double largest_field = nodes * kinds_of(problem.shape) * block_entries * sizeof(double);
-  const auto piece = static_cast<double>(std::min(run.survey.particles, particles_per_piece) * sizeof(ParticleRecord));
+  const auto piece =
+      static_cast<double>(std::min(run.survey.particles, particles_per_piece) * sizeof(ParticleRecord));
   const auto held = static_cast<double>(host_memory_use().peak_mapped);
-  return Failure(fmt::format("out of host memory: about {:.0f} bytes are needed on each rank, of which {:.0f} were granted",
-                             held + largest_field + copies * piece, held));
+  return Failure(fmt::format(
+      "out of host memory: about {:.0f} bytes are needed on each rank, of which {:.0f} were granted",
+      held + largest_field + copies * piece, held));
 }
 
 class Run {
  public:
-  Run(const Prepared& run, const RunRequest& request, const Machine& machine, const Communicator& communicator)
+  Run(const Prepared& run, const RunRequest& request, const Machine& machine,
+      const Communicator& communicator)
       : run_(run), request_(request), machine_(machine), communicator_(communicator) {
     on_rank_zero(communicator_, [&] { folder_.emplace(request_.folder, request_.use); });
   }
@@ -78,10 +83,15 @@ class Run {
     finish({});
   }
 
-  void load(const Context& context, State& state) const { load_state(run_.setup, context, state); }
+  void load(const Context& context, State& state) const {
+    const Case& setup = run_.setup;
+    if (setup.initial_state.empty()) return load_state(setup, context, state);
+    load_initial_state(setup.initial_state, setup.output.reference_density, context, state);
+  }
 
   void restore(Engine& engine, const ResumePoint& point) {
-    const bool exact = read_checkpoint(point.checkpoint, engine.context(), engine.state(), carried_by(engine, run_));
+    const bool exact =
+        read_checkpoint(point.checkpoint, engine.context(), engine.state(), carried_by(engine, run_));
     exact ? engine.resume() : engine.start();
     summary_ = point.summary;
     summary_.resumed_step = summary_.steps;

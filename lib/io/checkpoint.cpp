@@ -38,13 +38,14 @@ h5::Handle particle_type() {
   return type;
 }
 
-std::uint64_t bytes_of(const Carried& carried) {
+std::uint64_t bytes_of(const CarriedArrays& carried) {
   std::uint64_t bytes = 0;
   for (const Array<std::byte>* array : carried.arrays) bytes += array->size();
   return bytes;
 }
 
-/// Writes a list made of each rank's `count` values in turn, and as NAME_starts where each rank's part begins.
+/// Writes a list made of each rank's `count` values in turn, and as NAME_starts where each rank's part
+/// begins.
 template <class T>
 void write_by_rank(GatheredFile& file, const Communicator& communicator, const std::string& name,
                    h5::Handle (*type)(), std::uint64_t count, std::uint64_t pieces,
@@ -89,7 +90,8 @@ void write_particles(GatheredFile& file, const Context& context, const Particles
   file.write_field(count_datasets(problem), particle_cells(problem.grid, problem.shape), std::move(counts));
 }
 
-HostField read_box(const h5::Object& file, const std::vector<std::string>& datasets, Int3 first, Int3 extent) {
+HostField read_box(const h5::Object& file, const std::vector<std::string>& datasets, Int3 first,
+                   Int3 extent) {
   HostField box(extent, static_cast<int>(datasets.size()), first);
   double* values = box.values.data();
   for (const std::string& name : datasets) {
@@ -115,7 +117,7 @@ void reserve_particles(const h5::Object& file, const Problem& problem, Particles
 }
 
 /// Collective, with the same answer on every rank.
-bool owns_carried(const h5::Object& file, const Communicator& communicator, const Carried& carried) {
+bool owns_carried(const h5::Object& file, const Communicator& communicator, const CarriedArrays& carried) {
   const bool mine = file.texts("carried_owner").front() == carried.owner &&
                     part_of(file, "carried", communicator.rank()).count == bytes_of(carried);
   std::uint64_t objections = mine ? 0 : 1;
@@ -123,7 +125,7 @@ bool owns_carried(const h5::Object& file, const Communicator& communicator, cons
   return objections == 0;
 }
 
-void read_carried(const h5::Object& file, int rank, const Carried& carried) {
+void read_carried(const h5::Object& file, int rank, const CarriedArrays& carried) {
   hsize_t first = part_of(file, "carried", rank).first;
   for (Array<std::byte>* array : carried.arrays) {
     if (array->size() == 0) continue;
@@ -137,7 +139,7 @@ void read_carried(const h5::Object& file, int rank, const Carried& carried) {
 }  // namespace
 
 void write_checkpoint(const FileSeries& series, const Context& context, const State& state,
-                      const Carried& carried, std::string record, WriteQueue& queue) {
+                      const CarriedArrays& carried, std::string record, WriteQueue& queue) {
   GatheredFile file(context.communicator(), queue, series.path_of(state.step), seal_bytes);
   const std::uint64_t record_bytes = record.size();
   file.edit(
@@ -163,8 +165,9 @@ void write_checkpoint(const FileSeries& series, const Context& context, const St
 std::string read_checkpoint_record(const Path& path) {
   const h5::InputFile file(path);
   if (const double format = file.number("format_version"); format != checkpoint_format) {
-    throw Unsupported(fmt::format("{} has format {}, and this semipic reads format {}; use the one that wrote it",
-                                  path.string(), format, checkpoint_format));
+    throw Unsupported(
+        fmt::format("{} has format {}, and this semipic reads format {}; use the one that wrote it",
+                    path.string(), format, checkpoint_format));
   }
   const h5::Object record = file.open("record");
   std::string text(record.shape().at(0), '\0');
@@ -172,7 +175,7 @@ std::string read_checkpoint_record(const Path& path) {
   return text;
 }
 
-bool read_checkpoint(const Path& path, const Context& context, State& state, const Carried& carried) {
+bool read_checkpoint(const Path& path, const Context& context, State& state, const CarriedArrays& carried) {
   const h5::InputFile file(path);
   state.step = static_cast<std::int64_t>(file.number("step"));
   read_field(file, electric_datasets, state.fields.e);

@@ -1,5 +1,5 @@
-// Checkpoints. Fields and particles are stored globally, so that any decomposition and strategy can go on from
-// them; each rank's carried arrays are stored too, so that the same ones go on bit for bit.
+// Checkpoints. Fields and particles are stored globally, so that any decomposition and strategy can go on
+// from them; each rank's carried arrays are stored too, so that the same ones go on bit for bit.
 #pragma once
 
 #include "lib/comm/context.hpp"
@@ -12,7 +12,7 @@ namespace semipic {
 inline constexpr std::uint32_t checkpoint_format = 1;
 
 /// Arrays that mean something only to the program, plan and decomposition that made them.
-struct Carried {
+struct CarriedArrays {
   std::string owner;  ///< names all three
   std::vector<Array<std::byte>*> arrays;
 };
@@ -21,19 +21,19 @@ inline FileSeries checkpoint_series(const Path& run_folder) {
   return {run_folder / "checkpoints", "checkpoint_"};
 }
 
-/// Collective. The state may change as soon as this returns; the file is complete when `queue` gets to its end.
-/// `record` is the caller's own text.
+/// Collective. The state may change as soon as this returns; the file is complete when `queue` gets to its
+/// end. `record` is the caller's own text.
 void write_checkpoint(const FileSeries& series, const Context& context, const State& state,
-                      const Carried& carried, std::string record, WriteQueue& queue);
+                      const CarriedArrays& carried, std::string record, WriteQueue& queue);
 
 // The readers trust the file, so check it first with `damage_of` (seal.hpp).
 
 /// Throws Unsupported for another format version.
 std::string read_checkpoint_record(const Path& path);
 
-/// Collective. Fills an empty state. Returns true if the carried arrays were this run's and are restored, with
-/// the particles in their old order.
-bool read_checkpoint(const Path& path, const Context& context, State& state, const Carried& carried);
+/// Collective. Fills an empty state. Returns true if the carried arrays were this run's and are restored,
+/// with the particles in their old order.
+bool read_checkpoint(const Path& path, const Context& context, State& state, const CarriedArrays& carried);
 
 /// The size of a checkpoint, for a run of `particles` in all and `carried_bytes` over all ranks.
 double checkpoint_bytes(const Problem& problem, double particles, double carried_bytes);
