@@ -1,0 +1,1 @@
+semipic_test(physics semipic_verify semipic_strategies)

@@ -1,0 +1,1 @@
+semipic_test(reference semipic_verify)

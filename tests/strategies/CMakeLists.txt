@@ -1,0 +1,1 @@
+semipic_test(strategies semipic_verify semipic_strategies)

@@ -1,0 +1,156 @@
+// `verify` finds a strategy through the registry alone, and names the stage and entry where it is wrong.
+#include "experiments/verify/verify.hpp"
+#include "strategies/deposit/deposits.hpp"
+#include "strategies/sort/sorts.hpp"
+#include "tests/support/plans.hpp"
+
+namespace semipic::test {
+namespace {
+
+using Tamper = void (*)(const Particles& particles, const Field& b_node, Moments& moments);
+
+/// The atomic deposit, between two calls that may change what it reads and writes.
+struct TamperedDeposit : Deposit {
+  TamperedDeposit(Tamper first, Tamper last) : before(first), after(last) {}
+  void add(const Context& context, const Particles& particles, const Selection& selection,
+           const Field& b_node, Moments& moments) override {
+    before(particles, b_node, moments);
+    make_atomic()->add(context, particles, selection, b_node, moments);
+    after(particles, b_node, moments);
+  }
+  Tamper before, after;
+};
+
+/// The full sort, and then a call that may change the particles.
+struct TamperedSort : Sort {
+  explicit TamperedSort(void (*last)(Particles&, int)) : after(last) {}
+  void reorder(const Context& context, Particles& particles) override {
+    sort->reorder(context, particles);
+    after(particles, step++);
+  }
+  std::unique_ptr<Sort> sort = make_full_sort();
+  void (*after)(Particles&, int step);
+  int step = 0;
+};
+
+void leave_alone(const Particles& /*particles*/, const Field& /*b_node*/, Moments& /*moments*/) {}
+
+/// The failed stages of the registry's entry "planted", as `verify` prints them.
+std::string failures(const Registry& registry, const std::string& sort, const std::string& deposit) {
+  const std::vector scenarios{verify::awkward_scenarios(Shape::cic, 1).front()};
+  const verify::SweepRequest request{{{"cpu", sort, deposit, "double", "gmres"}, {.preconditioner = "none"}}};
+  std::string text;
+  for (const auto& finding :
+       run_sweep(plan_sweep(request, scenarios, registry, this_machine()), scenarios, 2)) {
+    for (const verify::Check& check : finding.checks) {
+      if (!check.passed()) text += "[" + check.stage + "] " + check.deviation.where + "\n";
+    }
+  }
+  return text;
+}
+
+Registry with_deposit(Tamper before, Tamper after) {
+  Registry registry = catalog();
+  DepositEntry entry{{"planted", "a test"}};
+  entry.make = [=](const Context& /*context*/) { return std::make_unique<TamperedDeposit>(before, after); };
+  registry.deposits.push_back(entry);
+  return registry;
+}
+
+std::string deposit_failures(Tamper before, Tamper after) {
+  return failures(with_deposit(before, after), "full", "planted");
+}
+
+std::string sort_failures(void (*after)(Particles&, int step)) {
+  Registry registry = catalog();
+  SortEntry entry{{"planted", "a test"}};
+  entry.make = [=](const Context& /*context*/) { return std::make_unique<TamperedSort>(after); };
+  registry.sorts.push_back(entry);
+  return failures(registry, "planted", "sorted");
+}
+
+TEST_CASE("an outside strategy joins the sweep at every level and shape, and passes if it is right") {
+  std::vector scenarios{verify::awkward_scenarios(Shape::cic, 1).front(),
+                        verify::awkward_scenarios(Shape::tsc, 1).front()};
+  const verify::Sweep sweep =
+      plan_sweep(verify::SweepRequest{}, scenarios, with_deposit(leave_alone, leave_alone), this_machine());
+  for (const PrecisionRow& row : precision_rows) {
+    for (const Shape shape : {Shape::cic, Shape::tsc}) {
+      CHECK(std::ranges::any_of(sweep.pairings, [&](const verify::Pairing& pairing) {
+        const Variant& variant = pairing.plan.variant;
+        return pairing.plan.deposit.name == "planted" && variant.precision == row.precision &&
+               variant.shape == shape && variant.quantities == Quantities::all;
+      }));
+    }
+  }
+  CHECK(deposit_failures(leave_alone, leave_alone).empty());
+  CHECK(sort_failures([](Particles&, int) {}).empty());
+}
+
+TEST_CASE("verify catches mirrored weights of a single particle") {
+  // The second call finds the same particle, and restores it.
+  const Tamper mirror = [](const Particles& particles, const Field&, Moments&) {
+    double* x = particles.offset[0].data<double>();
+    double* chosen =
+        std::find_if(x, x + particles.size, [](double s) { return std::abs(std::abs(s - 0.5) - 0.2) < 0.1; });
+    *chosen = 1 - *chosen;
+  };
+  const std::string found = deposit_failures(mirror, mirror);
+  CHECK_THAT(found, contains("[charge]") && contains("[current]") && contains("[mass]") &&
+                        contains("[scalar mass]"));
+}
+
+TEST_CASE("verify catches a transposed alpha") {
+  const Tamper reverse_b = [](const Particles&, const Field& b_node, Moments&) {
+    const FieldView<double> b = b_node.view<double>();
+    std::transform(b.data, b.data + 3 * b.points, b.data, std::negate());
+  };
+  const std::string found = deposit_failures(reverse_b, reverse_b);
+  CHECK_THAT(found, contains("[mass]") && contains("[current]") && contains("[operator]"));
+  CHECK_THAT(found, !contains("[charge]"));
+}
+
+TEST_CASE("verify names one entry of the mass matrix that is off by 1e-12") {
+  const std::string found =
+      deposit_failures(leave_alone, [](const Particles&, const Field&, Moments& moments) {
+        if (moments.quantities == Quantities::scalar_mass) return;
+        const int node = moments.mass.layout().index({4, 2, 1});
+        moments.mass.view<double>().block(kind_of(Shape::cic, {0, 0, 0}), node)[5] += 1e-12;
+      });
+  CHECK_THAT(found, contains("[mass] step 0: M_yz between (4, 2, 1) and (4, 2, 1)"));
+}
+
+TEST_CASE("verify catches a NaN") {
+  CHECK_THAT(
+      deposit_failures(leave_alone,
+                       [](const Particles&, const Field&, Moments& moments) {
+                         moments.current.view<double>()(0, moments.current.layout().index({1, 2, 0})) = NAN;
+                       }),
+      contains("[current] step 0: J_x at (1, 2, 0) is nan"));
+}
+
+TEST_CASE("verify catches faulty sorts and pushes") {
+  CHECK_THAT(sort_failures([](Particles& particles, int step) {
+               if (step != 2) return;
+               --particles.count.data()[particles.key.data()[particles.size - 1]];
+               particles.binned = --particles.size;
+             }),
+             contains("[sort] step 2: particle") && contains("is lost"));
+  CHECK_THAT(
+      sort_failures([](Particles& particles, int) { particles.id.data()[0] = particles.id.data()[1]; }),
+      contains("[sort] step 0: particle"));
+  CHECK_THAT(
+      sort_failures([](Particles& particles, int) { --particles.count.data()[particles.key.data()[0]]; }),
+      contains("[sort] step 0: the bins hold"));
+  CHECK_THAT(sort_failures([](Particles& particles, int step) {
+               if (step > 0) particles.velocity[1].data<double>()[7] += 1e-11;
+             }),
+             contains("[push v] step 1: v_y of particle"));
+  CHECK_THAT(sort_failures([](Particles& particles, int step) {
+               if (step > 0) particles.offset[2].data<double>()[7] *= 1 - 1e-9;
+             }),
+             contains("[push x] step 1: offset_z of particle"));
+}
+
+}  // namespace
+}  // namespace semipic::test

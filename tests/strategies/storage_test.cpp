@@ -1,0 +1,117 @@
+// The particle store under uneven plasmas, and the memory of the precision levels.
+#include "experiments/verify/gather.hpp"
+#include "experiments/verify/particle_deviation.hpp"
+#include "experiments/verify/random_state.hpp"
+#include "tests/support/plans.hpp"
+#include "tests/support/plasma.hpp"
+
+namespace semipic::test {
+namespace {
+
+constexpr int particle_count = 8000;
+constexpr int flight_steps = 8;
+
+/// In cells, and cells per step.
+struct Flight {
+  Real3 position, velocity;
+};
+
+/// Counts vary as in a Harris sheet over a thin background, and everything drifts across the sheet.
+Flight harris_sheet(verify::Random& random) {
+  const double sheet = std::clamp(8 + std::atanh(random.uniform(-0.999, 0.999)), 0.0, 15.9);
+  return {
+      {random.uniform(0, 16), random.below(10) == 0 ? random.uniform(0, 16) : sheet, random.uniform(0, 2)},
+      random.vector(0.3) + Real3{0, 0.4, 0}};
+}
+
+Flight expansion(verify::Random& random) {
+  return {Real3{8.25, 8.25, 1.25} + random.vector(0.2), random.vector(0.9)};
+}
+
+/// All are in one cell after `flight_steps`.
+Flight pile_up(verify::Random& random) {
+  const Real3 position{random.uniform(0, 16), random.uniform(0, 16), random.uniform(0, 2)};
+  return {position, 1.0 / flight_steps * (Real3{8.25, 8.25, 1.25} - position)};
+}
+
+/// The charges are too small to bend a path.
+HostState ballistic_state(const Problem& problem, Flight (*draw)(verify::Random&)) {
+  verify::Random random(5);
+  HostState state = vacuum(problem.grid);
+  for (int i = 0; i < particle_count; ++i) {
+    const auto [position, velocity] = draw(random);
+    const Real3 dx = problem.grid.spacing();
+    add_particle(problem, state, position,
+                 1 / problem.dt * Real3{velocity.x * dx.x, velocity.y * dx.y, velocity.z * dx.z},
+                 i % 2 == 0 ? -1e-40 : 1e-40);
+  }
+  return state;
+}
+
+verify::Records in_free_flight(const Problem& problem, const HostState& start, int steps) {
+  HostState moved;
+  for (const ParticleRecord& p : start.particles) {
+    Real3 position = position_of(problem, p);
+    for (int axis = 0; axis < 3; ++axis) {
+      const double cells = problem.grid.cells[axis];
+      position[axis] += steps * problem.dt * p.velocity[axis] / problem.grid.spacing()[axis];
+      position[axis] -= cells * std::floor(position[axis] / cells);
+    }
+    add_particle(problem, moved, position, p.velocity, p.charge);
+  }
+  return moved.particles;
+}
+
+TEST_CASE("the incremental sort follows uneven plasmas, in memory that follows the particle count") {
+  const std::string backend = GENERATE(from_range(backends()));
+  const std::string deposit = GENERATE("moment", "fused");
+  const Problem problem = box({16, 16, 2}, "------", GENERATE(Shape::cic, Shape::tsc));
+  const std::size_t plasma = GENERATE(0, 1, 2);
+  CAPTURE(backend, deposit, problem.shape, plasma);
+  const HostState start = ballistic_state(problem, std::array{harris_sheet, expansion, pile_up}[plasma]);
+  const auto simulation = started(problem, plan_for(problem, {backend, "incremental", deposit}), start);
+  const Particles& particles = simulation->state().particles;
+
+  for (int step = 1; step <= 2 * flight_steps; ++step) {
+    simulation->step();
+    CAPTURE(step);
+    REQUIRE(verify::grouping_deviation(*simulation).where == "");
+    // Room for the fullest cell in every bin would be 500 times the count.
+    CHECK(particles.capacity() < 3 * particle_count + 16 * particles.grid().bin_count());
+    if (step % flight_steps != 0) continue;
+    const verify::Records actual = verify::gather_state(*simulation).particles;
+    const verify::Records expected = in_free_flight(problem, start, step);
+    REQUIRE(verify::census_deviation(problem, actual, expected).where == "");
+    CHECK(verify::motion_deviation(problem, actual, expected, 0, 0).position.error < 1e-13);
+  }
+}
+
+TEST_CASE("each FP32 level halves the arrays that it names") {
+  const std::string backend = GENERATE(from_range(backends()));
+  const Problem problem = box({4, 3, 2}, "EM----", GENERATE(Shape::cic, Shape::tsc));
+  const auto bytes = [&](const std::string& precision) {
+    const auto simulation = started(problem, plan_for(problem, {backend, "full", "sorted", precision}),
+                                    verify::random_state(problem, {}));
+    simulation->step();
+    const State& state = simulation->state();
+    return std::array{state.particles.offset[0].bytes().size(),
+                      state.particles.velocity[0].bytes().size(),
+                      state.fields.e.bytes().size(),
+                      state.fields.b.bytes().size(),
+                      state.moments.current.bytes().size(),
+                      state.moments.mass.bytes().size(),
+                      state.particles.charge.bytes()};
+  };
+  const auto full = bytes("double");
+  const std::map<std::string, std::size_t> halved_arrays{{"single-position", 1},
+                                                         {"single-position-velocity", 2},
+                                                         {"single-particles-moments-fields-double-mass", 6},
+                                                         {"single-particles-moments-fields", 6}};
+  for (const auto& [precision, halved] : halved_arrays) {
+    const auto actual = bytes(precision);
+    for (std::size_t i = 0; i < full.size(); ++i) CHECK(actual[i] * (i < halved ? 2 : 1) == full[i]);
+  }
+}
+
+}  // namespace
+}  // namespace semipic::test
