@@ -21,7 +21,8 @@ std::uint64_t field_solve_bytes(const Problem& problem, const Layout& layout, Pr
   const std::uint64_t scratch =
       9 * mesh.stored() * (sizeof(double) + (preconditioned || row.field == Scalar::f32 ? sizeof(float) : 0));
   const std::uint64_t basis = ((preconditioned ? 2 : 1) * restart + 1) * unknowns * size_of(row.field);
-  return mass + plasma + vectors + charges + scratch + basis;
+  const std::uint64_t small_problem = 2 * restart * restart * sizeof(double);
+  return mass + plasma + vectors + charges + scratch + basis + small_problem;
 }
 
 }  // namespace semipic

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "lib/core/error.hpp"
+#include "lib/maxwell/refinement.hpp"
 #include "lib/strategy/backends.hpp"
 
 namespace semipic {
@@ -150,6 +151,14 @@ void check_names(const StrategyChoice& names, const Registry& registry) {
   if (names.solver != automatic) named(registry.solvers, "solver", names.solver);
 }
 
+SolverChoice solver_options(const SolverEntry& solver, SolverChoice options, const Problem& problem,
+                            const Variant& variant) {
+  if (solver.resolve) options = solver.resolve(options, problem, variant);
+  if (options.preconditioner == automatic) options.preconditioner = "none";
+  if (!options.tolerance) options.tolerance = attainable_tolerance(problem, variant.precision);
+  return options;
+}
+
 }  // namespace
 
 Plan resolve(const Choice& choice, const Problem& problem, const Workload& workload, const Registry& registry,
@@ -167,7 +176,7 @@ Plan resolve(const Choice& choice, const Problem& problem, const Workload& workl
       plan->variant.backend = backend;
       plan->choice.strategy = {std::string(name_of(backend)), plan->sort.name, plan->deposit.name,
                                wanted.strategy.precision, plan->solver.name};
-      plan->choice.solver = plan->solver.resolve(choice.solver, problem, plan->variant);
+      plan->choice.solver = solver_options(plan->solver, choice.solver, problem, plan->variant);
     }
     if (const std::string reason = backend_unavailable(backend, machine); !reason.empty()) {
       reasons.insert(reasons.begin(),

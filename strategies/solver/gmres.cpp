@@ -2,6 +2,7 @@
 // refinement on the FP64 residual (TPIC 5.5).
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "lib/core/error.hpp"
 #include "lib/maxwell/coefficients.hpp"
@@ -78,10 +79,12 @@ class Gmres final : public Solver {
   std::array<int, 16> columns_last_time_{};  ///< by round; it changes when the host looks, never the result
 };
 
-/// It has nothing to gain where light is slow on the grid and the plasma is all that needs iterations.
-bool preconditioner_pays(const Problem& problem) {
-  constexpr double least_curl_curl_norm = 0.04;  // c dt / dx = 0.2 at theta = 1/2
-  return curl_curl_norm(problem) >= least_curl_curl_norm;
+/// It gains where light waves need iterations; of the plasma it sees little once that is smoothed.
+bool preconditioner_pays(const Problem& problem, Backend backend) {
+  const int row = problem.grid.nodes().x;
+  if (!is_gpu(backend) && row >= 4 && row < 8) return false;      // fills a register in FP64, but not in FP32
+  const double courant = std::sqrt(curl_curl_norm(problem)) / 2;  // c theta dt / dx
+  return courant >= (problem.smoothing.passes > 0 ? 0.25 : 0.04);
 }
 
 SolverChoice resolve_gmres(SolverChoice choice, const Problem& problem, const Variant& variant) {
@@ -89,7 +92,7 @@ SolverChoice resolve_gmres(SolverChoice choice, const Problem& problem, const Va
     throw BadInput("solver.petsc_options does not apply to strategy.solver=gmres; use strategy.solver=petsc");
   }
   if (choice.preconditioner == "auto")
-    choice.preconditioner = preconditioner_pays(problem) ? "chebyshev" : "none";
+    choice.preconditioner = preconditioner_pays(problem, variant.backend) ? "chebyshev" : "none";
   if (choice.preconditioner != "none" && choice.preconditioner != "chebyshev") {
     throw BadInput("solver.preconditioner: '" + choice.preconditioner +
                    "' is not one of auto, none and chebyshev");

@@ -1,0 +1,67 @@
+"""The field solvers as a user meets them: PETSc's presence, its options, and the preconditioner."""
+
+import json
+
+import numpy as np
+import pytest
+
+PETSC = {"strategy.solver": "petsc"}
+
+
+def petsc_offer(semipic, **options):
+    solvers = json.loads(semipic("list", "--json", **options).stdout)["solver"]
+    return next(offer for offer in solvers if offer["name"] == "petsc")
+
+
+@pytest.fixture(scope="module")
+def petsc(semipic):
+    offer = petsc_offer(semipic)
+    if not offer["available"]:
+        pytest.skip(offer["reason"])
+
+
+@pytest.mark.parametrize("plug_in", ["missing", "broken"])
+def test_without_petsc_the_program_runs_and_says_why(semipic, run_case, small_case, tmp_path, plug_in):
+    (tmp_path / "broken").write_text("not a library")
+    env = {"SEMIPIC_PETSC_MODULE": str(tmp_path / plug_in)}
+    offer = petsc_offer(semipic, env=env)
+    assert not offer["available"]
+    assert "solver=gmres" in offer["reason"]
+    assert "solver=gmres" in run_case(small_case, PETSC, env=env, status=3).stderr
+    assert run_case(small_case, env=env).summary["status"] == "ok"
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_petsc_gives_the_native_run_whatever_the_environment_says(petsc, run_case, small_case, ranks):
+    settings = {**PETSC, "solver.petsc_options": "-pc_type bjacobi -sub_pc_type ilu"}
+    run = run_case(small_case, settings, ranks=ranks, env={"PETSC_OPTIONS": "-ksp_type nonsense"})
+    native = run_case(small_case)
+    np.testing.assert_allclose(run.history["energy_electric"], native.history["energy_electric"], rtol=1e-12)
+    assert run.summary["energy_error"] < 1e-14
+
+
+def test_check_and_run_refuse_a_misspelt_option(petsc, semipic, run_case, write_case, small_case):
+    small_case["strategy"]["solver"] = "petsc"
+    small_case["solver"] = {"petsc_options": "-pc_type jacobi -ksp_tpye bcgs"}
+    assert "-ksp_tpye" in semipic("check", write_case(small_case), status=2).stderr
+    for ranks in (1, 2):
+        run = run_case(small_case, ranks=ranks, status=2)
+        assert run.stderr.count("-ksp_tpye") == 1
+        assert not (run.folder / "history.csv").exists()
+
+
+def test_an_option_of_the_other_solver_is_refused(petsc, run_case, small_case):
+    native = run_case(small_case, {"solver.petsc_options": "-pc_type jacobi"}, status=2)
+    assert "solver.petsc_options" in native.stderr
+    other = run_case(small_case, {**PETSC, "solver.preconditioner": "chebyshev"}, status=2)
+    assert "solver.preconditioner" in other.stderr
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_auto_preconditions_a_stiff_run_and_keeps_its_energy(run_case, small_case, ranks):
+    small_case["grid"] = {"cells": [9, 8, 7], "length": [0.18, 0.16, 0.14], "boundaries": {"y": "pec"}}
+    auto = run_case(small_case, ranks=ranks)
+    plain = run_case(small_case, {"solver.preconditioner": "none"}, ranks=ranks)
+    assert auto.record["input"]["solver"]["preconditioner"] == "chebyshev"
+    assert auto.summary["iterations_mean"] < plain.summary["iterations_mean"] / 4
+    assert auto.summary["energy_error"] < 1e-14
