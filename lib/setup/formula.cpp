@@ -21,6 +21,7 @@ constexpr std::array<const char*, 3> coordinates{"x", "y", "z"};
 double sech(double v) { return 1 / std::cosh(v); }
 double sign(double v) { return v > 0 ? 1 : v < 0 ? -1 : v; }
 double modulo(double v, double period) { return v - period * std::floor(v / period); }
+double power(double base, double exponent) { return exponent == 2 ? base * base : std::pow(base, exponent); }
 double least(const double* values, int count) { return *std::min_element(values, values + count); }
 double greatest(const double* values, int count) { return *std::max_element(values, values + count); }
 
@@ -98,7 +99,12 @@ Evaluator::Evaluator(const Formula& formula) : value_(formula.value) {
   for (int axis = 0; axis < 3; ++axis) parser.DefineVar(coordinates[axis], &compiled_->position[axis]);
   // The optimiser truncates constant operands of && and || to integers, which makes 0.5 false.
   parser.EnableOptimizer(formula.text.find_first_of("&|") == std::string::npos);
-  parser.SetExpr(formula.text);
+  // The built-in ^ calls pow even for a square, which is most of the cost of a Gaussian, and cannot be
+  // redefined under its own name.
+  parser.DefineOprt("$", power, mu::prPOW, mu::oaRIGHT, true);
+  std::string text = formula.text;
+  std::replace(text.begin(), text.end(), '^', '$');
+  parser.SetExpr(text);
 }
 
 Evaluator::Evaluator(Evaluator&&) noexcept = default;

@@ -36,6 +36,8 @@ std::string advice(std::string_view text, std::size_t offset, std::string_view c
   if (cause.find("number literal; expected string") != std::string_view::npos) {
     return "; numbers take a decimal point, not a comma";
   }
+  if (cause.starts_with("invalid literal"))
+    return "; write a finite number, true or false, or quote the text";
   if (cause.find("backslash") != std::string_view::npos) return "; write a path with / or \\\\";
   return {};
 }

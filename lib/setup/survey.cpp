@@ -15,7 +15,7 @@
 namespace semipic {
 namespace {
 
-/// Cells visited for each formula, counting only the axes that it uses: about a second's work at worst.
+/// Cells visited for each formula, counting only the axes that it uses: a few seconds' work at worst.
 constexpr std::int64_t most_checked_cells = std::int64_t{1} << 21;
 /// Cells visited for a figure that only informs, or warns.
 constexpr std::int64_t most_glanced_cells = std::int64_t{1} << 15;

@@ -212,6 +212,9 @@ TEST_CASE("formulas mean what they do on paper, in any locale") {
   CHECK(value_of("-2^2") == -4);
   CHECK(value_of("2^3^2") == 512);
   CHECK(value_of("2^-1") == 0.5);
+  CHECK(value_of("2*3^2 - 2^3/4 + (1 - 4)^2") == 25);
+  CHECK(value_of("sqrt(4)^3") == 8);
+  CHECK(Evaluator(compile_formula("-x^2 + 2^-y^2 - (x - z)^3", {}, "key"))({3, 1, 1}) == -16.5);
   CHECK(value_of("1/2") == 0.5);
   CHECK(value_of("log(exp(2))") == Approx(2));
   CHECK(value_of("mod(-1, 4)") == 3);
@@ -249,6 +252,7 @@ TEST_CASE("a broken file is refused with the line and the cause") {
   CHECK_THAT(refusal_of_text(std::string(minimal).substr(0, 80)), contains("line 2"));
   CHECK_THAT(refusal_of_text(utf16(minimal, false) + "x"), contains("UTF-16"));
   CHECK_THAT(refusal_of_text("{\n/* open"), contains("line 2") && contains("never closed"));
+  CHECK_THAT(refusal_of_text(replaced(minimal, "0.1", "NaN")), contains("line 2") && contains("finite"));
   CHECK_THAT(refusal_of_text("{,}"), contains("line 1"));
   CHECK_THAT(refusal_of_text(" \n"), contains("empty"));
   CHECK_THAT(refusal_of_text("[]"), contains("expected an object"));
