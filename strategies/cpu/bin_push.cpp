@@ -10,7 +10,7 @@
 namespace semipic::cpu {
 namespace {
 
-using CellPush = std::function<void(Int3 cell, std::vector<ParticleRecord>& leavers, Lookahead& ahead)>;
+using CellPush = std::function<void(Int3 cell, Leavers& leavers, Lookahead& ahead)>;
 
 CellPush make_cell_push(const Context& context, Particles& particles, const Fields& fields, Simd simd) {
   CellPush push;
@@ -31,11 +31,11 @@ void BinPush::push(const Context& context, Particles& particles, const Fields& f
                    const CellDeposit& deposit) {
   const CellPush push_cell = make_cell_push(context, particles, fields, simd_);
   const Tiles tiles(particles);
-  const Lookahead lookahead(particles, particles.all(), Lookahead::Ids::wanted);
+  const Lookahead lookahead(particles, particles.all());
   leavers_.resize(tiles.size());
   const Tiles::Work sweep = [&](const Tile& tile) {
-    std::vector<ParticleRecord>& leavers = leavers_[tile.number].records;
-    leavers.clear();
+    Leavers& leavers = leavers_[tile.number];
+    leavers.records.clear();
     Lookahead nowhere;
     tile.for_each_cell(particles.grid(), lookahead, [&](Int3 cell, Lookahead& ahead) {
       // A deposit has more arithmetic for the fetches to hide behind.

@@ -4,13 +4,9 @@
 #include <vector>
 
 #include "strategies/cpu/cell_deposit.hpp"
+#include "strategies/cpu/leavers.hpp"
 
 namespace semipic::cpu {
-
-/// The leavers of one tile. Threads fill neighbouring lists at once, so each has a cache line to itself.
-struct alignas(64) Leavers {
-  std::vector<ParticleRecord> records;
-};
 
 class BinPush {
  public:

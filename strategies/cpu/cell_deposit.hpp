@@ -34,7 +34,7 @@ class TiledDeposit : public Interface {
            const Field& b_node, Moments& moments) final {
     if (selection.begin == nullptr) return;
     const CellDeposit deposit = cell_deposit({context, particles, selection, b_node, moments});
-    const Lookahead ahead(particles, selection, Lookahead::Ids::unwanted);
+    const Lookahead ahead(particles, selection);
     Tiles(particles).for_each_by_colour(
         [&](const Tile& tile) { tile.for_each_cell(particles.grid(), ahead, deposit); });
   }

@@ -7,11 +7,15 @@
 
 #include "lib/data/fields.hpp"
 #include "lib/physics/response.hpp"
-#include "strategies/cpu/batch.hpp"
 #include "strategies/cpu/form_sums.hpp"
 #include "strategies/cpu/interpolant.hpp"
+#include "strategies/cpu/pack_reader.hpp"
 
 namespace semipic::cpu {
+
+/// Smaller batches sum their lanes too often, and the terms of larger ones leave the L1 cache. From AMD
+/// Zen 4.
+inline constexpr int batch_particles = 160;
 
 /// `width` is that of a block of the mass matrix: 9, or 1 for the scalar one.
 template <class Isa, class Real, class Form, int width>
@@ -21,42 +25,41 @@ class CellSums {
 
   explicit CellSums(bool with_current) : with_current_(with_current) {}
 
-  /// Empties the batch.
-  [[gnu::noinline]] void take(Batch<Isa, Real>& batch, const Interpolant<Isa, Real, shape>& b_node,
-                              Lookahead& ahead) {
+  /// Reads up to a batch of particles, and at least one.
+  template <class X, class V>
+  [[gnu::noinline]] void add_batch(PackReader<Isa, Real, X, V>& particles,
+                                   const Interpolant<Isa, Real, shape>& b_node, Lookahead& ahead) {
     std::array<typename MassSums::PackTerms, most_packs> mass_terms;
     std::array<typename CurrentSums::PackTerms, most_packs> current_terms;
-    const int packs = batch.packs();
+    int packs = 0;
     Isa::run([&] {
-      batch.pad();
-      for (int pack = 0; pack < packs; ++pack) {
-        find_terms(batch.members(pack), b_node, mass_terms[pack], current_terms[pack]);
+      for (; packs < most_packs && !particles.done(); ++packs) {
+        find_terms(particles.next(), b_node, mass_terms[packs], current_terms[packs]);
       }
     });
     mass_.add(mass_terms.data(), packs, ahead);
     if (with_current_) current_.add(current_terms.data(), packs, ahead);
-    batch.clear();
   }
 
   template <class F>
-  void flush(const CellNodes<shape>& support, const FieldView<F>& mass, const FieldView<F>& current) const {
+  void flush(const CellNodes<shape>& nodes, const FieldView<F>& mass, const FieldView<F>& current) const {
     Isa::run([=, this] {
       Form::template for_each_block<width>(mass_.data(), [&](Int3 low, Int3 distance, const Real* sums) {
-        add_block(mass.block(kind_of(shape, distance), support.index(low)), sums);
+        add_block(mass.block(kind_of(shape, distance), nodes.index(low)), sums);
       });
-      if (with_current_) flush_current(support, current);
+      if (with_current_) flush_current(nodes, current);
     });
   }
 
  private:
-  using Reals = typename Batch<Isa, Real>::Reals;
-  static constexpr int most_packs = batch_capacity / lanes_of<Reals>;
+  using Reals = Register<Isa, Real>;
+  static constexpr int most_packs = batch_particles / lanes_of<Reals>;
   static constexpr int current_planes = charge_plane + 1;
   using MassSums = FormSums<Isa, Reals, Form, width>;
   using CurrentSums = FormSums<Isa, Reals, WeightForm<shape>, current_planes>;
 
-  SEMIPIC_HD void find_terms(const typename Batch<Isa, Real>::Members& p,
-                             const Interpolant<Isa, Real, shape>& b_node, typename MassSums::PackTerms& mass,
+  SEMIPIC_HD void find_terms(const Source<Reals>& p, const Interpolant<Isa, Real, shape>& b_node,
+                             typename MassSums::PackTerms& mass,
                              typename CurrentSums::PackTerms& current) const {
     Form::evaluate(p.offset, mass.factors);
     if constexpr (width == 1) {
@@ -87,9 +90,9 @@ class CellSums {
   }
 
   template <class F>
-  SEMIPIC_HD void flush_current(const CellNodes<shape>& support, const FieldView<F>& current) const {
+  SEMIPIC_HD void flush_current(const CellNodes<shape>& nodes, const FieldView<F>& current) const {
     for (int node = 0; node < CellNodes<shape>::nodes; ++node) {
-      const int index = support.index(CellNodes<shape>::node_at(node));
+      const int index = nodes.index(CellNodes<shape>::node_at(node));
       for (int plane = 0; plane < current_planes; ++plane) {
         current(plane, index) += static_cast<F>(current_.data()[node * current_planes + plane]);
       }

@@ -25,24 +25,18 @@ class FormSums {
   using Real = LaneOf<P>;
   using PackTerms = Terms<P, Form, width>;
 
-  FormSums() {
-    Isa::run([this] {
-      SEMIPIC_UNROLL
-      for (int i = 0; i < padded_size; i += lanes_of<P>) store(&sums_[i], P{});
-    });
-  }
-
   /// The arithmetic hides the fetching of as many particles.
   void add(const PackTerms* terms, int packs, Lookahead& ahead) {
     Isa::run([=, this, &ahead] {
       for (int block = 0; block < blocks; ++block) {
         ahead.advance(packs * lanes_of<P> / blocks);
-        add_block(block * rows, terms, packs);
+        keep(block * rows, lane_sums(block_sums(block * rows, terms, packs)));
       }
     });
+    started_ = true;
   }
 
-  /// [product][coefficient]
+  /// [product][coefficient], after at least one `add`.
   const Real* data() const { return sums_.data(); }
 
  private:
@@ -52,7 +46,7 @@ class FormSums {
   static constexpr int most_rows = std::min(Isa::accumulators / width, 6);
   static constexpr int blocks = divide_up(Form::products, most_rows);
   static constexpr int rows = divide_up(Form::products, blocks);
-  static constexpr int padded_size = (divide_up(blocks * rows * width, lanes_of<P>) + 1) * lanes_of<P>;
+  static constexpr int padded_size = blocks * rows * width + lanes_of<P>;
 
   /// The last block is filled up with repeats, whose sums are not used.
   static constexpr auto factor_pairs = [] {
@@ -62,7 +56,7 @@ class FormSums {
     return pairs;
   }();
 
-  SEMIPIC_HD void add_block(int first_row, const PackTerms* terms, int packs) {
+  SEMIPIC_HD static std::array<P, rows * width> block_sums(int first_row, const PackTerms* terms, int packs) {
     std::array<P, rows * width> partial;
     SEMIPIC_UNROLL
     for (int i = 0; i < rows * width; ++i) partial[i] = P{};
@@ -81,10 +75,21 @@ class FormSums {
         for (int row = 0; row < rows; ++row) partial[row * width + column] += products[row] * coefficient;
       }
     }
-    add_lane_sums(partial, &sums_[first_row * width]);
+    return partial;
+  }
+
+  /// The last pack reaches into the next block's sums, with zeros.
+  template <std::size_t count>
+  SEMIPIC_HD void keep(int first_row, const std::array<P, count>& totals) {
+    SEMIPIC_UNROLL
+    for (std::size_t i = 0; i < count; ++i) {
+      Real* to = &sums_[first_row * width + i * lanes_of<P>];
+      store(to, started_ ? load<lanes_of<P>>(to) + totals[i] : totals[i]);
+    }
   }
 
   alignas(pack_alignment) std::array<Real, padded_size> sums_;
+  bool started_ = false;
 };
 
 }  // namespace semipic::cpu

@@ -117,6 +117,10 @@ void with_simd([[maybe_unused]] Simd simd, Body&& body) {
   body(Baseline{});
 }
 
+/// As many T as a register holds.
+template <class Isa, class T>
+using Register = Pack<T, Isa::lanes * sizeof(double) / sizeof(T)>;
+
 template <class Isa, class P>
 SEMIPIC_HD P broadcast(LaneOf<P> value) {
   P pack;

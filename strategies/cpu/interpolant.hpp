@@ -15,11 +15,11 @@ template <class Isa, class Real, Shape shape>
 class Interpolant {
  public:
   template <class F>
-  [[gnu::noinline]] Interpolant(const FieldView<F>& field, const CellNodes<shape>& support) {
+  [[gnu::noinline]] Interpolant(const FieldView<F>& field, const CellNodes<shape>& nodes) {
     std::array<Vector, terms> values;
     SEMIPIC_UNROLL
     for (int node = 0; node < terms; ++node) {
-      const Vec3<F> value = field.vector(support.index(CellNodes<shape>::node_at(node)));
+      const Vec3<F> value = field.vector(nodes.index(CellNodes<shape>::node_at(node)));
       values[node] = Vector{value.x, value.y, value.z, 0};
     }
     values = to_powers<side * side>(to_powers<side>(to_powers<1>(values)));

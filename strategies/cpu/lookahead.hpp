@@ -11,18 +11,14 @@ namespace semipic::cpu {
 
 class Lookahead {
  public:
-  /// A push also moves ids, which a deposit never reads.
-  enum class Ids { wanted, unwanted };
-
   /// Fetches nothing.
   Lookahead() = default;
-  Lookahead(const Particles& particles, const Selection& selection, Ids ids)
+  Lookahead(const Particles& particles, const Selection& selection)
       : selection_(selection),
         species_(particles.grid().species),
         offset_bytes_(size_of(particles.offset[0].scalar())),
         velocity_bytes_(size_of(particles.velocity[0].scalar())),
-        charge_(particles.charge.data()),
-        id_(ids == Ids::wanted ? particles.id.data() : nullptr) {
+        charge_(particles.charge.data()) {
     for (int axis = 0; axis < 3; ++axis) {
       offset_[axis] = particles.offset[axis].bytes().data();
       velocity_[axis] = particles.velocity[axis].bytes().data();
@@ -44,7 +40,6 @@ class Lookahead {
         fetch(velocity_[axis] + slot_ * velocity_bytes_);
       }
       fetch(charge_ + slot_);
-      if (id_ != nullptr) fetch(id_ + slot_);
       slot_ += slots_per_line;
     }
   }
@@ -73,7 +68,6 @@ class Lookahead {
   std::array<const std::byte*, 3> offset_{}, velocity_{};
   std::size_t offset_bytes_ = 0, velocity_bytes_ = 0;
   const double* charge_ = nullptr;
-  const std::uint64_t* id_ = nullptr;
 
   Bin next_bin_ = 0, end_bin_ = 0;
   Slot slot_ = 0, end_slot_ = 0;

@@ -53,31 +53,25 @@ SEMIPIC_HD P fold_lanes(const P& a, const P& b, std::integer_sequence<int, lane.
                                  ((lane & distance) != 0 ? in_b + lane - distance : lane + distance)...);
 }
 
-/// Adds the sum of the lanes of `packs[i]` to `totals[i]`, at one fold for each pack. Zeros are added to the
-/// totals that follow, up to a whole pack.
+/// The sum of the lanes of each pack, side by side in as few packs as hold them, at one fold for each pack.
 template <int distance = 1, class P, std::size_t count>
-SEMIPIC_HD void add_lane_sums(const std::array<P, count>& packs, LaneOf<P>* totals) {
-  constexpr int lanes = lanes_of<P>;
-  if constexpr (distance == lanes) {
-    SEMIPIC_UNROLL
-    for (std::size_t i = 0; i < count; ++i)
-      store(totals + i * lanes, load<lanes>(totals + i * lanes) + packs[i]);
+SEMIPIC_HD auto lane_sums(const std::array<P, count>& packs) {
+  if constexpr (distance == lanes_of<P>) {
+    return packs;
   } else {
     std::array<P, (count + 1) / 2> folded;
     SEMIPIC_UNROLL
     for (std::size_t i = 0; i < count; i += 2) {
       folded[i / 2] = fold_lanes<distance>(packs[i], i + 1 < count ? packs[i + 1] : P{},
-                                           std::make_integer_sequence<int, lanes>{});
+                                           std::make_integer_sequence<int, lanes_of<P>>{});
     }
-    add_lane_sums<2 * distance>(folded, totals);
+    return lane_sums<2 * distance>(folded);
   }
 }
 
 template <class P>
 SEMIPIC_HD LaneOf<P> lane_sum(const P& pack) {
-  std::array<LaneOf<P>, lanes_of<P>> totals{};
-  add_lane_sums(std::array<P, 1>{pack}, totals.data());
-  return totals[0];
+  return lane_sums(std::array<P, 1>{pack})[0][0];
 }
 
 }  // namespace semipic::cpu

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdint>
 #include <vector>
 
 #include "lib/comm/context.hpp"
@@ -11,6 +10,7 @@
 #include "lib/physics/response.hpp"
 #include "strategies/cpu/instruction_set.hpp"
 #include "strategies/cpu/interpolant.hpp"
+#include "strategies/cpu/leavers.hpp"
 #include "strategies/cpu/lookahead.hpp"
 
 namespace semipic::cpu {
@@ -31,16 +31,26 @@ class PushKernel {
         betas_(particles.betas()),
         dt_over_dx_(vec_cast<V>(cells_per_speed(context.problem()))) {}
 
-  void operator()(Int3 local, std::vector<ParticleRecord>& leavers, Lookahead& ahead) const {
+  void operator()(Int3 local, Leavers& leavers, Lookahead& ahead) const {
     const Bin first_bin = grid_.number_of(local) * grid_.species;
-    if (std::all_of(count_ + first_bin, count_ + first_bin + grid_.species, [](Slot n) { return n == 0; })) {
+    std::size_t runs = 0;
+    for (int species = 0; species < grid_.species; ++species) runs += runs_in(first_bin + species);
+    if (runs == 0) {
       std::fill_n(energy_ + first_bin, grid_.species, 0.0);
       return;
     }
-    const CellNodes<shape> support(layout_, local);
-    const Cell cell{grid_.first + local, grid_.limits<X, shape>(local), {e_, support}, {b_, support}};
-    for (int species = 0; species < grid_.species; ++species)
-      push_bin(cell, first_bin + species, species, leavers, ahead);
+    if (leavers.masks.size() < runs) leavers.masks.resize(runs);
+    const CellNodes<shape> nodes(layout_, local);
+    const Cell cell{grid_.limits<X, shape>(local), {e_, nodes}, {b_, nodes}};
+    RunMask* masks = leavers.masks.data();
+    for (int species = 0; species < grid_.species; masks += runs_in(first_bin + species++)) {
+      Isa::run([&] { push_bin(cell, first_bin + species, static_cast<V>(betas_[species]), masks, ahead); });
+    }
+    // Branching on the masks only now keeps the arithmetic above flowing.
+    for (int species = grid_.species - 1; species >= 0; --species) {
+      masks -= runs_in(first_bin + species);
+      take_out(grid_.first + local, first_bin + species, species, masks, leavers.records);
+    }
   }
 
  private:
@@ -48,53 +58,45 @@ class PushKernel {
   using Reals = Pack<V, lanes>;
   using Doubles = Pack<double, lanes>;
 
-  /// A run of slots is pushed at once, and has a bit for each of its leavers.
-  using RunMask = std::uint64_t;
-  static constexpr Slot run_length = 64;
-
   struct Cell {
-    Int3 global;
     CellLimits<X> limits;
     Interpolant<Isa, V, shape> e, b;
   };
 
-  /// Works from the back, so that the particle which fills a hole has been pushed and is known to stay.
-  void push_bin(const Cell& cell, Bin bin, int species, std::vector<ParticleRecord>& leavers,
-                Lookahead& ahead) const {
-    const Slot begin = begin_[bin];
-    Slot end = begin + count_[bin];
-    double energy = 0;
-    for (Slot left = count_[bin]; left > 0;) {
-      const Slot before = (left - 1) / run_length * run_length;
-      RunMask leaving =
-          push_run(cell, static_cast<V>(betas_[species]), begin + before, left - before, energy, ahead);
-      while (leaving != 0) {
-        const int last = std::bit_width(leaving) - 1;
-        leaving ^= RunMask{1} << last;
-        const Slot hole = begin + before + last;
-        grid_.box.relocate(leavers.emplace_back(columns_.record(hole, cell.global, species)));
-        columns_.move(hole, --end);
-      }
-      left = before;
-    }
-    count_[bin] = end - begin;
-    energy_[bin] = energy;
-  }
+  Slot runs_in(Bin bin) const { return (count_[bin] + run_length - 1) / run_length; }
 
-  RunMask push_run(const Cell& cell, V beta, Slot first, Slot count, double& energy, Lookahead& ahead) const {
-    RunMask staying = 0;
-    Isa::run([&, beta, first, count] {
-      const Columns<X, V> columns = columns_;
-      Doubles energies{};
-      RunMask mask = 0;
+  SEMIPIC_HD void push_bin(const Cell& cell, Bin bin, V beta, RunMask* masks, Lookahead& ahead) const {
+    const Columns<X, V> columns = columns_;
+    const Slot end = begin_[bin] + count_[bin];
+    Doubles energies{};
+    for (Slot first = begin_[bin]; first < end; first += run_length) {
+      const Slot count = std::min(end - first, run_length);
+      RunMask staying = 0;
       for (Slot done = 0; done < count; done += lanes) {
         ahead.advance(lanes);
-        mask |= RunMask{push_pack(cell, beta, columns, first + done, count - done, energies)} << done;
+        __builtin_prefetch(columns.id + first + done);  // for take_out
+        staying |= RunMask{push_pack(cell, beta, columns, first + done, count - done, energies)} << done;
       }
-      energy += lane_sum(energies);
-      staying = mask;
-    });
-    return ~staying & (~RunMask{0} >> (run_length - count));
+      *masks++ = ~staying & (~RunMask{0} >> (run_length - count));
+    }
+    energy_[bin] = lane_sum(energies);
+  }
+
+  /// Works from the back, so that the particle which fills a hole is known to stay.
+  void take_out(Int3 global_cell, Bin bin, int species, const RunMask* masks,
+                std::vector<ParticleRecord>& records) const {
+    const Slot begin = begin_[bin];
+    Slot end = begin + count_[bin];
+    for (Slot run = runs_in(bin); run-- > 0;) {
+      for (RunMask leaving = masks[run]; leaving != 0; leaving ^= std::bit_floor(leaving)) {
+        const Slot hole = begin + run * run_length + std::bit_width(leaving) - 1;
+        ParticleRecord record = columns_.record(hole, global_cell, species);
+        grid_.box.relocate(record);
+        records.push_back(record);
+        columns_.move(hole, --end);
+      }
+    }
+    count_[bin] = end - begin;
   }
 
   /// Returns a bit for each lane that stays.
