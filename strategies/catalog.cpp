@@ -119,7 +119,11 @@ DepositEntry deposit_fused() {
   entry.unsupported = [](const Variant& variant) -> std::string {
     return variant.quantities == Quantities::all ? "" : "it always deposits everything; use deposit=moment";
   };
-  entry.rating = rated(4);
+  entry.rating = [](const Variant& variant, const Workload& workload) {
+    // On the CPU the arrivals' second flush costs more than the saved pass until cells are this crowded.
+    constexpr double crowded = 2048;  // on AMD Zen 4, see experiments/matrices/cpu_density.json
+    return is_gpu(variant.backend) || workload.particles_per_cell >= crowded ? 4 : 2;
+  };
   entry.fused = true;
   entry.make = by_side<Deposit>(make_fused_cpu, IF_GPU_BUILT(make_fused_gpu));
   return entry;
