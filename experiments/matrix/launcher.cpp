@@ -1,6 +1,7 @@
 #include "experiments/matrix/launcher.hpp"
 
 #include <fmt/core.h>
+#include <omp.h>
 
 #include <algorithm>
 #include <iterator>
@@ -53,9 +54,17 @@ int Launcher::default_threads(int ranks) const {
 }
 
 void Launcher::check(const Launch& launch) const {
-  if (is_direct(launch) || is_runnable(words_.front())) return;
-  throw Unsupported(fmt::format("the launcher {} was not found; install MPI or name another with --launcher",
-                                words_.front()));
+  if (is_direct(launch)) return;
+  if (!is_runnable(words_.front())) {
+    throw Unsupported(fmt::format(
+        "the launcher {} was not found; install MPI or name another with --launcher", words_.front()));
+  }
+  // A matrix written for a cluster must not bring a workstation down.
+  if (!custom_ && launch.ranks > std::max(16, 4 * omp_get_num_procs())) {
+    throw Unsupported(
+        fmt::format("{} ranks are too many for {} cores; on a cluster, name its launcher with --launcher",
+                    launch.ranks, omp_get_num_procs()));
+  }
 }
 
 Invocation Launcher::invocation(const Launch& launch, const std::vector<std::string>& arguments) const {
@@ -65,7 +74,8 @@ Invocation Launcher::invocation(const Launch& launch, const std::vector<std::str
       invocation.arguments.push_back(
           filled_in(filled_in(word, "{ranks}", launch.ranks), "{threads}", launch.threads));
     }
-    if (!custom_) invocation.environment = mpiexec_environment(launch.ranks > cores_ / launch.threads);
+    if (!custom_)
+      invocation.environment = mpiexec_environment(launch.ranks * launch.threads > omp_get_num_procs());
   }
   invocation.arguments.push_back(program_);
   invocation.arguments.insert(invocation.arguments.end(), arguments.begin(), arguments.end());

@@ -220,6 +220,12 @@ def test_a_combination_too_large_for_the_machine_is_skipped_without_a_run(study)
     assert not study.stamps()
 
 
+def test_a_cluster_of_ranks_is_not_started_on_one_machine(study):
+    matrix = {"set": {"grid.cells": [256, 256, 256]}, "axes": {"ranks": [8192]}}
+    assert "--launcher" in study(matrix, "--dry-run").stdout
+    assert "run   ranks=8192" in study(matrix, "--dry-run", f"--launcher={sys.executable} {{ranks}}").stdout
+
+
 def test_a_missing_launcher_skips_its_rows(study):
     study({"axes": {"ranks": [2]}}, "--launcher=/absent/mpiexec -n {ranks}")
     assert study.column("status") == ["skipped"]

@@ -60,6 +60,8 @@ def _add_comparison(page: Page, matrix: Matrix, timed: list[Row]) -> None:
             for row in drawn
         ]
         caption = "The median step of each combination, without set-up and output."
+        if stages := sorted({row["measure"] for row in timed} - {"run"}):
+            caption += f" A step here is one stage alone: {', '.join(stages)}."
         if len(drawn) < len(timed):
             caption += f" These are the {len(drawn)} fastest of {len(timed)}."
         if matrix.baseline:
