@@ -39,6 +39,19 @@ void fill(Mat matrix, const SparseRows& rows) {
   check(MatAssemblyEnd(matrix, MAT_FINAL_ASSEMBLY));
 }
 
+/// Unshifted, ILU meets negative pivots in a stiff curl-curl operator, and the iteration stalls.
+void shift_incomplete_factors(PC pc) {
+  if (has_type(pc, PCILU)) return check(PCFactorSetShiftType(pc, MAT_SHIFT_POSITIVE_DEFINITE));
+  if (!has_type(pc, PCBJACOBI) && !has_type(pc, PCASM)) return;
+  std::array<char, 64> block_type{};
+  PetscBool named = PETSC_FALSE;
+  check(
+      PetscOptionsGetString(nullptr, nullptr, "-sub_pc_type", block_type.data(), block_type.size(), &named));
+  if (named == PETSC_FALSE || std::string(block_type.data()) == PCILU) {
+    check(PetscOptionsSetValue(nullptr, "-sub_pc_factor_shift_type", "positive_definite"));
+  }
+}
+
 class Ksp final : public HostKsp {
  public:
   explicit Ksp(const KspSettings& settings)
@@ -102,6 +115,7 @@ class Ksp final : public HostKsp {
     const bool either_side = has_type(ksp_, KSPGMRES) || has_type(ksp_, KSPLGMRES) || has_type(ksp_, KSPBCGS);
     if (either_side && !given("-ksp_pc_side") && !given("-ksp_norm_type"))
       check(KSPSetPCSide(ksp_, PC_RIGHT));
+    if (!given("pc_factor_shift_type")) shift_incomplete_factors(pc);
   }
 
   void make_matrices() {

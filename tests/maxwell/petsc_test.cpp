@@ -37,6 +37,14 @@ TEST_CASE("PETSc's methods find the native solver's fields", "[.][petsc]") {
   }
 }
 
+TEST_CASE("block Jacobi with ILU survives a stiff operator", "[.][petsc]") {
+  Problem problem = plasma_box({8, 8, 8});
+  problem.dt = 0.5;
+  problem.species[0].charge_to_mass = -1;
+  CHECK(Rig(problem, random_state(problem, 1), with_petsc("-pc_type bjacobi")).solve().outcome ==
+        Outcome::converged);
+}
+
 TEST_CASE("the assembled operator is exact across ranks, so a direct solver needs no iterating",
           "[.][petsc]") {
   Problem problem = walled_box();
