@@ -30,9 +30,9 @@ def test_parallel_waves_have_their_textbook_limits():
     left, _, _, right = without_ions.branches(0)[:, 0]
     assert (left, right) == pytest.approx((0.25 - np.sqrt(1.0625), 0.25 + np.sqrt(1.0625)))
     assert theory.ParallelWaves(0.5, 100).branches(50)[1:3, 0] == pytest.approx([-0.005, 0.5], rel=1e-3)
-    assert theory.ParallelWaves(0.4743, 1e12).whistler_group_speed(0.7) / 0.4743 == pytest.approx(
-        0.608, abs=1e-3
-    )
+    # k^2 = omega^2 + omega / (Omega - omega), differentiated by hand at omega = 0.25.
+    k = np.sqrt(0.25**2 + 1)
+    assert without_ions.whistler_group_speed(k) == pytest.approx(2 * k / (2 * 0.25 + 0.5 / 0.25**2))
     assert theory.discrete_frequency(1, 2) == pytest.approx(np.pi / 4)
 
 

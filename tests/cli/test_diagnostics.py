@@ -28,8 +28,8 @@ def case_of(diagnostics, **changes):
         "grid": {"cells": [8, 6, 4], "length": list(LENGTH)},
         "time": {"dt": 1e-12, "steps": 1},
         "species": [
-            {"name": "light", "charge_to_mass": -4, "particles_per_cell": 8, "loading": "lattice", "density": 2,
-             "drift": [0.1, 0, -0.2]},
+            {"name": "light", "charge_to_mass": -4, "particles_per_cell": 8, "loading": "lattice",
+             "density": 2, "drift": [0.1, 0, -0.2]},
             {"name": "heavy", "charge_to_mass": 0.5, "particles": HEAVY},
             {"name": "nobody", "charge_to_mass": 1, "particles": []},
         ],
@@ -65,7 +65,8 @@ def test_particle_diagnostics(measure):
     check = measure(case_of([
         {"type": "momentum"}, {"type": "temperature"}, {"type": "width"},
         {"type": "histogram", "species": ["heavy", "light", "nobody"], "axes": axes},
-        {"type": "histogram", "name": "radial", "species": ["heavy"], "axes": radial, "origin": [1.25, 0.6, 0]},
+        {"type": "histogram", "name": "radial", "species": ["heavy"], "axes": radial,
+         "origin": [1.25, 0.6, 0]},
         {"type": "average", "quantities": [f"light.{m}" for m in moments], "over": ["y", "z"]},
         {"type": "average", "name": "all", "quantities": ["heavy.density"], "over": ["x", "y", "z"]},
     ]))  # fmt: skip
