@@ -119,10 +119,10 @@ DepositEntry deposit_fused() {
   entry.unsupported = [](const Variant& variant) -> std::string {
     return variant.quantities == Quantities::all ? "" : "it always deposits everything; use deposit=moment";
   };
-  entry.rating = [](const Variant& variant, const Workload& workload) {
-    // On the CPU the arrivals' second flush costs more than the saved pass until cells are this crowded.
-    constexpr double crowded = 2048;  // on AMD Zen 4, see experiments/matrices/cpu_density.json
-    return is_gpu(variant.backend) || workload.particles_per_cell >= crowded ? 4 : 2;
+  // The CPU's deposit is bound by arithmetic, so the saved pass gains it nothing over `moment`
+  // (results/cpu.md).
+  entry.rating = [](const Variant& variant, const Workload& /*workload*/) {
+    return is_gpu(variant.backend) ? 4 : 2;
   };
   entry.fused = true;
   entry.make = by_side<Deposit>(make_fused_cpu, IF_GPU_BUILT(make_fused_gpu));

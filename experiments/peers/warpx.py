@@ -74,8 +74,9 @@ def run_warpx(program: Path, per_cell: int, steps: int, folder: Path) -> Outcome
 def per_step(run: Callable[[int, Path], Outcome], few: int, more: int) -> Outcome:
     with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
         short, long = run(few, Path(first)), run(few + more, Path(second))
+    wall = long.wall_seconds - short.wall_seconds
     return Outcome(
-        (long.wall_seconds - short.wall_seconds) / more,
+        wall / more if wall > 0 else math.nan,  # other programs held up the shorter run
         (long.cpu_seconds - short.cpu_seconds) / more,
         long.energy_error,
     )

@@ -46,7 +46,6 @@ def test_an_unknown_instruction_set_is_refused_by_name(run_case, small_case):
     assert "SEMIPIC_SIMD" in run.stderr
 
 
-@pytest.mark.parametrize(("per_species", "deposit"), [(4, "moment"), (1024, "fused")])
-def test_auto_fuses_only_crowded_cells(run_case, small_case, per_species, deposit):
-    run = run_case(small_case, {"species.*.particles_per_cell": per_species, "time.steps": 1})
-    assert run.record["input"]["strategy"]["deposit"] == deposit
+def test_auto_picks_the_measured_winner(run_case, small_case):
+    strategy = run_case(small_case).record["input"]["strategy"]
+    assert (strategy["sort"], strategy["deposit"]) == ("incremental", "moment")
