@@ -57,7 +57,8 @@ double gauss_residual(const Problem& problem, const HostField& e, const HostFiel
 
 }  // namespace
 
-Totals totals_of(const Problem& problem, const HostState& state, const HostField& charge_before, const HostField& charge_after) {
+Totals totals_of(const Problem& problem, const HostState& state, const HostField& charge_before,
+                 const HostField& charge_after) {
   const Grid& grid = problem.grid;
   Totals totals;
   totals.energy_electric = field_energy(state.e, [&](Int3 node) { return node_volume(grid, node); });

@@ -6,6 +6,7 @@
 namespace semipic::reference {
 
 /// The charges are the nodal densities half a step before and after the time of E.
-Totals totals_of(const Problem& problem, const HostState& state, const HostField& charge_before, const HostField& charge_after);
+Totals totals_of(const Problem& problem, const HostState& state, const HostField& charge_before,
+                 const HostField& charge_after);
 
 }  // namespace semipic::reference

@@ -9,8 +9,8 @@ namespace semipic {
 
 class SerialDeposit final : public Deposit {
  public:
-  void add(const Context& context, const Particles& particles, const Selection& selection, const Field& b_node,
-           Moments& moments) override {
+  void add(const Context& context, const Particles& particles, const Selection& selection,
+           const Field& b_node, Moments& moments) override {
     const BinGrid& grid = particles.grid();
     const auto columns = particles.columns<double, double>();
     const double volume = context.problem().grid.cell_volume();
@@ -19,7 +19,8 @@ class SerialDeposit final : public Deposit {
       for (Slot slot = selection.first_of(bin); slot < selection.end_of(bin); ++slot) {
         const Weights weights(context.layout(), grid.cell_at(bin / grid.species), columns.offset(slot));
         const double density = columns.charge[slot] / volume;
-        const Tensor<double> response = scaled_rotation(beta * weights.gather(b_node.view<double>()), density);
+        const Tensor<double> response =
+            scaled_rotation(beta * weights.gather(b_node.view<double>()), density);
         add_current(weights, response.times(columns.velocity(slot)), density, moments.current.view<double>());
         add_mass(weights, response, beta, moments.mass.view<double>());
       }
@@ -30,14 +31,16 @@ class SerialDeposit final : public Deposit {
   static constexpr Shape shape = Shape::cic;
   using Weights = Support<shape, double>;
 
-  static void add_current(const Weights& weights, const Real3& flow, double density, const FieldView<double>& current) {
+  static void add_current(const Weights& weights, const Real3& flow, double density,
+                          const FieldView<double>& current) {
     weights.for_each_node([&](int node, double share) {
       for (int axis = 0; axis < 3; ++axis) current(axis, node) += share * flow[axis];
       current(charge_plane, node) += share * density;
     });
   }
 
-  static void add_mass(const Weights& weights, const Tensor<double>& response, double beta, const FieldView<double>& mass) {
+  static void add_mass(const Weights& weights, const Tensor<double>& response, double beta,
+                       const FieldView<double>& mass) {
     constexpr int pairs = pairs_of(shape);
     for (int combination = 0; combination < pairs * pairs * pairs; ++combination) {
       double share = beta;

@@ -25,8 +25,10 @@ void print_json(const std::vector<OfferAxis>& axes) {
   nlohmann::ordered_json json;
   for (const auto& [axis, offers] : axes) {
     for (const Offer& offer : offers) {
-      json[axis].push_back(
-          {{"name", offer.name}, {"summary", offer.summary}, {"available", offer.available}, {"reason", offer.reason}});
+      json[axis].push_back({{"name", offer.name},
+                            {"summary", offer.summary},
+                            {"available", offer.available},
+                            {"reason", offer.reason}});
     }
   }
   fmt::print("{}\n", json.dump(2));

@@ -41,7 +41,8 @@ int verify_command(const VerifyOptions& options, const Registry& registry, const
     std::fputs(text.c_str(), stdout);
     std::fflush(stdout);
   };
-  say(fmt::format("{} trials, each with the error and tolerance of its closest stage\n", sweep.pairings.size()));
+  say(fmt::format("{} trials, each with the error and tolerance of its closest stage\n",
+                  sweep.pairings.size()));
   const std::vector<verify::Finding> findings =
       verify::run_sweep(sweep, task.scenarios, options.quick ? quick_steps : full_steps, world,
                         [&](const verify::Finding& finding) { say(verify::describe(finding)); });

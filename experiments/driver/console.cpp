@@ -25,7 +25,8 @@ void Console::say(const std::string& line) const {
 }
 
 void Console::warn(const std::string& line) const {
-  if (speaks_) put(stderr, fmt::format("{}warning: {}\n", isatty(STDERR_FILENO) != 0 ? erase_line : "", line));
+  if (speaks_)
+    put(stderr, fmt::format("{}warning: {}\n", isatty(STDERR_FILENO) != 0 ? erase_line : "", line));
 }
 
 // A launcher gives each rank a terminal of its own, wherever the output goes.
@@ -43,9 +44,10 @@ void ProgressLine::show(std::int64_t step, double energy_error, int iterations) 
   const double elapsed = clock_.seconds();
   if (!speaks_ || elapsed < next_seconds_) return;
   next_seconds_ = elapsed + (terminal_ ? 0.2 : std::clamp(elapsed, 2.0, 60.0));
-  const double left = elapsed / static_cast<double>(step - first_step_) * static_cast<double>(last_step_ - step);
-  const std::string line = fmt::format("step {}/{}, energy error {:.1e}, {} iterations, {} left", step, last_step_,
-                                       energy_error, iterations, format_duration(left));
+  const double left =
+      elapsed / static_cast<double>(step - first_step_) * static_cast<double>(last_step_ - step);
+  const std::string line = fmt::format("step {}/{}, energy error {:.1e}, {} iterations, {} left", step,
+                                       last_step_, energy_error, iterations, format_duration(left));
   put(stdout, terminal_ ? erase_line + line : line + "\n");
 }
 

@@ -83,7 +83,8 @@ class ReferenceEngine final : public Engine {
 
 }  // namespace
 
-std::unique_ptr<Engine> make_engine(const Problem& problem, const Plan& plan, const Communicator& communicator) {
+std::unique_ptr<Engine> make_engine(const Problem& problem, const Plan& plan,
+                                    const Communicator& communicator) {
   if (plan.variant.backend == Backend::reference) return std::make_unique<ReferenceEngine>(problem, plan);
   return std::make_unique<StrategyEngine>(problem, plan, communicator);
 }

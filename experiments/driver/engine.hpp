@@ -25,6 +25,7 @@ class Engine {
   virtual std::uint64_t peak_memory_bytes() const = 0;
 };
 
-std::unique_ptr<Engine> make_engine(const Problem& problem, const Plan& plan, const Communicator& communicator);
+std::unique_ptr<Engine> make_engine(const Problem& problem, const Plan& plan,
+                                    const Communicator& communicator);
 
 }  // namespace semipic

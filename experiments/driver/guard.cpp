@@ -19,7 +19,8 @@ constexpr double roundings_per_step = 10;
 /// Positions do not count: the push and the deposit see the same rounded ones.
 double rounding_of(const Plan& plan) {
   const PrecisionRow row = row_of(plan.variant.precision);
-  return std::max({epsilon_of(row.velocity), epsilon_of(row.field), epsilon_of(row.mass), plan.deposit.operand_epsilon});
+  return std::max(
+      {epsilon_of(row.velocity), epsilon_of(row.field), epsilon_of(row.mass), plan.deposit.operand_epsilon});
 }
 
 /// 1 + c dt / dx: about how much larger the solve's right-hand side can be than the fields.
@@ -37,12 +38,14 @@ double stiffness_of(const Problem& problem) {
 void check_solve(std::int64_t step, const SolveReport& report, const SolverChoice& solver) {
   if (report.outcome != SolveReport::Outcome::not_converged) return;
   if (!std::isfinite(report.residual)) {
-    throw Failure(fmt::format("step {}: the field solve met a NaN or an infinity (residual {})", step, report.residual));
+    throw Failure(fmt::format("step {}: the field solve met a NaN or an infinity (residual {})", step,
+                              report.residual));
   }
-  throw Failure(fmt::format(
-      "step {}: the field solve did not converge: residual {:.3g} after {} iterations, tolerance {:.3g}; raise "
-      "solver.max_iterations, solver.restart or solver.tolerance, or shorten time.dt",
-      step, report.residual, report.iterations, solver.tolerance.value_or(0)));
+  throw Failure(
+      fmt::format("step {}: the field solve did not converge: residual {:.3g} after {} iterations, tolerance "
+                  "{:.3g}; raise "
+                  "solver.max_iterations, solver.restart or solver.tolerance, or shorten time.dt",
+                  step, report.residual, report.iterations, solver.tolerance.value_or(0)));
 }
 
 void check_finite(std::int64_t step, const Totals& totals, const Problem& problem) {
@@ -53,7 +56,8 @@ void check_finite(std::int64_t step, const Totals& totals, const Problem& proble
   if (std::isfinite(totals.energy_total())) return;
   require(totals.energy_electric, "E");
   require(totals.energy_magnetic, "B");
-  for (std::size_t s = 0; s < problem.species.size(); ++s) require(totals.energy_kinetic[s], problem.species[s].name);
+  for (std::size_t s = 0; s < problem.species.size(); ++s)
+    require(totals.energy_kinetic[s], problem.species[s].name);
   require(totals.energy_total(), "the whole box");
 }
 
@@ -79,15 +83,17 @@ void ConservationGuard::allow_for(const SolveReport& report) {
 
 void ConservationGuard::check(std::int64_t step, const Totals& totals) {
   if (totals.particles != particles_) {
-    throw Failure(fmt::format("step {}: the number of particles changed from {} to {}", step, particles_, totals.particles));
+    throw Failure(fmt::format("step {}: the number of particles changed from {} to {}", step, particles_,
+                              totals.particles));
   }
   const double energy = totals.energy_total();
   if (damped_) baseline_ = std::min(baseline_, energy);
   const double drift = std::abs(relative_change(energy, user_limit_ ? initial_energy_ : baseline_));
   const double limit = user_limit_.value_or(automatic_limit_);
   if (drift <= limit) return;
-  throw Failure(fmt::format("step {}: the energy drift {:.3g} is beyond the {}limit of {:.3g} (guards.energy_drift)", step,
-                            drift, user_limit_ ? "" : "automatic ", limit));
+  throw Failure(
+      fmt::format("step {}: the energy drift {:.3g} is beyond the {}limit of {:.3g} (guards.energy_drift)",
+                  step, drift, user_limit_ ? "" : "automatic ", limit));
 }
 
 }  // namespace semipic

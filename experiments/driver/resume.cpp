@@ -23,8 +23,8 @@ std::int64_t named_step(const FileSeries& series, std::int64_t step) {
   if (std::find(steps.begin(), steps.end(), step) == steps.end()) {
     std::string held;
     for (const std::int64_t other : steps) held += fmt::format("{}{}", held.empty() ? "" : ", ", other);
-    throw BadInput(fmt::format("--resume-step: {} has no checkpoint of step {}; it has {}", series.folder.string(),
-                               step, held.empty() ? "none" : held));
+    throw BadInput(fmt::format("--resume-step: {} has no checkpoint of step {}; it has {}",
+                               series.folder.string(), step, held.empty() ? "none" : held));
   }
   if (const std::string damage = damage_of(series.path_of(step)); !damage.empty()) throw Failure(damage);
   return step;
@@ -71,8 +71,9 @@ std::optional<ResumePoint> find_resume_point(const Path& folder, std::optional<s
   const Path path = series.path_of(chosen);
   const Summary summary = summary_to_resume(read_checkpoint_record(path), path.string(), setup);
   if (setup.steps < summary.steps) {
-    throw BadInput(fmt::format("time.steps is {}, but {} is already at step {}; raise it, or use --resume-step",
-                               setup.steps, path.string(), summary.steps));
+    throw BadInput(
+        fmt::format("time.steps is {}, but {} is already at step {}; raise it, or use --resume-step",
+                    setup.steps, path.string(), summary.steps));
   }
   return ResumePoint{path, summary};
 }

@@ -14,7 +14,8 @@ namespace {
 bool is_diagnostic_table(const Path& file) {
   constexpr std::string_view header = "step,time,";
   std::string start(header.size(), '\0');
-  return file.extension() == ".csv" && std::ifstream(file).read(start.data(), header.size()) && start == header;
+  return file.extension() == ".csv" && std::ifstream(file).read(start.data(), header.size()) &&
+         start == header;
 }
 
 bool is_present(const Path& path) {
@@ -26,15 +27,17 @@ bool is_present(const Path& path) {
 
 RunFolder::RunFolder(const Path& path, FolderUse use) : path_(path) {
   if (use == FolderUse::resume && results().empty()) {
-    throw BadInput(path.string() + " holds no run and no checkpoint to resume; leave out --resume to start one");
+    throw BadInput(path.string() +
+                   " holds no run and no checkpoint to resume; leave out --resume to start one");
   }
   create_folder(path);
   if (!lock_.emplace(path, O_RDONLY | O_DIRECTORY).try_lock()) {
     throw BadInput("another run is writing to " + path.string() + "; wait for it, or choose another folder");
   }
   if (use == FolderUse::fresh && !results().empty()) {
-    throw BadInput(path.string() +
-                   " already holds results; use --resume to go on, --overwrite to replace them, or another folder");
+    throw BadInput(
+        path.string() +
+        " already holds results; use --resume to go on, --overwrite to replace them, or another folder");
   }
 }
 

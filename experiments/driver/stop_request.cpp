@@ -34,7 +34,8 @@ std::string StopRequest::reason(const Communicator& communicator, double seconds
   communicator.max(votes);
   const auto [signal, seconds] = votes;
   if (signal != 0) return signal == SIGTERM ? "SIGTERM" : signal == SIGINT ? "SIGINT" : "SIGUSR1";
-  if (limit_seconds_ > 0 && seconds > limit_seconds_) return fmt::format("the time limit of {} s", limit_seconds_);
+  if (limit_seconds_ > 0 && seconds > limit_seconds_)
+    return fmt::format("the time limit of {} s", limit_seconds_);
   return {};
 }
 

@@ -33,7 +33,8 @@ Deviation field_deviation(const char* name, const HostField& actual, const HostF
   return worst;
 }
 
-Deviation field_deviation(const char* name, const HostField& actual, const HostField& expected, double scale) {
+Deviation field_deviation(const char* name, const HostField& actual, const HostField& expected,
+                          double scale) {
   HostField uniform(expected.extent, 1);
   std::ranges::fill(uniform.values, scale);
   return field_deviation(name, actual, expected, uniform);

@@ -42,7 +42,8 @@ struct Closest {
 };
 
 void keep_closest(std::vector<Closest>& stages, const Closest& next) {
-  const auto known = std::ranges::find(stages, next.check->stage, [](const Closest& c) { return c.check->stage; });
+  const auto known =
+      std::ranges::find(stages, next.check->stage, [](const Closest& c) { return c.check->stage; });
   if (known == stages.end()) {
     stages.push_back(next);
   } else if (next.check->share_of_tolerance() > known->check->share_of_tolerance()) {
@@ -56,10 +57,9 @@ bool Finding::passed() const { return std::ranges::all_of(checks, &Check::passed
 
 std::string describe(const Finding& finding) {
   const StrategyChoice& names = finding.plan.choice.strategy;
-  std::string text = fmt::format("{:<4} {:<4} {} {}  {}\n", finding.passed() ? "ok" : "FAIL", names.backend,
-                                 label(finding),
-                                 figures(std::ranges::max(finding.checks, {}, &Check::share_of_tolerance)),
-                                 names.precision);
+  std::string text =
+      fmt::format("{:<4} {:<4} {} {}  {}\n", finding.passed() ? "ok" : "FAIL", names.backend, label(finding),
+                  figures(std::ranges::max(finding.checks, {}, &Check::share_of_tolerance)), names.precision);
   for (const Check& check : finding.checks) {
     if (!check.passed()) text += fmt::format("       {}  {}\n", figures(check), check.deviation.where);
   }

@@ -60,8 +60,9 @@ Deviation census_deviation(const Problem& problem, const Records& actual, const 
       return Deviation::fault(fmt::format("particle {} has changed its species or charge", p.id));
     }
     if (!inside_box(problem, p)) {
-      return Deviation::fault(fmt::format("particle {} lies outside cell {} or the box, at offset ({}, {}, {})",
-                                          p.id, to_string(p.cell), p.offset.x, p.offset.y, p.offset.z));
+      return Deviation::fault(
+          fmt::format("particle {} lies outside cell {} or the box, at offset ({}, {}, {})", p.id,
+                      to_string(p.cell), p.offset.x, p.offset.y, p.offset.z));
     }
   }
   return {};

@@ -76,8 +76,8 @@ HostField Random::field(Int3 extent, double largest) {
 
 HostState random_state(const Problem& problem, const Recipe& recipe) {
   Random random(recipe.seed);
-  return {random.field(problem.grid.nodes(), recipe.e_field), random.field(problem.grid.cells, recipe.b_field),
-          draw_particles(problem, recipe, random)};
+  return {random.field(problem.grid.nodes(), recipe.e_field),
+          random.field(problem.grid.cells, recipe.b_field), draw_particles(problem, recipe, random)};
 }
 
 HostState rounded_to_single(HostState state) {

@@ -1,4 +1,5 @@
-// Seeded states that are hard on a kernel: ragged cells, particles on cell faces, and fields with no smoothness.
+// Seeded states that are hard on a kernel: ragged cells, particles on cell faces, and fields with no
+// smoothness.
 #pragma once
 
 #include <cstdint>

@@ -117,9 +117,11 @@ class Candidates {
  private:
   bool try_to_add(std::size_t index, const Scenario& scenario, const Choice& choice, Quantities quantities) {
     const StrategyChoice& names = choice.strategy;
-    const Names subjects{"backend=" + names.backend, "sort=" + names.sort, "deposit=" + names.deposit, "solver=" + names.solver};
+    const Names subjects{"backend=" + names.backend, "sort=" + names.sort, "deposit=" + names.deposit,
+                         "solver=" + names.solver};
     try {
-      const Plan plan = resolve(choice, scenario.problem, workload_of(scenario), registry_, machine_, quantities);
+      const Plan plan =
+          resolve(choice, scenario.problem, workload_of(scenario), registry_, machine_, quantities);
       pairings_.push_back({index, plan});
       shown_.push_back(shown_by(plan, scenario, request_.quick));
       runnable_.insert(subjects.begin(), subjects.end());
@@ -152,8 +154,8 @@ class Candidates {
 
 }  // namespace
 
-Sweep plan_sweep(const SweepRequest& request, const std::vector<Scenario>& scenarios, const Registry& registry,
-                 const Machine& machine) {
+Sweep plan_sweep(const SweepRequest& request, const std::vector<Scenario>& scenarios,
+                 const Registry& registry, const Machine& machine) {
   if (request.choice.strategy.backend == name_of(Backend::reference)) {
     throw Unsupported("backend=reference is what the others are verified against; use backend=cpu");
   }

@@ -29,7 +29,7 @@ struct Sweep {
 };
 
 /// Throws BadInput for an unknown name, and Unsupported if nothing that was asked for can run here.
-Sweep plan_sweep(const SweepRequest& request, const std::vector<Scenario>& scenarios, const Registry& registry,
-                 const Machine& machine);
+Sweep plan_sweep(const SweepRequest& request, const std::vector<Scenario>& scenarios,
+                 const Registry& registry, const Machine& machine);
 
 }  // namespace semipic::verify

@@ -13,7 +13,8 @@
 namespace semipic::verify {
 namespace {
 
-// The reference deposits serially at every step of every trial. At these limits a sweep takes tens of minutes.
+// The reference deposits serially at every step of every trial. At these limits a sweep takes tens of
+// minutes.
 constexpr std::uint64_t most_particles = 4'000'000;
 constexpr std::int64_t most_nodes = 70'000;
 
@@ -30,8 +31,11 @@ Json strategy_set_by(const std::vector<std::string>& settings) {
 Choice narrowed(Choice choice, const std::vector<std::string>& settings) {
   const Json named = strategy_set_by(settings);
   StrategyChoice& names = choice.strategy;
-  for (auto [key, name] : {std::pair{"backend", &names.backend}, {"sort", &names.sort}, {"deposit", &names.deposit},
-                           {"precision", &names.precision}, {"solver", &names.solver}}) {
+  for (auto [key, name] : {std::pair{"backend", &names.backend},
+                           {"sort", &names.sort},
+                           {"deposit", &names.deposit},
+                           {"precision", &names.precision},
+                           {"solver", &names.solver}}) {
     if (!named.contains(key)) name->clear();
   }
   return choice;
@@ -44,15 +48,18 @@ Scenario scenario_of(const Case& setup) {
   const std::uint64_t particles = survey_case(setup).particles;
   const std::int64_t nodes = product(setup.problem.grid.nodes());
   if (particles > most_particles || nodes > most_nodes) {
-    throw Unsupported(fmt::format(
-        "{} particles on {} nodes are too many for the serial reference, which verifies up to {} on {}; shrink "
-        "the case, as with --set grid.cells=[8,8,8]",
-        particles, nodes, most_particles, most_nodes));
+    throw Unsupported(
+        fmt::format("{} particles on {} nodes are too many for the serial reference, which verifies up to {} "
+                    "on {}; shrink "
+                    "the case, as with --set grid.cells=[8,8,8]",
+                    particles, nodes, most_particles, most_nodes));
   }
   const Context context(setup.problem, Backend::cpu, Precision::full);
   State state(context.exec(), setup.problem, context.layout(), Precision::full, Storage::list);
   load_state(setup, context, state);
-  return {"case", setup.problem, {state.fields.e.download(), state.fields.b.download(), state.particles.download()}};
+  return {"case",
+          setup.problem,
+          {state.fields.e.download(), state.fields.b.download(), state.particles.download()}};
 }
 
 Task built_in_task(const std::vector<std::string>& settings) {

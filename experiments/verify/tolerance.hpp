@@ -8,9 +8,9 @@ namespace semipic::verify {
 /// Sums of magnitudes, so that a result that cancels to nothing still has a scale. A node takes the largest
 /// sum among its neighbours: a crowded cell then hides no error far from it, and a void must be exactly zero.
 struct Scales {
-  HostField charge;   ///< sum |q| W / V_g
-  HostField current;  ///< sum |q v| W / V_g
-  HostField mass;     ///< sum |beta q| W / V_g
+  HostField charge;          ///< sum |q| W / V_g
+  HostField current;         ///< sum |q v| W / V_g
+  HostField mass;            ///< sum |beta q| W / V_g
   double difference = 0;     ///< bounds the curls and the divergence
   double operator_norm = 0;  ///< bounds A
   double source = 0;         ///< bounds the terms of the right-hand side

@@ -90,8 +90,9 @@ class Trial {
     const SolveReport report = simulation_.step();
     simulation_.context().timers().collect();
     if (report.outcome == SolveReport::Outcome::not_converged) {
-      record("solve", Deviation::fault(fmt::format("no convergence: the residual is {:.2g} after {} iterations",
-                                                   report.residual, report.iterations)));
+      record("solve",
+             Deviation::fault(fmt::format("no convergence: the residual is {:.2g} after {} iterations",
+                                          report.residual, report.iterations)));
       return;
     }
     const HostField e_theta = gather(simulation_.state().fields.e_theta);
@@ -130,7 +131,8 @@ class Trial {
   void check_current() {
     const HostField current = gather(simulation_.state().moments.current);
     HostField charge(current.extent, 1);
-    reference::for_each_point(current.extent, [&](Int3 node) { charge(0, node) = current(charge_plane, node); });
+    reference::for_each_point(current.extent,
+                              [&](Int3 node) { charge(0, node) = current(charge_plane, node); });
     const double tolerance = now_.tolerances.moments;
     record("current", field_deviation("J", current, now_.moments.current, now_.scales.current), tolerance);
     record("charge", field_deviation("rho", charge, now_.moments.charge, now_.scales.charge), tolerance);
@@ -151,7 +153,8 @@ class Trial {
   void check_solve(const HostField& e_theta) {
     const HostField b = reference::right_hand_side(problem_, now_.state, now_.moments.current);
     const HostField a_x = reference::apply_operator(problem_, now_.moments.mass, e_theta);
-    const double b_norm = std::sqrt(std::inner_product(b.values.begin(), b.values.end(), b.values.begin(), 0.0));
+    const double b_norm =
+        std::sqrt(std::inner_product(b.values.begin(), b.values.end(), b.values.begin(), 0.0));
     const double scale = now_.scales.system(largest_magnitude(e_theta));
     const double asked = scale == 0 ? 0 : plan_.choice.solver.tolerance.value_or(0) * b_norm / scale;
     record("solve", field_deviation("(A E)", a_x, b, scale), now_.tolerances.moments + asked);
@@ -235,7 +238,8 @@ const std::vector<HostState>& Bench::history(Precision precision) {
   std::vector<HostState> steps{run.state()};
   for (int step = 1; step <= steps_; ++step) {
     if (run.step().outcome == SolveReport::Outcome::not_converged) {
-      throw Failure(fmt::format("the reference's solve does not converge in step {} of {}", step, scenario_.name));
+      throw Failure(
+          fmt::format("the reference's solve does not converge in step {} of {}", step, scenario_.name));
     }
     steps.push_back(run.state());
   }

@@ -38,11 +38,13 @@ void GatheredFile::write_field(const std::vector<std::string>& datasets, Int3 ex
     return;
   }
   edit([datasets, extent](h5::OutputFile& file) {
-    for (const std::string& name : datasets) file.create_dataset(name, H5T_NATIVE_DOUBLE, h5::extent_of(extent));
+    for (const std::string& name : datasets)
+      file.create_dataset(name, H5T_NATIVE_DOUBLE, h5::extent_of(extent));
   });
   const auto take = [&](HostField part) {
     const std::uint64_t bytes = part.values.size() * sizeof(double);
-    edit([datasets, part = std::move(part)](h5::OutputFile& file) { write_box(file, datasets, part); }, bytes);
+    edit([datasets, part = std::move(part)](h5::OutputFile& file) { write_box(file, datasets, part); },
+         bytes);
   };
   take(std::move(box));
   for (int rank = 1; rank < communicator_.size(); ++rank) {

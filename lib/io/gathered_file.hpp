@@ -15,7 +15,8 @@ namespace semipic {
 /// Every call is collective. The functions given to it run later, on rank 0's queue, so they own their data.
 class GatheredFile {
  public:
-  GatheredFile(const Communicator& communicator, WriteQueue& queue, const Path& path, hsize_t reserved_bytes = 0);
+  GatheredFile(const Communicator& communicator, WriteQueue& queue, const Path& path,
+               hsize_t reserved_bytes = 0);
 
   void edit(std::function<void(h5::OutputFile&)> change, std::uint64_t bytes_held = 0);
 

@@ -67,7 +67,8 @@ Handle Object::selection_of(const Slab& slab) const {
   if (H5Sget_simple_extent_ndims(space.id()) != static_cast<int>(slab.count.size())) {
     throw Failure(failure_ + ": a dataset has the wrong number of dimensions");
   }
-  check(H5Sselect_hyperslab(space.id(), H5S_SELECT_SET, slab.first.data(), nullptr, slab.count.data(), nullptr));
+  check(H5Sselect_hyperslab(space.id(), H5S_SELECT_SET, slab.first.data(), nullptr, slab.count.data(),
+                            nullptr));
   return space;
 }
 
@@ -78,7 +79,9 @@ Handle Object::string_type(std::size_t length) const {
   return type;
 }
 
-bool Object::has(const std::string& name) const { return H5Lexists(handle_.id(), name.c_str(), H5P_DEFAULT) > 0; }
+bool Object::has(const std::string& name) const {
+  return H5Lexists(handle_.id(), name.c_str(), H5P_DEFAULT) > 0;
+}
 
 Object Object::open(const std::string& name) const {
   return child(H5Oopen(handle_.id(), name.c_str(), H5P_DEFAULT));
@@ -183,7 +186,8 @@ Extent Object::shape() const {
 
 void Object::write(hid_t type, const void* values, const Slab& slab) const {
   if (is_empty(slab)) return;
-  check(H5Dwrite(handle_.id(), type, space_of(slab.count).id(), selection_of(slab).id(), H5P_DEFAULT, values));
+  check(
+      H5Dwrite(handle_.id(), type, space_of(slab.count).id(), selection_of(slab).id(), H5P_DEFAULT, values));
 }
 
 void Object::read(hid_t type, void* values, const Slab& slab) const {
@@ -216,8 +220,8 @@ const Object& OutputFile::create(const std::string& name, hid_t type, const Hand
   check(H5Pset_fill_time(properties.id(), H5D_FILL_TIME_NEVER));
   check(H5Pset_obj_track_times(properties.id(), false));
   const Handle links = link_properties();
-  Object dataset =
-      child(H5Dcreate2(handle_.id(), name.c_str(), type, space.id(), links.id(), properties.id(), H5P_DEFAULT));
+  Object dataset = child(
+      H5Dcreate2(handle_.id(), name.c_str(), type, space.id(), links.id(), properties.id(), H5P_DEFAULT));
   return datasets_.emplace(name, std::move(dataset)).first->second;
 }
 

@@ -51,7 +51,8 @@ InitialStateSurvey survey_initial_state(const Path& path, const Problem& problem
 }
 
 void load_initial_state(const Path& path, double reference_density, const Context& context, State& state) {
-  const StoredState stored = as_input([&] { return StoredState(path, context.problem(), reference_density); });
+  const StoredState stored =
+      as_input([&] { return StoredState(path, context.problem(), reference_density); });
   load_field(stored.e, state.fields.e);
   load_field(stored.b, state.fields.b);
   for (const StoredSpecies& species : stored.species) {

@@ -31,7 +31,8 @@ OpenPmdReader::OpenPmdReader(const Path& path, double reference_density)
     : path_(path),
       file_(path),
       step_(only_step()),
-      units_{file_.has_attribute("referenceDensity") ? file_.number("referenceDensity") : reference_density} {}
+      units_{file_.has_attribute("referenceDensity") ? file_.number("referenceDensity") : reference_density} {
+}
 
 h5::Object OpenPmdReader::only_step() const {
   if (!file_.has_attribute("openPMD") || !file_.has("data")) refuse("is not an openPMD file");
@@ -48,7 +49,8 @@ std::optional<h5::Object> OpenPmdReader::group(const char* path_attribute) const
   return step_.open(path);
 }
 
-h5::Object OpenPmdReader::member(const char* path_attribute, const char* kind, const std::string& name) const {
+h5::Object OpenPmdReader::member(const char* path_attribute, const char* kind,
+                                 const std::string& name) const {
   const std::optional<h5::Object> parent = group(path_attribute);
   if (!parent || !parent->has(name)) refuse(fmt::format("has no {} {}", kind, name));
   return parent->open(name);

@@ -22,7 +22,8 @@ void distribute_particles(const Context& context, std::uint64_t total, const Rea
   const std::uint64_t end = std::min(total, begin + share);
   for (std::uint64_t done = 0; done < share; done += particles_per_piece) {
     const std::uint64_t first = std::min(end, begin + done);
-    const Array<ParticleRecord> piece(context.exec(), read(first, std::min(particles_per_piece, end - first)));
+    const Array<ParticleRecord> piece(context.exec(),
+                                      read(first, std::min(particles_per_piece, end - first)));
     const RecordSpan records{piece.data(), piece.size()};
     context.migration().begin(records);
     particles.add(records);

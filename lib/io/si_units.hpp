@@ -1,5 +1,5 @@
-// The SI value of each code unit, for protons at a reference density n0. The code's units are Gaussian, so its
-// unit density is a charge density of 1 / (4 pi).
+// The SI value of each code unit, for protons at a reference density n0. The code's units are Gaussian, so
+// its unit density is a charge density of 1 / (4 pi).
 #pragma once
 
 #include <cmath>

@@ -58,7 +58,8 @@ void describe_solver(const h5::Object& meshes, const Problem& problem) {
   meshes.set("currentSmoothing", smoothing.passes > 0 ? "other" : "none");
   if (smoothing.passes > 0) {
     meshes.set("currentSmoothingParameters",
-               fmt::format("stencil={};numPasses={};alpha={}", smoothing.stencil, smoothing.passes, smoothing.alpha));
+               fmt::format("stencil={};numPasses={};alpha={}", smoothing.stencil, smoothing.passes,
+                           smoothing.alpha));
   }
 }
 
@@ -125,10 +126,11 @@ void write_meshes(GatheredFile& file, const std::string& group, const SnapshotCo
   const double half_step = problem.dt / 2;
   for (int species = 0; species < static_cast<int>(problem.species.size()); ++species) {
     const std::string& name = problem.species[species].name;
-    writer.write(moments(species),
-                 {{"rho_" + name, {}, {-3, 0, 1, 1}, si.charge_density(), half_step},
-                  {"J_" + name, axis_names, {-2, 0, 0, 1}, si.current_density(), half_step},
-                  {"P_" + name, {"xx", "xy", "xz", "yy", "yz", "zz"}, {-1, 1, -2}, si.pressure(), half_step}});
+    writer.write(
+        moments(species),
+        {{"rho_" + name, {}, {-3, 0, 1, 1}, si.charge_density(), half_step},
+         {"J_" + name, axis_names, {-2, 0, 0, 1}, si.current_density(), half_step},
+         {"P_" + name, {"xx", "xy", "xz", "yy", "yz", "zz"}, {-1, 1, -2}, si.pressure(), half_step}});
   }
 }
 

@@ -71,7 +71,8 @@ class SpeciesWriter {
     for (const ParticleRecord& p : piece) {
       if (p.species != index_) continue;
       for (int axis = 0; axis < 3; ++axis) {
-        position[axis].push_back(in_box(axis, (p.cell[axis] - cell_shift(shape_) + p.offset[axis]) * spacing[axis]));
+        position[axis].push_back(
+            in_box(axis, (p.cell[axis] - cell_shift(shape_) + p.offset[axis]) * spacing[axis]));
         velocity[axis].push_back(p.velocity[axis]);
       }
       weighting.push_back(p.charge / charge_per_weighting_);
@@ -140,7 +141,8 @@ class SpeciesWriter {
       single("offset/" + axis_names[axis], H5T_NATIVE_DOUBLE, 0.0, si_.length());
       single("extent/" + axis_names[axis], H5T_NATIVE_DOUBLE, grid_.length[axis], si_.length());
     }
-    for (const char* name : {"numParticles", "numParticlesOffset"}) set_dimension(file.open(patches + name), {});
+    for (const char* name : {"numParticles", "numParticlesOffset"})
+      set_dimension(file.open(patches + name), {});
     for (const char* name : {"offset", "extent"}) set_dimension(file.open(patches + name), {1});
   }
 

@@ -45,8 +45,8 @@ void StoredMesh::find_axes(const h5::Object& mesh, const Grid& grid) {
     axes_.push_back(axis);
     origin_[axis] = offset[i] * scale;
     if (!(std::abs(spacing[i] * scale / grid.spacing()[axis] - 1) < spacing_tolerance)) {
-      file_.refuse(fmt::format("spaces {} by {:.9g} along {}, but the case's grid has {:.9g}", name_, spacing[i] * scale,
-                               letter_of(axis), grid.spacing()[axis]));
+      file_.refuse(fmt::format("spaces {} by {:.9g} along {}, but the case's grid has {:.9g}", name_,
+                               spacing[i] * scale, letter_of(axis), grid.spacing()[axis]));
     }
   }
   for (int axis = 0; axis < 3; ++axis) {
@@ -66,8 +66,8 @@ void StoredMesh::check_points(const RecordComponent& component, const Grid& grid
   for (std::size_t i = 0; i < axes_.size(); ++i) {
     const int axis = axes_[i];
     if (component.shape()[i] != static_cast<hsize_t>(points[axis])) {
-      file_.refuse(fmt::format("has {} points of {} along {}, but the case's grid has {}", component.shape()[i], name_,
-                               letter_of(axis), points[axis]));
+      file_.refuse(fmt::format("has {} points of {} along {}, but the case's grid has {}",
+                               component.shape()[i], name_, letter_of(axis), points[axis]));
     }
     if (grid.nodes()[axis] > 1 && position[i] != (on_nodes ? 0 : 0.5)) {
       file_.refuse(fmt::format("staggers {} otherwise than semipic, which needs it at the {}", name_,

@@ -10,7 +10,8 @@ namespace semipic {
 class StoredMesh {
  public:
   /// Throws BadInput unless the mesh has the grid's points and spacing, at `location`.
-  StoredMesh(const OpenPmdReader& file, const std::string& name, double unit, const Grid& grid, Location location);
+  StoredMesh(const OpenPmdReader& file, const std::string& name, double unit, const Grid& grid,
+             Location location);
 
   /// Where the file puts the box's low corner.
   Real3 origin() const { return origin_; }

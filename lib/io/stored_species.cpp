@@ -34,7 +34,8 @@ StoredSpecies::StoredSpecies(const OpenPmdReader& file, const Problem& problem, 
   }
   const h5::Extent shape = RecordComponent(group_.open("weighting"), 1).shape();
   size_ = shape.empty() ? 0 : shape.front();
-  time_to_go_ = problem.dt / 2 - (file.time_offset(group_.open("position")) - file.time_offset(group_.open("momentum")));
+  time_to_go_ = problem.dt / 2 -
+                (file.time_offset(group_.open("position")) - file.time_offset(group_.open("momentum")));
 
   const SiUnits& si = file.units();
   const double charge_to_mass = problem.species[index].charge_to_mass;
@@ -50,20 +51,22 @@ StoredSpecies::StoredSpecies(const OpenPmdReader& file, const Problem& problem, 
   }
 }
 
-StoredSpecies::Column StoredSpecies::column(const std::string& record, const std::string& component, double unit,
-                                            double fallback) const {
+StoredSpecies::Column StoredSpecies::column(const std::string& record, const std::string& component,
+                                            double unit, double fallback) const {
   if (!group_.has(record)) return {{}, fallback};
   const h5::Object parent = group_.open(record);
   if (!component.empty() && !parent.has(component)) return {{}, fallback};
   Column found{RecordComponent(component.empty() ? group_.open(record) : parent.open(component), unit)};
-  if (found.stored->shape() != h5::Extent{size_}) refuse(fmt::format("with {} of another length than weighting", record));
+  if (found.stored->shape() != h5::Extent{size_})
+    refuse(fmt::format("with {} of another length than weighting", record));
   if (parent.has_attribute("macroWeighted") && parent.number("macroWeighted") != 0) {
     found.weighting_power = parent.number("weightingPower");
   }
   return found;
 }
 
-std::vector<double> StoredSpecies::Column::read(const h5::Slab& slab, const std::vector<double>& weighting) const {
+std::vector<double> StoredSpecies::Column::read(const h5::Slab& slab,
+                                                const std::vector<double>& weighting) const {
   std::vector<double> values = stored ? stored->read(slab) : std::vector(slab.count.front(), fallback);
   if (weighting_power == 0) return values;
   for (std::size_t i = 0; i < values.size(); ++i) values[i] /= std::pow(weighting[i], weighting_power);

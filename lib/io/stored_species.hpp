@@ -11,7 +11,8 @@ namespace semipic {
 class StoredSpecies {
  public:
   /// `origin` is the box's low corner in the file. Particles without ids are numbered from `first_id`.
-  StoredSpecies(const OpenPmdReader& file, const Problem& problem, int index, Real3 origin, std::uint64_t first_id);
+  StoredSpecies(const OpenPmdReader& file, const Problem& problem, int index, Real3 origin,
+                std::uint64_t first_id);
 
   std::uint64_t size() const { return size_; }
   /// Relocated, and moved along their velocity to half a step of the case after it.

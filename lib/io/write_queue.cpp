@@ -22,7 +22,8 @@ void WriteQueue::submit(std::uint64_t bytes, std::function<void()> job) {
   if (budget_ == 0) return job();
   if (!worker_.joinable()) worker_ = std::thread([this] { work(); });
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return jobs_.empty() || (held_ + bytes <= budget_ && jobs_.size() < most_jobs); });
+  changed_.wait(lock,
+                [&] { return jobs_.empty() || (held_ + bytes <= budget_ && jobs_.size() < most_jobs); });
   if (error_) std::rethrow_exception(error_);
   jobs_.push_back({bytes, std::move(job)});
   held_ += bytes;

@@ -13,13 +13,11 @@ std::unique_ptr<Sort> make_partial_sort();
 std::unique_ptr<Sort> make_incremental_cpu();
 std::unique_ptr<Sort> make_incremental_gpu();
 
-/// `sort=incremental`: only the particles that change cell move. A backend supplies the push, which takes each
-/// of them out of its bin, fills the hole from the bin's end, and leaves it relocated in the outbox.
+/// `sort=incremental`: only the particles that change cell move. A backend supplies the push, which takes
+/// each of them out of its bin, fills the hole from the bin's end, and leaves it relocated in the outbox.
 class IncrementalSort : public Sort {
  public:
-  void reorder(const Context& /*context*/, Particles& particles) final {
-    particles.add(particles.leavers());
-  }
+  void reorder(const Context& /*context*/, Particles& particles) final { particles.add(particles.leavers()); }
 };
 
 }  // namespace semipic

@@ -20,13 +20,18 @@ pytestmark = pytest.mark.xdist_group("package")
 def call(*command, cwd):
     environment = {**os.environ, "SEMIPIC_PYTHON": sys.executable, "OMP_NUM_THREADS": "1"}
     environment.pop("PYTHONPATH", None)
-    done = subprocess.run(list(map(str, command)), cwd=cwd, env=environment, capture_output=True, text=True, timeout=900)
+    done = subprocess.run(
+        list(map(str, command)), cwd=cwd, env=environment, capture_output=True, text=True, timeout=900
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
 
 def offers(program, axis, cwd):
-    return {offer["name"]: offer["available"] for offer in json.loads(call(program, "list", "--json", cwd=cwd))[axis]}
+    return {
+        offer["name"]: offer["available"]
+        for offer in json.loads(call(program, "list", "--json", cwd=cwd))[axis]
+    }
 
 
 def use(prefix, folder):
@@ -36,7 +41,17 @@ def use(prefix, folder):
     assert offers(program, "solver", folder) == offers(BUILD / "bin/semipic", "solver", folder)
     for solver, available in offers(program, "solver", folder).items():
         if available:
-            call(program, "run", case, "--out", solver, *SHORT, "--set", f"strategy.solver={solver}", cwd=folder)
+            call(
+                program,
+                "run",
+                case,
+                "--out",
+                solver,
+                *SHORT,
+                "--set",
+                f"strategy.solver={solver}",
+                cwd=folder,
+            )
             assert json.loads((folder / solver / "run.json").read_text())["summary"]["energy_error"] < 1e-13
     call(program, "report", "gmres", cwd=folder)
     assert "<img" in (folder / "gmres/report.html").read_text()
@@ -53,7 +68,9 @@ def test_the_installed_program_runs_and_reports(prefix, tmp_path):
     use(prefix, tmp_path)
 
 
-@pytest.mark.skipif(not (shutil.which("dpkg-shlibdeps") and shutil.which("file")), reason="needs dpkg-dev and file")
+@pytest.mark.skipif(
+    not (shutil.which("dpkg-shlibdeps") and shutil.which("file")), reason="needs dpkg-dev and file"
+)
 def test_the_deb_runs_and_reports(tmp_path):
     call("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path, cwd=tmp_path)
     (package,) = tmp_path.glob("*.deb")
@@ -70,7 +87,10 @@ def test_an_outside_deposit_appears_in_list_verify_and_matrix(prefix, tmp_path):
     assert offers(program, "deposit", tmp_path)["serial"]
     assert "serial" in call(program, "verify", "--set", "strategy.deposit=serial", cwd=tmp_path)
 
-    matrix = {"case": str(prefix / "share/semipic/cases/two_stream.json"), "axes": {"strategy.deposit": ["sorted", "serial"]}}
+    matrix = {
+        "case": str(prefix / "share/semipic/cases/two_stream.json"),
+        "axes": {"strategy.deposit": ["sorted", "serial"]},
+    }
     (tmp_path / "matrix.json").write_text(json.dumps(matrix))
     call(program, "matrix", "matrix.json", "--out", "table", *SHORT, cwd=tmp_path)
     rows = (tmp_path / "table/results.csv").read_text().splitlines()[1:]
@@ -91,7 +111,17 @@ def test_the_python_package_installs_and_reports(origin, tmp_path):
     call(*pip, "install", "--no-deps", "--target", "site", requirement, cwd=tmp_path)
 
     site = tmp_path / "site"
-    call(BUILD / "bin/semipic", "run", ROOT / "experiments/cases/two_stream.json", "--out", "run", *SHORT, cwd=tmp_path)
-    assert call(sys.executable, "-c", "import semipic; print(semipic.__file__)", cwd=site).startswith(str(site))
+    call(
+        BUILD / "bin/semipic",
+        "run",
+        ROOT / "experiments/cases/two_stream.json",
+        "--out",
+        "run",
+        *SHORT,
+        cwd=tmp_path,
+    )
+    assert call(sys.executable, "-c", "import semipic; print(semipic.__file__)", cwd=site).startswith(
+        str(site)
+    )
     call(sys.executable, "-m", "semipic", "report", tmp_path / "run", cwd=site)
     assert "<img" in (tmp_path / "run/report.html").read_text()

@@ -59,13 +59,24 @@ def test_every_library_folder_has_a_place_in_the_order():
 def test_includes_point_one_way(folder):
     allowed = tuple(f"{name}/" for name in visible(folder))
     assert sources(folder)
-    wrong = [(path.name, name) for path in sources(folder) for name in includes(path, '""') if not name.startswith(allowed)]
+    wrong = [
+        (path.name, name)
+        for path in sources(folder)
+        for name in includes(path, '""')
+        if not name.startswith(allowed)
+    ]
     assert wrong == []
 
 
 def test_gpu_sources_include_no_host_library():
-    compiled_for_gpu = [path for path in sources("lib") + sources("strategies") if path.name.endswith(("_gpu.cpp", "_kernels.cpp"))]
+    compiled_for_gpu = [
+        path
+        for path in sources("lib") + sources("strategies")
+        if path.name.endswith(("_gpu.cpp", "_kernels.cpp"))
+    ]
     assert compiled_for_gpu
     for path in compiled_for_gpu:
-        heavy = [name for name in everything_included_by(path, set()) if re.search("json|hdf5|mpi|petsc|fmt", name)]
+        heavy = [
+            name for name in everything_included_by(path, set()) if re.search("json|hdf5|mpi|petsc|fmt", name)
+        ]
         assert heavy == [], path

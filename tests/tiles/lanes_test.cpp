@@ -9,7 +9,7 @@
 
 namespace {
 
-using Registers = std::vector<double>;                 // one value in each lane
+using Registers = std::vector<double>;               // one value in each lane
 using Results = std::vector<std::array<double, 2>>;  // up to two in each lane
 
 /// v_mfma_f64_4x4x4f64: in block n, A[i][k] is in lane 16 k + 4 n + i, B[k][j] in lane 16 k + 4 n + j, and
@@ -19,14 +19,16 @@ Results mfma_4x4x4(const Registers& a, const Registers& b) {
   for (int block = 0; block < 4; ++block) {
     for (int i = 0; i < 4; ++i) {
       for (int j = 0; j < 4; ++j) {
-        for (int k = 0; k < 4; ++k) d[16 * i + 4 * block + j][0] += a[16 * k + 4 * block + i] * b[16 * k + 4 * block + j];
+        for (int k = 0; k < 4; ++k)
+          d[16 * i + 4 * block + j][0] += a[16 * k + 4 * block + i] * b[16 * k + 4 * block + j];
       }
     }
   }
   return d;
 }
 
-/// mma.m8n8k4: A[i][k] is in lane 4 i + k, B[k][j] in lane 4 j + k, and D[i][j] is value j % 2 of lane 4 i + j / 2.
+/// mma.m8n8k4: A[i][k] is in lane 4 i + k, B[k][j] in lane 4 j + k, and D[i][j] is value j % 2 of lane 4 i +
+/// j / 2.
 Results mma_8x8x4(const Registers& a, const Registers& b) {
   Results d(32);
   for (int i = 0; i < 8; ++i) {
@@ -81,4 +83,6 @@ TEST_CASE("the AMD lanes turn one MFMA instruction into an 8x8x4 product") {
   CHECK(right_entries<AdjacentBlocks>(mfma_4x4x4, 64) < 64);
 }
 
-TEST_CASE("the NVIDIA lanes match the 8x8x4 instruction") { CHECK(right_entries<semipic::NvidiaLanes>(mma_8x8x4, 32) == 64); }
+TEST_CASE("the NVIDIA lanes match the 8x8x4 instruction") {
+  CHECK(right_entries<semipic::NvidiaLanes>(mma_8x8x4, 32) == 64);
+}
