@@ -26,6 +26,12 @@ auto rated(int rating) {
   return [=](const Variant& /*variant*/, const Workload& /*workload*/) { return rating; };
 }
 
+// Particles per bin from which a strategy is the fastest, on an H100 and on one Zen 4 core. The measurements
+// are experiments/matrices/occupancy.json and cpu_density.json.
+constexpr double incremental_wins_on_gpu = 12;
+constexpr double incremental_wins_on_cpu = 3;
+constexpr double fused_wins_on_gpu = 128;
+
 SortEntry sort_none() {
   SortEntry entry{{"none", "particles keep their order; for deposit=atomic"}};
   entry.rating = rated(0);
@@ -46,14 +52,20 @@ SortEntry sort_partial() {
   SortEntry entry = sort_full();
   entry.name = "partial";
   entry.summary = "counting sort of the residents while migrants travel; arrivals stay unsorted (TPIC 5.3)";
-  entry.rating = rated(2);
+  // On the CPU its tail's threaded atomics would cost a run its repeatability.
+  entry.rating = [](const Variant& variant, const Workload& /*workload*/) {
+    return is_gpu(variant.backend) ? 2 : 0;
+  };
   entry.make = by_side<Sort>(make_partial_sort, make_partial_sort);
   return entry;
 }
 
 SortEntry sort_incremental() {
   SortEntry entry{{"incremental", "bins with slack; only particles that change cell move"}};
-  entry.rating = rated(3);
+  entry.rating = [](const Variant& variant, const Workload& workload) {
+    const double least = is_gpu(variant.backend) ? incremental_wins_on_gpu : incremental_wins_on_cpu;
+    return workload.particles_per_bin() >= least ? 3 : 0;
+  };
   entry.storage = Storage::bins;
   entry.make = by_side<Sort>(make_incremental_cpu, IF_GPU_BUILT(make_incremental_gpu));
   return entry;
@@ -119,10 +131,9 @@ DepositEntry deposit_fused() {
   entry.unsupported = [](const Variant& variant) -> std::string {
     return variant.quantities == Quantities::all ? "" : "it always deposits everything; use deposit=moment";
   };
-  // The CPU's deposit is bound by arithmetic, so the saved pass gains it nothing over `moment`
-  // (results/cpu.md).
-  entry.rating = [](const Variant& variant, const Workload& /*workload*/) {
-    return is_gpu(variant.backend) ? 4 : 2;
+  // A CPU core is bound by arithmetic, and gains nothing from the pass over memory that is saved.
+  entry.rating = [](const Variant& variant, const Workload& workload) {
+    return is_gpu(variant.backend) && workload.particles_per_bin() >= fused_wins_on_gpu ? 4 : 2;
   };
   entry.fused = true;
   entry.make = by_side<Deposit>(make_fused_cpu, IF_GPU_BUILT(make_fused_gpu));

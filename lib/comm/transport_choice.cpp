@@ -21,7 +21,8 @@ struct Row {
 constexpr std::array<Row, 4> rows{{
     {Kind::mpi, "mpi", "non-blocking MPI; from a GPU, through pinned host buffers"},
     {Kind::mpi_device, "mpi-device", "device-aware MPI on GPU memory; compiled, but not run on a GPU"},
-    {Kind::nccl, "nccl", "NCCL in stream order, one NVIDIA GPU for each rank; not run between two GPUs"},
+    {Kind::nccl, "nccl",
+     "NCCL in stream order, one NVIDIA GPU for each rank; run only with one rank sending to itself"},
     {Kind::rccl, "rccl", "RCCL in stream order, one AMD GPU for each rank; compiled, but not run"},
 }};
 

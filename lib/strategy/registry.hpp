@@ -26,6 +26,9 @@ struct Variant {
 /// What `auto` knows of the run.
 struct Workload {
   double particles_per_cell = 0;  ///< all species, over the cells that hold any
+  int species = 1;                ///< `resolve` takes it from the problem
+
+  double particles_per_bin() const { return species > 0 ? particles_per_cell / species : 0; }
 };
 
 struct Entry {

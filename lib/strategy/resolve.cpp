@@ -117,7 +117,7 @@ class Resolver {
     return entry.rating ? entry.rating(variant, workload_) : 0;
   }
 
-  const Workload& workload_;
+  Workload workload_;
   const Registry& registry_;
   const Machine& machine_;
 };
@@ -165,13 +165,15 @@ Plan resolve(const Choice& choice, const Problem& problem, const Workload& workl
              const Machine& machine, Quantities quantities) {
   const Precision precision = named(precision_rows, "precision", choice.strategy.precision).precision;
   check_names(choice.strategy, registry);
+  const Resolver resolver({workload.particles_per_cell, static_cast<int>(problem.species.size())}, registry,
+                          machine);
   Reasons first_reasons;
   for (const Backend backend : backends_to_try(choice.strategy.backend, machine)) {
     Reasons reasons;
     Choice wanted = choice;
     if (backend == Backend::reference) fix_reference_choice(wanted.strategy, registry, reasons);
     const Variant variant{is_gpu(backend) ? backend : Backend::cpu, precision, problem.shape, quantities};
-    std::optional<Plan> plan = Resolver(workload, registry, machine).on(variant, wanted, reasons);
+    std::optional<Plan> plan = resolver.on(variant, wanted, reasons);
     if (plan) {
       plan->variant.backend = backend;
       plan->choice.strategy = {std::string(name_of(backend)), plan->sort.name, plan->deposit.name,
