@@ -39,6 +39,17 @@ HostField sample(const HostField& box, int first_component, int components, Int3
   return kept;
 }
 
+/// Viewers know only scalars and vectors, so each component of the pressure is a record.
+std::vector<MeshRecord> moment_records(const std::string& species, const SiUnits& si, double time_offset) {
+  std::vector<MeshRecord> records{
+      {"rho_" + species, {}, {-3, 0, 1, 1}, si.charge_density(), time_offset},
+      {"J_" + species, axis_names, {-2, 0, 0, 1}, si.current_density(), time_offset}};
+  for (const char* name : {"Pxx_", "Pxy_", "Pxz_", "Pyy_", "Pyz_", "Pzz_"}) {
+    records.push_back({name + species, {}, {-1, 1, -2}, si.pressure(), time_offset});
+  }
+  return records;
+}
+
 void describe_solver(const h5::Object& meshes, const Problem& problem) {
   std::vector<std::string> fields, particles, parameters;
   for (const auto& ends : problem.grid.boundaries) {
@@ -123,14 +134,8 @@ void write_meshes(GatheredFile& file, const std::string& group, const SnapshotCo
   writer.write(fields.e, {{"E", axis_names, {1, 1, -3, -1}, si.electric()}});
   writer.write(fields.b, {{"B", axis_names, {0, 1, -2, -1}, si.magnetic()}});
   if (!contents.species_moments) return;
-  const double half_step = problem.dt / 2;
   for (int species = 0; species < static_cast<int>(problem.species.size()); ++species) {
-    const std::string& name = problem.species[species].name;
-    writer.write(
-        moments(species),
-        {{"rho_" + name, {}, {-3, 0, 1, 1}, si.charge_density(), half_step},
-         {"J_" + name, axis_names, {-2, 0, 0, 1}, si.current_density(), half_step},
-         {"P_" + name, {"xx", "xy", "xz", "yy", "yz", "zz"}, {-1, 1, -2}, si.pressure(), half_step}});
+    writer.write(moments(species), moment_records(problem.species[species].name, si, problem.dt / 2));
   }
 }
 

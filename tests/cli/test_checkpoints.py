@@ -81,6 +81,18 @@ def test_a_run_moves_between_ranks_backends_and_strategies(run_case, case):
     assert list(moved.history["step"]) == list(range(21))
 
 
+def test_more_particles_than_one_piece_are_saved_and_restored(run_case, small_case):
+    small_case["output"] = {"particles_every": 2, "checkpoint_every": 1}
+    small_case["time"]["steps"] = 2
+    small_case["species"][0]["particles_per_cell"] = 4500
+    unbroken = run_case(small_case)
+    assert unbroken.summary["particles"] > 2**18
+    for settings, tolerance in [({}, 0), ({"strategy.sort": "full"}, 1e-11)]:
+        copy = shutil.copytree(unbroken.folder, unbroken.folder.with_name(f"copy_{tolerance}"))
+        resumed = run_case(small_case, settings, "--resume-step=1", out=copy)
+        assert_same_state(unbroken.snapshot(2), resumed.snapshot(2), tolerance)
+
+
 def test_a_run_moves_to_the_gpu_and_back(semipic, run_case, case):
     backends = json.loads(semipic("list", "--json").stdout)["backend"]
     gpus = [offer["name"] for offer in backends if offer["available"] and offer["name"] in ["cuda", "hip"]]
@@ -262,7 +274,7 @@ def test_a_time_limit_stops_the_run_and_each_job_gets_further(run_case, small_ca
 @pytest.mark.slow
 def test_a_kill_at_any_moment_is_resumed_to_the_right_result(semipic, run_case, write_case, case, tmp_path):
     kills = 100 if os.environ.get("SEMIPIC_FULL_TRIALS") == "1" else 6
-    # Written in line, the files take most of the time, so many kills meet one half written.
+    # The files take most of the time, so many kills meet one half written.
     case["output"] |= {"fields_every": 10, "checkpoint_every": 4}
     path = write_case(case)
     unbroken = run_case(path)

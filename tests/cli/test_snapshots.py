@@ -100,7 +100,7 @@ def test_the_viewer_returns_the_density_drift_and_temperature(run_case, small_ca
     assert mean_of("rho_electrons") == pytest.approx(charge)
     assert mean_of("J_electrons", "x") == pytest.approx(charge * speed * ux.mean())
     # Each node's own flow takes a little of the spread.
-    assert mean_of("P_electrons", "xx") == pytest.approx(0.5 * density * mass[0] * ux.var() * speed**2, rel=0.1)
+    assert mean_of("Pxx_electrons") == pytest.approx(0.5 * density * mass[0] * ux.var() * speed**2, rel=0.1)
 
 
 def test_strides_and_subsets_pick_from_the_whole_snapshot_on_any_rank_count(run_case, small_case):
@@ -141,6 +141,17 @@ def test_a_run_goes_on_from_its_own_snapshot(run_case, small_case, shape, ranks)
     expected, found = state_of(first.snapshot(4)), state_of(second.snapshot(2))
     for name in ["meshes/E/x", "meshes/B/y", "particles/ions/position/z", "particles/electrons/momentum/x"]:
         np.testing.assert_allclose(found[name], expected[name], rtol=0, atol=1e-13)
+
+
+def test_ids_beyond_32_bits_survive_loading_and_a_restart(run_case, small_case):
+    source = run_case(small_case, EVERYTHING).snapshot(0)
+    ids = np.arange(180, dtype=np.uint64) + np.uint64(2**32 - 5)
+    with h5py.File(source, "r+") as file:
+        file["data/0/particles/ions/id"][...] = ids
+    case = starting_from(small_case, source)
+    run = run_case(case, {"time.steps": 2, "output.checkpoint_every": 2})
+    run_case(case, EVERYTHING, "--resume", out=run.folder)
+    np.testing.assert_array_equal(state_of(run.snapshot(4))["particles/ions/id"], ids)
 
 
 def test_a_resumed_run_no_longer_needs_its_initial_state(run_case, small_case):
