@@ -19,33 +19,18 @@ struct Dispatch {
     std::fputs(help.text.c_str(), stdout);
     return 0;
   }
-
   int operator()(const RunOptions& options) const { return run_command(options, registry, mpi->world()); }
-
   int operator()(const CheckOptions& options) const { return check_command(options, registry, mpi->world()); }
-
   int operator()(const ListOptions& options) const { return list_command(options, registry); }
-
   int operator()(const VerifyOptions& options) const {
     return verify_command(options, registry, mpi->world());
   }
-
   int operator()(const MatrixOptions& options) const { return matrix_command(options, registry); }
-
   int operator()(const WorkerOptions& options) const { return worker_command(options, registry); }
-
   int operator()(const CompareOptions& options) const { return compare_command(options, registry); }
-
   int operator()(const CeilingsOptions& options) const { return ceilings_command(options, registry); }
-
   int operator()(const ReportOptions& options) const { return report_command(options, registry); }
-
   int operator()(const ReproduceOptions& options) const { return reproduce_command(options, registry); }
-
-  template <class Options>
-  int operator()(const Options& /*options*/) const {
-    throw Unsupported("this command is not built yet");
-  }
 };
 
 /// The other commands start programs, which must not inherit a running MPI.

@@ -141,8 +141,8 @@ void write_meshes(GatheredFile& file, const std::string& group, const SnapshotCo
 
 double mesh_bytes(const SnapshotContents& contents, const Problem& problem) {
   // What HDF5 1.10 spends on the groups and attributes.
-  constexpr double field_overhead = 7000;
-  constexpr double species_overhead = 9000;
+  constexpr double field_overhead = 7500;
+  constexpr double species_overhead = 12000;
   const auto nodes = static_cast<double>(product(strided(problem.grid.nodes(), contents.field_stride)));
   const auto cells = static_cast<double>(product(strided(problem.grid.cells, contents.field_stride)));
   const double species = contents.species_moments ? static_cast<double>(problem.species.size()) : 0;

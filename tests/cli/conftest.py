@@ -31,6 +31,15 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "slow: a long trial, shortened unless SEMIPIC_FULL_TRIALS=1")
 
 
+class Process(subprocess.Popen):
+    """A test that fails inside its `with` does not wait for a long run to end."""
+
+    def __exit__(self, error_type, *details):
+        if error_type is not None:
+            self.kill()
+        return super().__exit__(error_type, *details)
+
+
 class Program:
     """`semipic("list", "--json")` runs the program and asserts its exit status (any, with `status=None`)."""
 
@@ -50,7 +59,7 @@ class Program:
         return {name: value for name, value in merged.items() if value is not None}
 
     def start(self, *arguments, ranks=1, env=None, **popen):
-        return subprocess.Popen(
+        return Process(
             self.command(*arguments, ranks=ranks),
             env=self.environment(env),
             stdin=subprocess.DEVNULL,
@@ -62,11 +71,7 @@ class Program:
 
     def __call__(self, *arguments, status=0, timeout=120, **options):
         with self.start(*arguments, **options) as process:
-            try:
-                stdout, stderr = process.communicate(timeout=timeout)
-            except subprocess.TimeoutExpired:
-                process.kill()
-                raise
+            stdout, stderr = process.communicate(timeout=timeout)
         assert status is None or process.returncode == status, stdout + stderr
         return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 

@@ -59,9 +59,7 @@ def wait_until(condition, process, seconds=60):
     deadline = time.monotonic() + seconds
     while not condition():
         assert process.poll() is None, process.stderr.read()
-        if time.monotonic() > deadline:
-            process.kill()
-            raise TimeoutError("the run did not get there")
+        assert time.monotonic() < deadline, "the run did not get there"
         time.sleep(0.002)
 
 

@@ -33,7 +33,12 @@ def case(small_case):
     small_case["grid"]["boundaries"] = {"y": ["pec", "pmc"]}
     small_case["time"]["steps"] = 20
     small_case["smoothing"] = {"passes": 1}
-    small_case["output"] = {"fields_every": 20, "particles_every": 20, "checkpoint_every": 5, "moments": False}
+    small_case["output"] = {
+        "fields_every": 20,
+        "particles_every": 20,
+        "checkpoint_every": 5,
+        "moments": False,
+    }
     return small_case
 
 
@@ -61,7 +66,9 @@ def test_two_restarts_are_bit_exact(run_case, case, shape, number):
     precision = PRECISIONS[number if shape == "cic" else (number + 1) % len(PRECISIONS)]
     strategy = {"backend": "cpu", "sort": sort, "deposit": deposit, "precision": precision}
     threads = "1" if deposit == "atomic" else "2"
-    assert_resumes_exactly(run_case, case, {"shape": shape, "strategy": strategy}, env={"OMP_NUM_THREADS": threads})
+    assert_resumes_exactly(
+        run_case, case, {"shape": shape, "strategy": strategy}, env={"OMP_NUM_THREADS": threads}
+    )
 
 
 def test_the_reference_restarts_bit_exactly(run_case, case):
@@ -75,7 +82,11 @@ def test_two_ranks_restart_bit_exactly(run_case, case, sort):
 
 def test_a_run_moves_between_ranks_backends_and_strategies(run_case, case):
     moved = run_case(case, {"time.steps": 4, "strategy.sort": "full"}, ranks=2)
-    for settings, ranks in [({"time.steps": 9}, 3), ({"time.steps": 14, "strategy.backend": "reference"}, 1), ({}, 1)]:
+    for settings, ranks in [
+        ({"time.steps": 9}, 3),
+        ({"time.steps": 14, "strategy.backend": "reference"}, 1),
+        ({}, 1),
+    ]:
         run_case(case, settings, "--resume", out=moved.folder, ranks=ranks)
     assert_same_state(run_case(case).snapshot(20), moved.snapshot(20), 1e-11)
     assert list(moved.history["step"]) == list(range(21))
@@ -169,7 +180,10 @@ def test_a_change_to_the_physics_is_refused_by_name(run_case, case):
         settings = {"fields.B_external": [0, 0, 0], key: value}
         assert key in run_case(case, settings, "--resume", out=run.folder, status=2).stderr
     assert contents_of(run.folder) == before
-    assert run_case(case, {"constants.end": 8, "name": "longer"}, "--resume", out=run.folder).summary["steps"] == 8
+    assert (
+        run_case(case, {"constants.end": 8, "name": "longer"}, "--resume", out=run.folder).summary["steps"]
+        == 8
+    )
 
 
 def flip(path, place):
@@ -248,7 +262,9 @@ def children_of(pid):
         ("SIGTERM", 2, "one rank"),
     ],
 )
-def test_a_signal_stops_the_run_with_a_checkpoint(semipic, run_case, write_case, small_case, tmp_path, name, ranks, target):
+def test_a_signal_stops_the_run_with_a_checkpoint(
+    semipic, run_case, write_case, small_case, tmp_path, name, ranks, target
+):
     folder = tmp_path / "stopped"
     arguments = ["run", write_case(small_case), "--out", folder, "--set", "time.steps=1e7"]
     with semipic.start(*arguments, ranks=ranks) as process:

@@ -130,7 +130,9 @@ def test_running_out_of_memory_gives_the_bytes_needed(semipic, run_case, small_c
     settings |= {"output.particles_every": 1, "output.fields_every": 1}
 
     def attempt(megabytes):
-        return run_case(small_case, settings, preexec_fn=limited(resource.RLIMIT_AS, megabytes * megabyte), status=None)
+        return run_case(
+            small_case, settings, preexec_fn=limited(resource.RLIMIT_AS, megabytes * megabyte), status=None
+        )
 
     # Close in on the least memory that will do; just below it, only the output does not fit.
     too_little, enough, message = 0, 1024, ""

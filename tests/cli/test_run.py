@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -139,7 +140,7 @@ def test_a_long_run_has_flat_memory_and_keeps_its_energy(semipic, write_case, sm
     steps = 100_000 if os.environ.get("SEMIPIC_FULL_TRIALS") == "1" else 10_000
     small_case["grid"] = {"cells": [16, 1, 1], "length": [3.2, 0.2, 0.2]}
     small_case["time"]["steps"] = steps
-    small_case["output"] = {key: steps // 20 for key in ["fields_every", "particles_every", "checkpoint_every"]}
+    small_case["output"] = dict.fromkeys(["fields_every", "particles_every", "checkpoint_every"], steps // 20)
     folder = tmp_path / "long"
     resident = []
     # AddressSanitizer would hold freed memory back.
@@ -147,8 +148,8 @@ def test_a_long_run_has_flat_memory_and_keeps_its_energy(semipic, write_case, sm
     with semipic.start("run", write_case(small_case), "--out", folder, env=env) as process:
         for step in [steps // 4, steps * 3 // 4]:
             wait_until((folder / f"openpmd/data_{step:08d}.h5").exists, process, seconds=600)
-            with open(f"/proc/{process.pid}/statm") as statm:
-                resident.append(int(statm.read().split()[1]) * os.sysconf("SC_PAGESIZE"))
+            pages = int(Path(f"/proc/{process.pid}/statm").read_text().split()[1])
+            resident.append(pages * os.sysconf("SC_PAGESIZE"))
         assert process.wait(timeout=600) == 0
     energy_error = json.loads((folder / "run.json").read_text())["summary"]["energy_error"]
     print(f"{steps} steps: resident bytes {resident}, energy error {energy_error:.2g}")

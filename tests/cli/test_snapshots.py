@@ -19,7 +19,9 @@ def assert_valid(path):
 
 
 def viewer_of(run):
-    return pytest.importorskip("openpmd_viewer").OpenPMDTimeSeries(str(run.folder / "openpmd"), backend="h5py")
+    return pytest.importorskip("openpmd_viewer").OpenPMDTimeSeries(
+        str(run.folder / "openpmd"), backend="h5py"
+    )
 
 
 def units_of(path):
@@ -137,7 +139,9 @@ def starting_from(case, path):
 def test_a_run_goes_on_from_its_own_snapshot(run_case, small_case, shape, ranks):
     settings = {**EVERYTHING, **WALLS, "shape": shape}
     first = run_case(small_case, {**settings, "output.reference_density": 1e20})
-    second = run_case(starting_from(small_case, first.snapshot(2)), {**settings, "time.steps": 2}, ranks=ranks)
+    second = run_case(
+        starting_from(small_case, first.snapshot(2)), {**settings, "time.steps": 2}, ranks=ranks
+    )
     expected, found = state_of(first.snapshot(4)), state_of(second.snapshot(2))
     for name in ["meshes/E/x", "meshes/B/y", "particles/ions/position/z", "particles/electrons/momentum/x"]:
         np.testing.assert_allclose(found[name], expected[name], rtol=0, atol=1e-13)
