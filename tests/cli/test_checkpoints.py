@@ -75,6 +75,18 @@ def test_the_reference_restarts_bit_exactly(run_case, case):
     assert_resumes_exactly(run_case, case, {"strategy.backend": "reference"})
 
 
+def available(semipic, axis):
+    return {
+        offer["name"] for offer in json.loads(semipic("list", "--json").stdout)[axis] if offer["available"]
+    }
+
+
+def test_petsc_restarts_bit_exactly(semipic, run_case, case):
+    if "petsc" not in available(semipic, "solver"):
+        pytest.skip("PETSc is not installed")
+    assert_resumes_exactly(run_case, case, {"strategy.solver": "petsc"}, stops=[10])
+
+
 @pytest.mark.parametrize("sort", ["partial", "incremental"])
 def test_two_ranks_restart_bit_exactly(run_case, case, sort):
     assert_resumes_exactly(run_case, case, {"strategy.sort": sort}, stops=[10], ranks=2)
@@ -105,8 +117,7 @@ def test_more_particles_than_one_piece_are_saved_and_restored(run_case, small_ca
 
 
 def test_a_run_moves_to_the_gpu_and_back(semipic, run_case, case):
-    backends = json.loads(semipic("list", "--json").stdout)["backend"]
-    gpus = [offer["name"] for offer in backends if offer["available"] and offer["name"] in ["cuda", "hip"]]
+    gpus = sorted(available(semipic, "backend") & {"cuda", "hip"})
     if not gpus:
         pytest.skip("there is no GPU")
     moved = run_case(case, {"time.steps": 4})
