@@ -3,6 +3,7 @@
 #include "lib/exec/for_each.hpp"
 
 #ifdef __HIPCC__
+#include <iostream>  // rocPRIM uses it without including it
 #include <rocprim/device/device_scan.hpp>
 #else
 #include <cub/device/device_scan.cuh>

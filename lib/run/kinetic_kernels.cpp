@@ -39,7 +39,13 @@ struct MeasureBin {
   SEMIPIC_HD void operator()(std::size_t bin) const {
     double total = 0;
     const Slot end = all.end_of(static_cast<Bin>(bin));
-    for (Slot slot = all.begin[bin]; slot < end; ++slot) total += energy(slot);
+    double lost = 0;  // Kahan's sum: a cold beam's equal terms would all round the same way
+    for (Slot slot = all.begin[bin]; slot < end; ++slot) {
+      const double term = energy(slot) - lost;
+      const double larger = total + term;
+      lost = (larger - total) - term;
+      total = larger;
+    }
     bin_energy[bin] = total;
   }
 };
