@@ -1,24 +1,10 @@
 // The mesh without ghosts: a node beyond the box is folded onto one inside, with the signs of TPIC's Table 1.
 #pragma once
 
+#include "lib/core/box.hpp"
 #include "lib/core/host_state.hpp"
 
 namespace semipic::reference {
-
-/// Calls `visit(point)` for low <= point < high.
-template <class Visit>
-void for_each_point(Int3 low, Int3 high, const Visit& visit) {
-  for (int x = low.x; x < high.x; ++x) {
-    for (int y = low.y; y < high.y; ++y) {
-      for (int z = low.z; z < high.z; ++z) visit(Int3{x, y, z});
-    }
-  }
-}
-
-template <class Visit>
-void for_each_point(Int3 extent, const Visit& visit) {
-  for_each_point(Int3{}, extent, visit);
-}
 
 inline Real3 vector_at(const HostField& field, Int3 point) {
   return {field(0, point), field(1, point), field(2, point)};

@@ -14,8 +14,7 @@ struct Ceiling {
   double per_second = 0;
 };
 
-/// `bytes_per_second` of a streaming loop, `vector_flops` of fused multiply-adds, and on a GPU
-/// `matrix_flops`.
+/// `bytes_per_second` of a stream, `vector_flops` of fused multiply-adds, and on a GPU `matrix_flops`.
 std::vector<Ceiling> measure_ceilings(Executor& exec);
 
 /// Work that is limited by one resource alone.

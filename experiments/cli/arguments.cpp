@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include "experiments/driver/build_info.hpp"
+#include "experiments/driver/prepare.hpp"
 #include "lib/core/error.hpp"
 
 namespace semipic {
@@ -46,9 +47,9 @@ void declare(CLI::App& app, RunOptions& options) {
   app.add_option("--time-limit", options.time_limit_seconds, "Stop with a checkpoint within this time")
       ->type_name("SECONDS");
   add_choice(app, "--measure", options.measure, "Time the whole run, or one stage alone",
-             {"run", "deposit", "sort", "push", "solve"});
+             {measure_names.begin(), measure_names.end()});
   add_choice(app, "--quantities", options.quantities, "What --measure deposit deposits",
-             {"all", "mass", "scalar-mass"});
+             {quantities_names.begin(), quantities_names.end()});
 }
 
 void declare(CLI::App& app, CheckOptions& options) {

@@ -4,7 +4,7 @@
 #include "experiments/ceilings/ceilings.hpp"
 #include "experiments/cli/commands.hpp"
 #include "lib/core/error.hpp"
-#include "lib/strategy/resolve.hpp"
+#include "lib/strategy/backends.hpp"
 
 namespace semipic {
 namespace {
@@ -18,7 +18,7 @@ Backend backend_named(const std::string& name, const Machine& machine) {
 
 }  // namespace
 
-int ceilings_command(const CeilingsOptions& options, const Registry& /*registry*/) {
+int ceilings_command(const CeilingsOptions& options) {
   const std::unique_ptr<Executor> exec = make_executor(backend_named(options.backend, probe_machine()));
   const std::vector<Ceiling> ceilings = measure_ceilings(*exec);
   fmt::print(R"({{"device": "{}", "processors": {})", exec->device_name(), exec->processors());

@@ -27,10 +27,10 @@ struct Dispatch {
   }
   int operator()(const MatrixOptions& options) const { return matrix_command(options, registry); }
   int operator()(const WorkerOptions& options) const { return worker_command(options, registry); }
-  int operator()(const CompareOptions& options) const { return compare_command(options, registry); }
-  int operator()(const CeilingsOptions& options) const { return ceilings_command(options, registry); }
-  int operator()(const ReportOptions& options) const { return report_command(options, registry); }
-  int operator()(const ReproduceOptions& options) const { return reproduce_command(options, registry); }
+  int operator()(const CompareOptions& options) const { return compare_command(options); }
+  int operator()(const CeilingsOptions& options) const { return ceilings_command(options); }
+  int operator()(const ReportOptions& options) const { return report_command(options); }
+  int operator()(const ReproduceOptions& options) const { return reproduce_command(options); }
 };
 
 /// The other commands start programs, which must not inherit a running MPI.

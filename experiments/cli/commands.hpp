@@ -62,17 +62,17 @@ struct CompareOptions {
   std::string first, second;  ///< run folders
   std::optional<double> tolerance;
 };
-int compare_command(const CompareOptions& options, const Registry& registry);
+int compare_command(const CompareOptions& options);
 
 struct CeilingsOptions {
   std::string backend = "auto";
 };
-int ceilings_command(const CeilingsOptions& options, const Registry& registry);
+int ceilings_command(const CeilingsOptions& options);
 
 struct ReportOptions {
   std::string folder;
 };
-int report_command(const ReportOptions& options, const Registry& registry);
+int report_command(const ReportOptions& options);
 
 struct ReproduceOptions {
   std::string name;  ///< empty to list the experiments
@@ -84,6 +84,6 @@ struct ReproduceOptions {
   bool run_only = false;
   bool redraw = false;
 };
-int reproduce_command(const ReproduceOptions& options, const Registry& registry);
+int reproduce_command(const ReproduceOptions& options);
 
 }  // namespace semipic

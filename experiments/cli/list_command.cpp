@@ -6,7 +6,7 @@
 
 #include "experiments/cli/commands.hpp"
 #include "lib/comm/transport_choice.hpp"
-#include "lib/strategy/resolve.hpp"
+#include "lib/strategy/offers.hpp"
 
 namespace semipic {
 namespace {
@@ -14,10 +14,7 @@ namespace {
 std::vector<OfferAxis> all_offers(const Registry& registry) {
   const Machine machine = probe_machine();
   std::vector<OfferAxis> axes = list_offers(registry, machine);
-  OfferAxis& transports = axes.emplace_back(OfferAxis{"transport", {}});
-  for (const TransportOffer& offer : list_transports(machine)) {
-    transports.offers.push_back({offer.name, offer.summary, offer.reason.empty(), offer.reason});
-  }
+  axes.push_back({"transport", list_transports(machine)});
   return axes;
 }
 
@@ -27,7 +24,7 @@ void print_json(const std::vector<OfferAxis>& axes) {
     for (const Offer& offer : offers) {
       json[axis].push_back({{"name", offer.name},
                             {"summary", offer.summary},
-                            {"available", offer.available},
+                            {"available", offer.available()},
                             {"reason", offer.reason}});
     }
   }
@@ -41,7 +38,7 @@ void print_table(const std::vector<OfferAxis>& axes) {
     fmt::print("{}\n", axis);
     for (const Offer& offer : offers) {
       fmt::print("  {:{}}  {}\n", offer.name, width, offer.summary);
-      if (!offer.available) fmt::print("  {:{}}    not available here: {}\n", "", width, offer.reason);
+      if (!offer.available()) fmt::print("  {:{}}    not available here: {}\n", "", width, offer.reason);
     }
   }
 }

@@ -19,7 +19,7 @@ class StrategyEngine final : public Engine {
   std::vector<Array<std::byte>*> carried_arrays() override { return simulation_.carried_arrays(); }
 
   void start() override { simulation_.start(); }
-  void resume() override { simulation_.resume(); }
+  void resume() override {}  // the carried arrays are all that `start` would make
   SolveReport step() override { return simulation_.step(); }
   Totals totals() override { return simulation_.totals(); }
   std::uint64_t peak_memory_bytes() const override { return context().exec().memory_use().peak; }

@@ -17,8 +17,7 @@ struct MemoryEstimate {
 /// Throws Unsupported if one rank would hold more particles than it can index.
 MemoryEstimate estimate_memory(const Prepared& run);
 
-/// Why `ranks_here` of the run's ranks do not fit this machine, with the memory that they need; empty if they
-/// do.
+/// Why `ranks_here` of the run's ranks do not fit this machine, with what they need; empty if they do.
 std::optional<std::string> memory_shortfall(const Prepared& run, const MemoryEstimate& memory,
                                             const Machine& machine, int ranks_here);
 

@@ -5,6 +5,7 @@
 #include "experiments/driver/estimate.hpp"
 #include "experiments/driver/outputs.hpp"
 #include "lib/comm/domain.hpp"
+#include "lib/diagnostics/row_length.hpp"
 
 namespace semipic {
 namespace {
@@ -42,8 +43,7 @@ double checkpoints_bytes(const Prepared& run) {
   if (every == 0) return 0;
   const Variant& variant = run.plan.variant;
   const PrecisionRow row = row_of(variant.precision);
-  // The carried arrays: E, B, the averaged B and the current; the solution, guess and charge; the mass
-  // matrix.
+  // Carried: E, B, the averaged B and the current; the solution, guess and charge; the mass matrix.
   const std::size_t per_point = 13 * size_of(row.field) + 7 * sizeof(double) +
                                 size_of(row.mass) * kinds_of(variant.shape) * block_entries;
   const auto ranks = static_cast<int>(product(run.decomposition));
@@ -56,33 +56,6 @@ double checkpoints_bytes(const Prepared& run) {
   return static_cast<double>(count) *
          checkpoint_bytes(setup.problem, static_cast<double>(run.survey.particles), carried);
 }
-
-struct RowLength {
-  const Problem& problem;
-
-  double operator()(FieldEnergyRequest /*request*/) const { return 6; }
-  double operator()(BulkRequest /*request*/) const { return 3 * static_cast<double>(problem.species.size()); }
-
-  double operator()(const ProjectionRequest& request) const {
-    auto values = static_cast<double>(request.quantities.size());
-    double parts = 1;  // real, or real and imaginary
-    for (int axis = 0; axis < 3; ++axis) {
-      const AxisReduction& reduction = request.axes[axis];
-      if (reduction.kind == AxisReduction::Kind::keep)
-        values *= times_due(problem.grid.nodes()[axis] - 1, reduction.stride);
-      if (reduction.kind != AxisReduction::Kind::fourier) continue;
-      values *= static_cast<double>(reduction.modes.size());
-      parts = 2;
-    }
-    return values * parts;
-  }
-
-  double operator()(const HistogramRequest& request) const {
-    auto values = static_cast<double>(request.species.size());
-    for (const HistogramAxis& axis : request.axes) values *= axis.bins;
-    return values;
-  }
-};
 
 double tables_bytes(const Case& setup) {
   constexpr double record_bytes = 5000;
@@ -99,7 +72,9 @@ double tables_bytes(const Case& setup) {
     const std::int64_t last = request.last_step < 0 ? setup.steps : std::min(request.last_step, setup.steps);
     const double rows = times_due(last, request.every) + static_cast<double>(request.steps.size());
     const double number = request.digits > 0 ? request.digits + sign_and_exponent : bytes_per_number;
-    bytes += (rows * number + bytes_per_number) * (1 + std::visit(RowLength{setup.problem}, request.what));
+    const double values =
+        std::visit([&](const auto& what) { return row_length(what, setup.problem); }, request.what);
+    bytes += (rows * number + bytes_per_number) * (1 + values);
   }
   return bytes;
 }

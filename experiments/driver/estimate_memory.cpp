@@ -53,11 +53,7 @@ double leaving_share(const Prepared& run, Int3 cells, Vec3<bool> open) {
 }
 
 Vec3<bool> axes_with_neighbours(const Layout& layout) {
-  Vec3<bool> axes;
-  for (int axis = 0; axis < 3; ++axis) {
-    axes[axis] = layout.low[axis] == Edge::neighbour || layout.high[axis] == Edge::neighbour;
-  }
-  return axes;
+  return {layout.has_neighbour(0), layout.has_neighbour(1), layout.has_neighbour(2)};
 }
 
 double mass_block_bytes(const Variant& variant) {
@@ -90,7 +86,7 @@ double store_bytes(const Prepared& run, const Share& share) {
     return static_cast<double>(
         Particles::estimate_bytes(particles, bins, run.plan.variant.precision, run.plan.sort.storage));
   };
-  const Int3 cells = problem.shape == Shape::cic ? share.layout.cells : share.layout.nodes;
+  const Int3 cells = share.layout.particle_cells(problem.shape);
   const std::uint64_t empty_bins = product(cells) * problem.species.size() - share.population.occupied_bins;
   return bytes(share.population.particles, share.population.occupied_bins) + bytes(0, empty_bins) -
          bytes(0, 0);
@@ -168,8 +164,7 @@ MemoryEstimate estimate_memory(const Prepared& run) {
     if (overflows_slots(share, run.plan.sort.storage)) {
       throw Unsupported(
           fmt::format("one rank would hold {} particles in {} of memory ({:.0f} bytes), too many for its "
-                      "32-bit indices; use "
-                      "more than {} rank(s), or fewer particles",
+                      "32-bit indices; use more than {} rank(s), or fewer particles",
                       share.population.particles, format_bytes(bytes), bytes, ranks));
     }
     memory.total += bytes;

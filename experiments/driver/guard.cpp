@@ -41,11 +41,10 @@ void check_solve(std::int64_t step, const SolveReport& report, const SolverChoic
     throw Failure(fmt::format("step {}: the field solve met a NaN or an infinity (residual {})", step,
                               report.residual));
   }
-  throw Failure(
-      fmt::format("step {}: the field solve did not converge: residual {:.3g} after {} iterations, tolerance "
-                  "{:.3g}; raise "
-                  "solver.max_iterations, solver.restart or solver.tolerance, or shorten time.dt",
-                  step, report.residual, report.iterations, solver.tolerance.value_or(0)));
+  throw Failure(fmt::format(
+      "step {}: the field solve did not converge: residual {:.3g} after {} iterations, tolerance "
+      "{:.3g}; raise solver.max_iterations, solver.restart or solver.tolerance, or shorten time.dt",
+      step, report.residual, report.iterations, solver.tolerance.value_or(0)));
 }
 
 void check_finite(std::int64_t step, const Totals& totals, const Problem& problem) {

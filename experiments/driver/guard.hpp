@@ -1,5 +1,4 @@
-// Ends a run that has gone wrong, naming the step and the cause. All ranks see the same numbers and throw
-// together.
+// Ends a run that has gone wrong, naming the step and the cause. All ranks throw together.
 #pragma once
 
 #include "experiments/driver/prepare.hpp"

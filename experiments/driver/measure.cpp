@@ -38,14 +38,12 @@ void measure_stage(Simulation& simulation, std::int64_t repeats, Summary& summar
   StepTimes times;
   for (; summary.steps < repeats; ++summary.steps) {
     summary.iterations += repeat_once(simulation, stage);
-    double seconds = stage_seconds(context.timers().collect())[stage];
-    context.communicator().max(std::span(&seconds, 1));
+    const double seconds = context.communicator().max_of(stage_seconds(context.timers().collect())[stage]);
     times.add(seconds, {{stage, seconds}});
   }
   summary.seconds_per_step = times.median();
   summary.stage_seconds = times.stage_medians();
-  summary.particles = simulation.state().particles.size;
-  context.communicator().sum(std::span(&summary.particles, 1));
+  summary.particles = context.communicator().sum_of(simulation.state().particles.size);
   summary.set_peak_memory(context.communicator(), context.exec().memory_use().peak);
 }
 

@@ -1,5 +1,7 @@
 #include "experiments/driver/prepare.hpp"
 
+#include <algorithm>
+
 #include "lib/comm/domain.hpp"
 #include "lib/comm/transport_choice.hpp"
 #include "lib/core/error.hpp"
@@ -43,9 +45,12 @@ Prepared prepare(Case setup, const Registry& registry, const Machine& machine, i
 }
 
 Quantities quantities_of(const std::string& measure, const std::string& name) {
-  if (name == "all") return Quantities::all;
-  if (measure != "deposit") throw BadInput("--quantities applies only to --measure deposit");
-  return name == "mass" ? Quantities::mass : Quantities::scalar_mass;
+  const auto quantities =
+      static_cast<Quantities>(std::ranges::find(quantities_names, name) - quantities_names.begin());
+  if (quantities != Quantities::all && measure != "deposit") {
+    throw BadInput("--quantities applies only to --measure deposit");
+  }
+  return quantities;
 }
 
 void check_measurable(const Prepared& run, const std::string& stage) {

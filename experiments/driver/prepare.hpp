@@ -1,6 +1,9 @@
 // Everything that can be known, or refused, about a run before it allocates: shared by run, check and matrix.
 #pragma once
 
+#include <array>
+#include <string_view>
+
 #include "lib/setup/case.hpp"
 #include "lib/setup/survey.hpp"
 #include "lib/strategy/resolve.hpp"
@@ -19,7 +22,10 @@ struct Prepared {
 Prepared prepare(Case setup, const Registry& registry, const Machine& machine, int ranks,
                  Quantities quantities = Quantities::all, bool resuming = false);
 
-/// `name` is all, mass or scalar-mass. Throws BadInput if it does not go with `measure`.
+/// What `--measure` takes: the whole run, or a stage to time alone.
+inline constexpr std::array<std::string_view, 5> measure_names{"run", "deposit", "sort", "push", "solve"};
+
+/// `name` is one of `quantities_names`. Throws BadInput if it does not go with `measure`.
 Quantities quantities_of(const std::string& measure, const std::string& name);
 /// Throws BadInput or Unsupported if this stage of the run cannot be timed alone.
 void check_measurable(const Prepared& run, const std::string& stage);

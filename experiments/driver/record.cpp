@@ -134,11 +134,9 @@ bool lists_many_particles(const Case& setup) {
 }  // namespace
 
 void Summary::set_peak_memory(const Communicator& communicator, std::uint64_t bytes_on_this_rank) {
-  peak_memory_bytes = bytes_on_this_rank;
-  communicator.sum(std::span(&peak_memory_bytes, 1));
-  auto largest = static_cast<double>(bytes_on_this_rank);
-  communicator.max(std::span(&largest, 1));
-  peak_rank_memory_bytes = static_cast<std::uint64_t>(largest);
+  peak_memory_bytes = communicator.sum_of(bytes_on_this_rank);
+  peak_rank_memory_bytes =
+      static_cast<std::uint64_t>(communicator.max_of(static_cast<double>(bytes_on_this_rank)));
 }
 
 Record::Record(const Prepared& run, const Context& context, const Machine& machine)

@@ -9,6 +9,7 @@
 #include "experiments/driver/console.hpp"
 #include "experiments/driver/rank_zero.hpp"
 #include "experiments/driver/run_folder.hpp"
+#include "lib/comm/typed_messages.hpp"
 #include "lib/core/error.hpp"
 #include "lib/io/checkpoint.hpp"
 #include "lib/io/seal.hpp"
@@ -65,7 +66,7 @@ std::optional<ResumePoint> find_resume_point(const Path& folder, std::optional<s
     chosen = step ? named_step(series, *step) : last_good_step(series, console);
     if (chosen == no_checkpoint) allow_fresh_start(folder, setup, console);
   });
-  communicator.broadcast(std::as_writable_bytes(std::span(&chosen, 1)));
+  chosen = broadcast_value(communicator, chosen);
   if (chosen == no_checkpoint) return {};
 
   const Path path = series.path_of(chosen);

@@ -19,8 +19,7 @@ class StopRequest {
   StopRequest& operator=(const StopRequest&) = delete;
   ~StopRequest();
 
-  /// Collective. Why all ranks should stop now, given the time that going on would take; empty if they need
-  /// not.
+  /// Collective. Why all ranks should stop now, given the time that going on would take; else empty.
   std::string reason(const Communicator& communicator, double seconds_to_go_on) const;
 
  private:

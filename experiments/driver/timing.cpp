@@ -7,12 +7,12 @@ namespace {
 
 constexpr std::uint64_t most_samples = 4096;
 
+}  // namespace
+
 double median_of(std::vector<double> values) {
   std::sort(values.begin(), values.end());
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
-
-}  // namespace
 
 void StepTimes::add(double seconds, const StageSeconds& stages) {
   const std::uint64_t slot = steps_ < most_samples ? steps_ : random_() % (steps_ + 1);

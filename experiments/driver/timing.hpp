@@ -19,6 +19,9 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
+/// Of at least one value.
+double median_of(std::vector<double> values);
+
 using StageSeconds = std::map<std::string, double>;
 
 /// Keeps every step at first, and later an even random sample of them.

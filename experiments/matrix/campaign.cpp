@@ -7,24 +7,22 @@
 #include <set>
 
 #include "experiments/driver/formatting.hpp"
+#include "experiments/driver/timing.hpp"
 #include "experiments/matrix/energy_difference.hpp"
+#include "lib/io/checkpoint.hpp"
 #include "lib/io/files.hpp"
 
 namespace semipic::matrix {
 namespace {
 
 namespace fs = std::filesystem;
-using Clock = std::chrono::steady_clock;
 
 /// Starting a process takes about as long as this many particle-steps.
 constexpr double start_up_work = 1e7;
 
 bool ended_with(const Ending& ending, ExitStatus status) { return ending.status == static_cast<int>(status); }
 
-bool has_checkpoint(const fs::path& folder) {
-  return std::ranges::any_of(files_in(folder / "checkpoints"),
-                             [](const fs::path& file) { return file.extension() == ".h5"; });
-}
+bool has_checkpoint(const fs::path& folder) { return !checkpoint_series(folder).steps().empty(); }
 
 /// Goes on from a checkpoint if the run was interrupted, and starts afresh otherwise.
 Ending launch_run(const Matrix& matrix, const Job& job, const fs::path& folder, Supervisor& supervisor) {
@@ -171,24 +169,7 @@ ExitStatus Campaign::run(Supervisor& supervisor) {
   fmt::print("{} combinations: {} done earlier, {} skipped, {} to run\n", trials_.size(), count(Status::ok),
              count(Status::skipped), count(Status::pending));
 
-  const Clock::time_point start = Clock::now();
-  Clock::time_point written = start;
-  double work_done = 0;
-  for (std::size_t i = 0; i < tasks_.size() && !supervisor.stop_requested(); ++i) {
-    if (!is_needed(tasks_[i])) continue;
-    const Job& job = job_of(tasks_[i]);
-    fmt::print("[{}/{}] {}: ", i + 1, tasks_.size(), job.label);
-    std::fflush(stdout);
-    const std::string result = perform(tasks_[i], supervisor);
-    work_done += job.work + start_up_work;
-    const double left =
-        std::chrono::duration<double>(Clock::now() - start).count() * work_from(i + 1) / work_done;
-    fmt::print("{}{}\n", result, left > 0 ? fmt::format("; about {} left", format_duration(left)) : "");
-    if (Clock::now() - written > std::chrono::seconds(2)) {
-      write_table();
-      written = Clock::now();
-    }
-  }
+  perform_tasks(supervisor);
   compare_with_references();
   fmt::print("\n{}\n{} ok, {} skipped, {} failed; the table is {}\n", terminal_text(write_table(), trials_),
              count(Status::ok), count(Status::skipped), count(Status::failed),
@@ -199,6 +180,27 @@ ExitStatus Campaign::run(Supervisor& supervisor) {
     return ExitStatus::stopped;
   }
   return count(Status::failed) > 0 ? ExitStatus::failed : ExitStatus::done;
+}
+
+void Campaign::perform_tasks(Supervisor& supervisor) {
+  constexpr double seconds_between_tables = 2;
+  const Stopwatch since_start;
+  Stopwatch since_table;
+  double work_done = 0;
+  for (std::size_t i = 0; i < tasks_.size() && !supervisor.stop_requested(); ++i) {
+    if (!is_needed(tasks_[i])) continue;
+    const Job& job = job_of(tasks_[i]);
+    fmt::print("[{}/{}] {}: ", i + 1, tasks_.size(), job.label);
+    std::fflush(stdout);
+    const std::string result = perform(tasks_[i], supervisor);
+    work_done += job.work + start_up_work;
+    const double left = since_start.seconds() * work_from(i + 1) / work_done;
+    fmt::print("{}{}\n", result, left > 0 ? fmt::format("; about {} left", format_duration(left)) : "");
+    if (since_table.seconds() > seconds_between_tables) {
+      write_table();
+      since_table = {};
+    }
+  }
 }
 
 void Campaign::compare_with_references() {

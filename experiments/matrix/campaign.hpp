@@ -30,6 +30,7 @@ class Campaign {
   std::filesystem::path folder_of(const Job& job, int repeat) const;
   /// Enters the task's result in its outcome. False if its folder holds no finished run.
   bool collect(const Task& task);
+  void perform_tasks(Supervisor& supervisor);
   /// Returns what happened, in a few words.
   std::string perform(const Task& task, Supervisor& supervisor);
   /// The expected cost of the tasks from `first` on, in particle-steps.

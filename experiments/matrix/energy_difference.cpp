@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "experiments/driver/run_folder.hpp"
+
 namespace semipic::matrix {
 namespace {
 
@@ -21,7 +23,7 @@ std::vector<std::string> cells_of(const std::string& line) {
 
 /// The energy columns by step. The first is the total.
 std::map<std::string, std::vector<double>> read_energies(const std::filesystem::path& run) {
-  std::ifstream file(run / "history.csv");
+  std::ifstream file(history_path(run));
   std::string line;
   std::getline(file, line);
   const std::vector<std::string> names = cells_of(line);

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <set>
 
+#include "experiments/driver/run_folder.hpp"
 #include "experiments/matrix/table.hpp"
 #include "lib/core/error.hpp"
 #include "lib/io/files.hpp"
@@ -65,7 +66,7 @@ bool is_locked_by_another(const RawDescriptor& folder) {
 MatrixFolder::MatrixFolder(const fs::path& path, const std::string& matrix_name, bool overwrite)
     : path_(path), overwrite_(overwrite) {
   if (path.empty()) return;
-  if (fs::exists(path / "run.json")) {
+  if (fs::exists(record_path(path))) {
     throw BadInput(fmt::format("{} holds a single run; choose another folder for the matrix", path.string()));
   }
   if (overwrite) return;
@@ -137,7 +138,7 @@ void MatrixFolder::write_table(const Json& record) const {
 }
 
 Json run_record(const fs::path& folder, const char* section) {
-  const Json part = read_object(folder / "run.json").value(section, Json());
+  const Json part = read_object(record_path(folder)).value(section, Json());
   return part.is_object() ? part : Json::object();
 }
 

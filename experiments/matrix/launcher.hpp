@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "experiments/matrix/process.hpp"
+#include "lib/core/environment.hpp"
 
 namespace semipic::matrix {
 
@@ -19,8 +20,7 @@ struct Launch {
 class Launcher {
  public:
   /// `command` holds words apart by spaces, in which {ranks} and {threads} are filled in, and then starts
-  /// every run. If it is empty, SEMIPIC_LAUNCHER is used; failing that, runs of several ranks go through
-  /// mpiexec.
+  /// every run. If it is empty, SEMIPIC_LAUNCHER is used; failing that, several ranks go through mpiexec.
   explicit Launcher(const std::string& command, int cores);
 
   /// Each rank's threads where the matrix does not say: OMP_NUM_THREADS, or else an equal share of the cores.

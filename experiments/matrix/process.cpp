@@ -12,6 +12,7 @@
 #include <cstring>
 #include <sstream>
 
+#include "lib/core/environment.hpp"
 #include "lib/core/error.hpp"
 
 namespace semipic::matrix {
@@ -117,11 +118,6 @@ std::vector<char*> null_terminated(std::vector<std::string>& strings) {
   return pointers;
 }
 
-std::string environment_value(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 bool is_runnable(const std::string& program) {
   if (program.find('/') != std::string::npos) return is_executable_file(program);
   std::istringstream folders(environment_value("PATH"));
@@ -130,7 +126,5 @@ bool is_runnable(const std::string& program) {
   }
   return false;
 }
-
-std::filesystem::path own_executable() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
 }  // namespace semipic::matrix

@@ -70,9 +70,6 @@ class Process {
 
 /// The argv of the strings, which must outlive it.
 std::vector<char*> null_terminated(std::vector<std::string>& strings);
-/// Empty if it is unset.
-std::string environment_value(const char* name);
 bool is_runnable(const std::string& program);
-std::filesystem::path own_executable();
 
 }  // namespace semipic::matrix

@@ -7,6 +7,8 @@
 #include <cstdlib>
 
 #include "experiments/driver/formatting.hpp"
+#include "experiments/driver/timing.hpp"
+#include "lib/setup/spelling.hpp"
 
 namespace semipic::matrix {
 namespace {
@@ -31,11 +33,9 @@ Json figures_of(const std::vector<Json>& summaries) {
   }
   Json figures = Json::object();
   for (const auto& [name, list] : samples.items()) {
-    auto values = list.get<std::vector<double>>();
-    std::ranges::sort(values);
-    const double spread = values.back() - values.front();
-    const double median = (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-    figures[name] = spread == 0 ? list.front() : Json(median);
+    const auto values = list.get<std::vector<double>>();
+    const double spread = std::ranges::max(values) - std::ranges::min(values);
+    figures[name] = spread == 0 ? list.front() : Json(median_of(values));
     figures[name + "_spread"] = spread;
   }
   return figures;
@@ -72,9 +72,7 @@ std::string csv_cell(const Json& value) {
     text.insert(0, "'");
   }
   if (text.find_first_of(",;\"\t\r\n") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
-  return quoted + '"';
+  return csv_quoted(text);
 }
 
 std::string terminal_figures(const Json& row) {

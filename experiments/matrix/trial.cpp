@@ -33,8 +33,8 @@ Launch launch_of(const Settings& settings, const Constants& constants, const Lau
   const auto word = [&](const char* path, const Names& names) {
     return std::string(names[settings.contains(path) ? input(path).one_of(names) : 0]);
   };
-  Launch launch{.measure = word("measure", {"run", "deposit", "sort", "push", "solve"}),
-                .quantities = word("quantities", {"all", "mass", "scalar-mass"})};
+  Launch launch{.measure = word("measure", as_names(measure_names)),
+                .quantities = word("quantities", as_names(quantities_names))};
   if (launch.quantities != "all" && launch.measure != "deposit") {
     input("quantities").fail("it applies only with \"measure\": \"deposit\"");
   }

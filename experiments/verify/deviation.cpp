@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "reference/mesh.hpp"
+#include "lib/core/box.hpp"
 
 namespace semipic::verify {
 
@@ -25,7 +25,7 @@ Deviation field_deviation(const char* name, const HostField& actual, const HostF
   Deviation worst;
   for (int i = 0; i < expected.components; ++i) {
     const std::string entry = expected.components == 3 ? fmt::format("{}_{}", name, "xyz"[i]) : name;
-    reference::for_each_point(expected.extent, [&](Int3 point) {
+    for_each_point(expected.extent, [&](Int3 point) {
       worst.note(actual(i, point), expected(i, point), scale(0, point),
                  [&] { return entry + " at " + to_string(point); });
     });

@@ -5,35 +5,25 @@
 #include <algorithm>
 #include <map>
 
+#include "lib/core/names.hpp"
+#include "lib/setup/spelling.hpp"
+
 namespace semipic::verify {
 namespace {
-
-const char* shape_name(const Plan& plan) { return plan.variant.shape == Shape::cic ? "cic" : "tsc"; }
-
-const char* quantities_name(const Plan& plan) {
-  const Quantities quantities = plan.variant.quantities;
-  return quantities == Quantities::all ? "all" : quantities == Quantities::mass ? "mass" : "scalar-mass";
-}
 
 /// Without the backend and the precision.
 std::string label(const Finding& finding) {
   const Plan& plan = finding.plan;
   const std::string last = plan.variant.quantities == Quantities::all
                                ? plan.solver.name + "/" + plan.choice.solver.preconditioner
-                               : std::string(quantities_name(plan)) + " only";
-  return fmt::format("{:<8} {} {:<11} {:<8} {:<16}", finding.scenario, shape_name(plan), plan.sort.name,
-                     plan.deposit.name, last);
+                               : std::string(name_of(plan.variant.quantities)) + " only";
+  return fmt::format("{:<8} {} {:<11} {:<8} {:<16}", finding.scenario, name_of(plan.variant.shape),
+                     plan.sort.name, plan.deposit.name, last);
 }
 
 std::string figures(const Check& check) {
   return fmt::format("{:<11} {:7.1e} {} {:7.1e}", check.stage, check.deviation.error,
                      check.passed() ? "<=" : " >", check.tolerance);
-}
-
-std::string quoted(const std::string& text) {
-  std::string field = "\"";
-  for (const char letter : text) field.append(letter == '"' ? 2 : 1, letter);
-  return field + '"';
 }
 
 struct Closest {
@@ -80,7 +70,7 @@ std::string summarise(const std::vector<Finding>& findings) {
                         name_of(group.first), row_of(group.second).name);
     for (const auto& [finding, check] : stages) {
       const Plan& plan = finding->plan;
-      const std::string entry = fmt::format("{} {} {} {}, {}", finding->scenario, shape_name(plan),
+      const std::string entry = fmt::format("{} {} {} {}, {}", finding->scenario, name_of(plan.variant.shape),
                                             plan.sort.name, plan.deposit.name, check->deviation.where);
       text += fmt::format("  {}  {}\n", figures(*check), check->deviation.error == 0 ? "exact" : entry);
     }
@@ -95,11 +85,11 @@ std::string to_csv(const std::vector<Finding>& findings) {
   for (const auto& [scenario, plan, checks] : findings) {
     const StrategyChoice& names = plan.choice.strategy;
     for (const Check& check : checks) {
-      text += fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n", scenario, shape_name(plan),
-                          names.backend, names.precision, names.sort, names.deposit, names.solver,
-                          plan.choice.solver.preconditioner, quantities_name(plan), check.stage,
-                          check.deviation.error, check.tolerance, check.passed() ? "ok" : "failed",
-                          quoted(check.deviation.where));
+      text += fmt::format(
+          "{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n", scenario, name_of(plan.variant.shape), names.backend,
+          names.precision, names.sort, names.deposit, names.solver, plan.choice.solver.preconditioner,
+          name_of(plan.variant.quantities), check.stage, check.deviation.error, check.tolerance,
+          check.passed() ? "ok" : "failed", csv_quoted(check.deviation.where));
     }
   }
   return text;

@@ -4,10 +4,11 @@
 
 #include <algorithm>
 
+#include "lib/core/box.hpp"
+
 namespace semipic::verify {
 namespace {
 
-using reference::for_each_point;
 using reference::MassMatrix;
 using reference::Matrix3;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "lib/core/box.hpp"
 #include "lib/physics/mover.hpp"
 #include "reference/mesh.hpp"
 
@@ -43,8 +44,7 @@ std::vector<ParticleRecord> draw_particles(const Problem& problem, const Recipe&
   }
   if (present.empty()) return {};
   std::vector<Int3> cells;
-  reference::for_each_point(particle_cells(problem.grid, problem.shape),
-                            [&](Int3 cell) { cells.push_back(cell); });
+  for_each_point(particle_cells(problem.grid, problem.shape), [&](Int3 cell) { cells.push_back(cell); });
   shuffle(cells, random);
 
   std::vector<ParticleRecord> particles;

@@ -1,5 +1,4 @@
-// Seeded states that are hard on a kernel: ragged cells, particles on cell faces, and fields with no
-// smoothness.
+// Seeded states that are hard on a kernel: ragged cells, particles on cell faces, and rough fields.
 #pragma once
 
 #include <cstdint>

@@ -6,6 +6,7 @@
 
 #include "experiments/verify/cover.hpp"
 #include "lib/core/error.hpp"
+#include "lib/core/names.hpp"
 #include "lib/strategy/backends.hpp"
 
 namespace semipic::verify {
@@ -55,7 +56,7 @@ std::vector<Choice> all_choices(const Choice& wanted, const Registry& registry) 
 Names shown_by(const Plan& plan, const Scenario& scenario, bool quick) {
   const StrategyChoice& names = plan.choice.strategy;
   const std::string backend = names.backend + " ";
-  const std::string shape = backend + (plan.variant.shape == Shape::cic ? "cic " : "tsc ");
+  const std::string shape = backend + std::string(name_of(plan.variant.shape)) + " ";
   const std::string level = shape + names.precision + " ";
   const std::string place = shape + scenario.name + " ";
   const std::string sort = "sort=" + names.sort + " ";

@@ -13,8 +13,7 @@
 namespace semipic::verify {
 namespace {
 
-// The reference deposits serially at every step of every trial. At these limits a sweep takes tens of
-// minutes.
+// The reference deposits serially at every step. At these limits a sweep takes tens of minutes.
 constexpr std::uint64_t most_particles = 4'000'000;
 constexpr std::int64_t most_nodes = 70'000;
 
@@ -50,8 +49,7 @@ Scenario scenario_of(const Case& setup) {
   if (particles > most_particles || nodes > most_nodes) {
     throw Unsupported(
         fmt::format("{} particles on {} nodes are too many for the serial reference, which verifies up to {} "
-                    "on {}; shrink "
-                    "the case, as with --set grid.cells=[8,8,8]",
+                    "on {}; shrink the case, as with --set grid.cells=[8,8,8]",
                     particles, nodes, most_particles, most_nodes));
   }
   const Context context(setup.problem, Backend::cpu, Precision::full);

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "experiments/verify/deviation.hpp"
+#include "lib/core/box.hpp"
 #include "reference/shape.hpp"
 
 namespace semipic::verify {
@@ -18,8 +19,8 @@ double beta_of(const Problem& problem, int species) {
 
 HostField largest_nearby(const Grid& grid, const HostField& field) {
   HostField largest(field.extent, 1);
-  reference::for_each_point(field.extent, [&](Int3 node) {
-    reference::for_each_point({-1, -1, -1}, {2, 2, 2}, [&](Int3 step) {
+  for_each_point(field.extent, [&](Int3 node) {
+    for_each_point({-1, -1, -1}, {2, 2, 2}, [&](Int3 step) {
       largest(0, node) = std::max(largest(0, node), field(0, reference::fold(grid, node + step).node));
     });
   });

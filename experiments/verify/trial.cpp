@@ -13,6 +13,7 @@
 #include "experiments/verify/particle_deviation.hpp"
 #include "experiments/verify/random_state.hpp"
 #include "experiments/verify/tolerance.hpp"
+#include "lib/core/box.hpp"
 #include "lib/core/error.hpp"
 #include "reference/maxwell.hpp"
 #include "reference/operators.hpp"
@@ -131,8 +132,7 @@ class Trial {
   void check_current() {
     const HostField current = gather(simulation_.state().moments.current);
     HostField charge(current.extent, 1);
-    reference::for_each_point(current.extent,
-                              [&](Int3 node) { charge(0, node) = current(charge_plane, node); });
+    for_each_point(current.extent, [&](Int3 node) { charge(0, node) = current(charge_plane, node); });
     const double tolerance = now_.tolerances.moments;
     record("current", field_deviation("J", current, now_.moments.current, now_.scales.current), tolerance);
     record("charge", field_deviation("rho", charge, now_.moments.charge, now_.scales.charge), tolerance);

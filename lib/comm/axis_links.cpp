@@ -1,6 +1,5 @@
 // The method of images in one dimension. A mesh value is an interval [p, p + length]: a node has length 0, a
-// cell 1, and a pair in the mass matrix its distance. Its image in a wall at node w starts at 2 w - p -
-// length.
+// cell 1, and a pair in the mass matrix its distance. A wall at node w mirrors p to 2 w - p - length.
 #include "lib/comm/axis_links.hpp"
 
 #include "lib/physics/mass_stencil.hpp"
@@ -54,13 +53,14 @@ struct Stretch {
     first = layout.first[axis];
     ghost = layout.ghost[axis];
     stored = {-ghost, layout.extent[axis] - ghost};
-    owned = {0, holds_cells() ? layout.cells[axis] : layout.nodes[axis]};
+    owned = {0, layout.owned(location())[axis]};
     filled = {-ghost, is_wall(layout.high[axis]) ? stored.end : owned.end + ghost};
-    const int particle_cells = shape == Shape::cic ? layout.cells[axis] : layout.nodes[axis];
+    const int particle_cells = layout.particle_cells(shape)[axis];
     touched = {first_node_of(shape), first_node_of(shape) + particle_cells + reach_of(shape)};
   }
 
   bool holds_cells() const { return task == HaloTask::copy_cells || task == HaloTask::sum_cells; }
+  Location location() const { return holds_cells() ? Location::cell : Location::node; }
   bool wraps() const { return ghost == 0; }
 
   Range targets(int distance) const {
@@ -86,7 +86,7 @@ std::vector<AxisLink> axis_links(const Domain& domain, HaloTask task, int axis, 
   const Stretch to(domain, task, axis, target_place);
   const Stretch from(domain, task, axis, source_place);
   const std::vector<Symmetry> symmetries = symmetries_of(domain.grid(), axis);
-  const Range whole{0, to.holds_cells() ? domain.grid().cells[axis] : domain.grid().nodes()[axis]};
+  const Range whole{0, domain.grid().points(to.location())[axis]};
   const int longest = task == HaloTask::sum_mass ? reach_of(domain.shape()) : 0;
 
   std::vector<AxisLink> links;

@@ -10,8 +10,7 @@
 namespace semipic {
 namespace {
 
-// The parts of nccl.h that are used here, fixed since version 2.7. Stating them lets any build use the
-// library.
+// The parts of nccl.h in use, fixed since version 2.7. Stating them lets any build use the library.
 struct UniqueId {
   char bytes[128];
 };

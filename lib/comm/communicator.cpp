@@ -1,6 +1,8 @@
 // The operations of a Communicator, on MPI_COMM_WORLD.
 #include "lib/comm/communicator.hpp"
 
+#include <numeric>
+
 #include "lib/comm/mpi_calls.hpp"
 
 namespace semipic {
@@ -24,6 +26,24 @@ void Communicator::sum(std::span<std::uint64_t> values) const {
 
 void Communicator::max(std::span<double> values) const {
   if (size_ > 1) reduce(values, MPI_DOUBLE, MPI_MAX);
+}
+
+std::uint64_t Communicator::sum_of(std::uint64_t own) const {
+  sum(std::span(&own, 1));
+  return own;
+}
+
+double Communicator::max_of(double own) const {
+  max(std::span(&own, 1));
+  return own;
+}
+
+std::vector<std::uint64_t> Communicator::starts(std::uint64_t count) const {
+  std::vector<std::uint64_t> counts(size_ + 1);
+  counts[rank_ + 1] = count;
+  sum(counts);
+  std::partial_sum(counts.begin(), counts.end(), counts.begin());
+  return counts;
 }
 
 void Communicator::barrier() const {

@@ -25,7 +25,14 @@ class Communicator {
   void sum(std::span<double> values) const;
   void sum(std::span<std::uint64_t> values) const;
   void max(std::span<double> values) const;
+  std::uint64_t sum_of(std::uint64_t own) const;
+  double max_of(double own) const;
+  bool any(bool own) const { return sum_of(own ? 1 : 0) > 0; }
+  /// Where each rank's part begins in a list of every rank's `count` values in turn, and then the list's end.
+  std::vector<std::uint64_t> starts(std::uint64_t count) const;
   void barrier() const;
+
+  // See typed_messages.hpp for values, strings and vectors.
   void broadcast(std::span<std::byte> bytes, int root = 0) const;
   void send(std::span<const std::byte> bytes, int to) const;
   void receive(std::span<std::byte> bytes, int from) const;

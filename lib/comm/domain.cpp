@@ -86,8 +86,8 @@ void check_index_range(const Split& split, const Problem& problem) {
   if (points * per_point < std::numeric_limits<std::uint32_t>::max()) return;
   throw Unsupported(
       fmt::format("grid.cells = {} on {} rank(s) puts {:.0f} cells on one rank, too many for its 32-bit "
-                  "indices, and needing "
-                  "{:.0f} bytes of memory for an FP64 mass matrix alone; use more ranks or fewer cells",
+                  "indices, and needing {:.0f} bytes of memory for an FP64 mass matrix alone; "
+                  "use more ranks or fewer cells",
                   text_of(split.cells), product(split.ranks), box.x * box.y * box.z,
                   points * kinds_of(problem.shape) * block_entries * sizeof(double)));
 }

@@ -13,8 +13,7 @@ namespace {
 using Links = std::vector<AxisLink>;
 enum class Direction { outgoing, incoming };
 
-/// A link in three dimensions, seen from this rank: the source of an outgoing one, or the target of an
-/// incoming.
+/// This rank's end of a link in three dimensions: its source if it is outgoing, else its target.
 struct End {
   Site site;
   Mirrors mirrors;

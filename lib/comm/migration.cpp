@@ -1,5 +1,4 @@
-// Migration in one hop: the ranks exchange counts, then each sends one message to every rank it has records
-// for.
+// Migration in one hop: the ranks exchange counts, then each sends at most one message to each other.
 #include "lib/comm/migration.hpp"
 
 #include <numeric>
@@ -54,7 +53,7 @@ RecordSpan Migration::finish() {
 MigrantLists Migration::lists(RecordSpan records) const {
   const Layout& layout = domain_.layout();
   Int3 first = layout.first;
-  Int3 end = first + (domain_.shape() == Shape::cic ? layout.cells : layout.nodes);
+  Int3 end = first + layout.particle_cells(domain_.shape());
   for (int axis = 0; axis < 3; ++axis) {
     // A rank that is its own neighbour sends the outermost layers.
     if (communicator_.size() == 1 && layout.low[axis] == Edge::neighbour) ++first[axis], --end[axis];

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "lib/comm/mpi_calls.hpp"
+#include "lib/core/environment.hpp"
 
 namespace semipic {
 namespace {
@@ -20,10 +21,9 @@ constexpr auto wait_to_be_aborted = 10s;
 
 bool under_launcher() {
   constexpr std::array variables{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK", "PMI_SIZE", "PALS_RANKID"};
-  if (std::ranges::any_of(variables, [](const char* name) { return std::getenv(name) != nullptr; }))
-    return true;
-  const char* tasks = std::getenv("SLURM_STEP_NUM_TASKS");
-  return tasks != nullptr && std::string_view(tasks) != "1";
+  const auto is_set = [](const char* name) { return !environment_value(name).empty(); };
+  const std::string tasks = environment_value("SLURM_STEP_NUM_TASKS");
+  return std::ranges::any_of(variables, is_set) || (!tasks.empty() && tasks != "1");
 }
 
 bool mpi_running() {

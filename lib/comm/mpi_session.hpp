@@ -8,7 +8,7 @@
 
 namespace semipic {
 
-/// `main` holds one, outside its `try`. It starts MPI only under a launcher such as mpirun or srun, so a
+/// A program holds one, outside its `try`. It starts MPI only under a launcher such as mpirun or srun, so a
 /// serial run needs none and starts at once.
 class MpiSession {
  public:

@@ -3,11 +3,9 @@
 
 #include <dlfcn.h>
 
-#include <cstdlib>
-#include <string_view>
-
 #include "lib/comm/mpi_calls.hpp"
 #include "lib/comm/mpi_session.hpp"
+#include "lib/core/environment.hpp"
 #include "lib/exec/array.hpp"
 
 namespace semipic {
@@ -138,8 +136,7 @@ std::shared_ptr<Transport> make_mpi_transport(Executor& exec, const Communicator
 
 bool mpi_is_device_aware(Backend backend) {
 #ifndef OPEN_MPI
-  const char* cray_switch = std::getenv("MPICH_GPU_SUPPORT_ENABLED");
-  if (cray_switch != nullptr && std::string_view(cray_switch) == "1") return true;
+  if (environment_value("MPICH_GPU_SUPPORT_ENABLED") == "1") return true;  // Cray's switch
 #endif
   if (backend == Backend::cuda) return mpi_answers_yes("MPIX_Query_cuda_support");
   return mpi_answers_yes("MPIX_Query_rocm_support") || mpi_answers_yes("MPIX_Query_hip_support");

@@ -1,7 +1,7 @@
 // The arithmetic of a Cartesian split. Along an axis, the first ranks take one of the leftover cells each.
 #pragma once
 
-#include "lib/core/vec3.hpp"
+#include "lib/core/box.hpp"
 
 namespace semipic {
 
@@ -11,9 +11,7 @@ struct Split {
   Int3 ranks;
 
   SEMIPIC_HD int rank_at(Int3 place) const { return (place.z * ranks.y + place.y) * ranks.x + place.x; }
-  SEMIPIC_HD Int3 place_of(int rank) const {
-    return {rank % ranks.x, rank / ranks.x % ranks.y, rank / (ranks.x * ranks.y)};
-  }
+  SEMIPIC_HD Int3 place_of(int rank) const { return point_at(rank, ranks); }
 
   SEMIPIC_HD int first_cell(int axis, int place) const {
     const int leftover = cells[axis] % ranks[axis];

@@ -67,8 +67,8 @@ ParallelChoice resolve_transports(ParallelChoice choice, Backend backend) {
   return choice;
 }
 
-std::vector<TransportOffer> list_transports(const Machine& machine) {
-  std::vector<TransportOffer> offers;
+std::vector<Offer> list_transports(const Machine& machine) {
+  std::vector<Offer> offers;
   for (const Row& row : rows) {
     const bool lacks_gpu = row.kind != Kind::mpi && machine.gpus == 0;
     offers.push_back({std::string(row.name), std::string(row.summary),

@@ -7,6 +7,7 @@
 
 #include "lib/comm/communicator.hpp"
 #include "lib/comm/transport.hpp"
+#include "lib/core/offer.hpp"
 
 namespace semipic {
 
@@ -14,13 +15,7 @@ namespace semipic {
 /// an unknown name, and Unsupported for one that cannot run on `backend` here.
 ParallelChoice resolve_transports(ParallelChoice choice, Backend backend);
 
-/// A line of `semipic list`.
-struct TransportOffer {
-  std::string name, summary;
-  std::string reason;  ///< why it cannot run here; empty if it can
-};
-
-std::vector<TransportOffer> list_transports(const Machine& machine);
+std::vector<Offer> list_transports(const Machine& machine);
 
 struct Transports {
   std::shared_ptr<Transport> halos, particles, reductions;

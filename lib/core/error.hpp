@@ -1,4 +1,4 @@
-// The errors that end a command, each with its exit status. Host code throws; `main` alone reports.
+// The errors that end a command, each with its exit status. Host code throws; `run_cli` alone reports.
 #pragma once
 
 #include <stdexcept>

@@ -9,6 +9,11 @@ namespace semipic {
 
 enum class Boundary { periodic, pec, pmc };
 
+enum class Location { node, cell };
+
+/// Point i lies at i plus this many cells.
+constexpr double place_in_cell(Location location) { return location == Location::node ? 0 : 0.5; }
+
 struct Grid {
   Int3 cells{1, 1, 1};
   Real3 length{1, 1, 1};
@@ -23,6 +28,7 @@ struct Grid {
     return {cells.x + (periodic(0) ? 0 : 1), cells.y + (periodic(1) ? 0 : 1),
             cells.z + (periodic(2) ? 0 : 1)};
   }
+  Int3 points(Location location) const { return location == Location::node ? nodes() : cells; }
 };
 
 }  // namespace semipic

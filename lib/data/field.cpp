@@ -1,5 +1,6 @@
 #include "lib/data/field.hpp"
 
+#include "lib/core/box.hpp"
 #include "lib/exec/dispatch.hpp"
 
 namespace semipic {
@@ -10,16 +11,11 @@ template <class T, class Visit>
 void visit_owned(const Field& field, std::vector<std::byte>& copy, const Visit& visit) {
   const Layout& layout = field.layout();
   const FieldView<T> view{reinterpret_cast<T*>(copy.data()), layout.size(), field.width()};
-  const Int3 owned = field.owned();
   for (int component = 0; component < field.planes() * field.width(); ++component) {
-    for (Int3 p; p.x < owned.x; ++p.x) {
-      for (p.y = 0; p.y < owned.y; ++p.y) {
-        for (p.z = 0; p.z < owned.z; ++p.z) {
-          T* block = view.block(component / field.width(), layout.index(p));
-          visit(block[component % field.width()], component, layout.first + p);
-        }
-      }
-    }
+    for_each_point(field.owned(), [&](Int3 p) {
+      T* block = view.block(component / field.width(), layout.index(p));
+      visit(block[component % field.width()], component, layout.first + p);
+    });
   }
 }
 

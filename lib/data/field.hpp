@@ -7,8 +7,6 @@
 
 namespace semipic {
 
-enum class Location { node, cell };
-
 /// Stored [plane][point][width]. A vector has three planes of width 1; the mass matrix has a plane for each
 /// kind, of width 9.
 template <class T>
@@ -37,7 +35,7 @@ class Field {
   int planes() const { return planes_; }
   int width() const { return width_; }
   /// The points that this rank owns, from local index 0.
-  Int3 owned() const { return location_ == Location::node ? layout_.nodes : layout_.cells; }
+  Int3 owned() const { return layout_.owned(location_); }
 
   template <class T>
   FieldView<T> view() const {
@@ -49,8 +47,7 @@ class Field {
 
   /// The owned points. Host component = plane * width + entry.
   HostField download() const;
-  /// Takes the owned points from any box that holds them, rounds them to the stored type, and zeroes the
-  /// ghosts.
+  /// Takes the owned points from any box that holds them, rounds them, and zeroes the ghosts.
   void upload(const HostField& host);
 
  private:

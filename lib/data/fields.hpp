@@ -1,6 +1,9 @@
 // The mesh quantities of a step: the electromagnetic fields, and the moments that the particles deposit.
 #pragma once
 
+#include <array>
+#include <string_view>
+
 #include "lib/data/field.hpp"
 #include "lib/physics/mass_stencil.hpp"
 
@@ -31,6 +34,11 @@ enum class Quantities {
   mass,        ///< the mass matrix alone
   scalar_mass  ///< sum q W W' / V, one number for each pair of nodes
 };
+
+inline constexpr std::array<std::string_view, 3> quantities_names{"all", "mass", "scalar-mass"};
+constexpr std::string_view name_of(Quantities quantities) {
+  return quantities_names[static_cast<int>(quantities)];
+}
 
 inline constexpr int charge_plane = 3;
 

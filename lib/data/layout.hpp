@@ -26,6 +26,11 @@ struct Layout {
   Int3 extent;  ///< stored points: `cells` on a wrapped axis, else -ghost .. cells + ghost
   Vec3<Edge> low, high;
 
+  Int3 owned(Location location) const { return location == Location::node ? nodes : cells; }
+  /// See particle_record.hpp.
+  Int3 particle_cells(Shape shape) const { return shape == Shape::cic ? cells : nodes; }
+  bool has_neighbour(int axis) const { return low[axis] == Edge::neighbour || high[axis] == Edge::neighbour; }
+
   SEMIPIC_HD std::size_t size() const { return static_cast<std::size_t>(product(extent)); }
 
   /// The stored position of index `i`, which may lie up to two points outside the box.

@@ -41,8 +41,7 @@ std::vector<AxisRow::Term> slice_terms(const AxisPoints& points, double position
 
 std::vector<AxisRow> axis_rows(const Grid& grid, Location location, int axis,
                                const AxisReduction& reduction) {
-  const bool nodes = location == Location::node;
-  const AxisPoints points{grid.cells[axis], nodes ? grid.nodes()[axis] : grid.cells[axis], nodes ? 0.0 : 0.5,
+  const AxisPoints points{grid.cells[axis], grid.points(location)[axis], place_in_cell(location),
                           grid.periodic(axis)};
   std::vector<AxisRow> rows;
   switch (reduction.kind) {

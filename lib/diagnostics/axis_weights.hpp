@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/data/field.hpp"
+#include "lib/core/grid.hpp"
 #include "lib/diagnostics/request.hpp"
 
 namespace semipic {

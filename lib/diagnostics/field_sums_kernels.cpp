@@ -1,6 +1,7 @@
 // Sums over the mesh: squares for the energy, E x B for the momentum, and weighted sums along one axis.
 #include "lib/diagnostics/field_sums_kernels.hpp"
 
+#include "lib/core/box.hpp"
 #include "lib/exec/dispatch.hpp"
 #include "lib/exec/for_each.hpp"
 
@@ -16,10 +17,7 @@ struct OwnedPoints {
       : layout(field.layout()), extent(field.owned()), nodes(field.location() == Location::node) {}
 
   std::size_t count() const { return static_cast<std::size_t>(product(extent)); }
-  SEMIPIC_HD Int3 at(std::size_t number) const {
-    const int i = static_cast<int>(number);
-    return {i % extent.x, i / extent.x % extent.y, i / extent.x / extent.y};
-  }
+  SEMIPIC_HD Int3 at(std::size_t number) const { return point_at(static_cast<int>(number), extent); }
   /// The point's volume, in cells.
   SEMIPIC_HD double volume(Int3 point) const {
     double share = 1;

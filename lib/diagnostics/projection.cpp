@@ -1,6 +1,7 @@
 // Axis averages, slices and Fourier probes. Each is a small matrix along each axis, applied in turn.
 #include <algorithm>
 
+#include "lib/core/box.hpp"
 #include "lib/diagnostics/axis_weights.hpp"
 #include "lib/diagnostics/diagnostic.hpp"
 #include "lib/diagnostics/field_sums_kernels.hpp"
@@ -21,7 +22,7 @@ struct LocalMatrix {
 LocalMatrix local_matrix(const Context& context, Location location, int axis,
                          const std::vector<AxisRow>& rows) {
   const Layout& layout = context.layout();
-  const int owned = location == Location::node ? layout.nodes[axis] : layout.cells[axis];
+  const int owned = layout.owned(location)[axis];
   std::vector<int> row_begin{0};
   std::vector<AxisMatrix::Entry> entries;
   for (const AxisRow& row : rows) {
@@ -58,7 +59,7 @@ class Projector {
   }
 
   void append_columns(const std::string& quantity, std::vector<std::string>& names) const {
-    for_each_result([&](Int3 p) {
+    for_each_point(result_extent(), [&](Int3 p) {
       const std::string name = quantity + subscripts_[0][p.x] + subscripts_[1][p.y] + subscripts_[2][p.z];
       names.push_back(complex_ ? name + ".re" : name);
       if (complex_) names.push_back(name + ".im");
@@ -68,7 +69,7 @@ class Projector {
   void append_values(const Field& field, int plane, std::vector<double>& values) const {
     std::vector<double> box = contract(field, plane);
     context_.communicator().sum(box);
-    for_each_result([&](Int3 p) {
+    for_each_point(result_extent(), [&](Int3 p) {
       const std::size_t i = (p.z * subscripts_[1].size() + p.y) * subscripts_[0].size() + p.x;
       values.push_back(box[i]);
       if (complex_) values.push_back(box[box.size() / 2 + i]);
@@ -76,13 +77,9 @@ class Projector {
   }
 
  private:
-  template <class Visit>
-  void for_each_result(const Visit& visit) const {
-    for (Int3 p; p.x < std::ssize(subscripts_[0]); ++p.x) {
-      for (p.y = 0; p.y < std::ssize(subscripts_[1]); ++p.y) {
-        for (p.z = 0; p.z < std::ssize(subscripts_[2]); ++p.z) visit(p);
-      }
-    }
+  Int3 result_extent() const {
+    return vec_cast<int>(
+        Vec3<std::size_t>{subscripts_[0].size(), subscripts_[1].size(), subscripts_[2].size()});
   }
 
   /// This rank's part of the result. The boxes lie in scratch memory, since probes may run at every step.

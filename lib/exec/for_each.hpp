@@ -1,11 +1,9 @@
-// Parallel loops for `*_kernels.cpp` files. A kernel is a struct of plain values with a SEMIPIC_HD call
-// operator.
+// Parallel loops for `*_kernels.cpp` files. A kernel is a plain struct with a SEMIPIC_HD call operator.
 //
 //   for_each(exec, n, f)          f(i) for i in [0, n), in any order
 //   for_each(exec, extent, f)     f(Int3) for each point of a box, x fastest
 //   sum<N>(exec, n, f, out)       f(i, Sums<N>&) adds its terms; the N totals go to `out`, in device or
-//   pinned
-//                                 memory. The order of additions depends on n alone, not on the thread count.
+//                                 pinned memory. The order of additions depends on n alone.
 //   atomic_add(address, value)    returns the old value
 //   this_side                     the side that this file is being compiled for
 #pragma once
@@ -23,7 +21,7 @@ struct Sums {
 
 }  // namespace semipic
 
-#if defined(__CUDACC__) || defined(__HIPCC__)
+#ifdef SEMIPIC_COMPILING_FOR_GPU
 #include "lib/exec/for_each_gpu.hpp"
 #else
 #include "lib/exec/for_each_cpu.hpp"

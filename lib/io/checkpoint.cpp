@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <numeric>
 
 #include "lib/core/error.hpp"
 #include "lib/io/gathered_file.hpp"
@@ -44,16 +43,12 @@ std::uint64_t bytes_of(const CarriedArrays& carried) {
   return bytes;
 }
 
-/// Writes a list made of each rank's `count` values in turn, and as NAME_starts where each rank's part
-/// begins.
+/// Writes a list made of each rank's `count` values in turn, and as NAME_starts where each part begins.
 template <class T>
 void write_by_rank(GatheredFile& file, const Communicator& communicator, const std::string& name,
                    h5::Handle (*type)(), std::uint64_t count, std::uint64_t pieces,
                    const std::function<std::vector<T>(std::uint64_t)>& piece) {
-  std::vector<std::uint64_t> starts(communicator.size() + 1);
-  starts[communicator.rank() + 1] = count;
-  communicator.sum(starts);
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  const std::vector<std::uint64_t> starts = communicator.starts(count);
   file.edit([name, type, starts](h5::OutputFile& root) {
     root.create_dataset(name, type().id(), {starts.back()});
     root.create_dataset(name + "_starts", H5T_NATIVE_UINT64, {starts.size()})
@@ -66,12 +61,12 @@ void write_by_rank(GatheredFile& file, const Communicator& communicator, const s
   });
 }
 
-struct Part {
+struct ListPart {
   std::uint64_t first = 0, count = 0;
 };
 
 /// What `rank` wrote of such a list.
-Part part_of(const h5::Object& file, const std::string& name, hsize_t rank) {
+ListPart part_of(const h5::Object& file, const std::string& name, hsize_t rank) {
   std::vector<std::uint64_t> ends(2);
   file.open(name + "_starts").read(H5T_NATIVE_UINT64, ends.data(), {{rank}, {2}});
   return {ends[0], ends[1] - ends[0]};
@@ -120,9 +115,7 @@ void reserve_particles(const h5::Object& file, const Problem& problem, Particles
 bool owns_carried(const h5::Object& file, const Communicator& communicator, const CarriedArrays& carried) {
   const bool mine = file.texts("carried_owner").front() == carried.owner &&
                     part_of(file, "carried", communicator.rank()).count == bytes_of(carried);
-  std::uint64_t objections = mine ? 0 : 1;
-  communicator.sum(std::span(&objections, 1));
-  return objections == 0;
+  return !communicator.any(!mine);
 }
 
 void read_carried(const h5::Object& file, int rank, const CarriedArrays& carried) {
@@ -193,7 +186,7 @@ bool read_checkpoint(const Path& path, const Context& context, State& state, con
     return false;
   }
   const int rank = context.communicator().rank();
-  const Part own = part_of(file, "particles", rank);
+  const ListPart own = part_of(file, "particles", rank);
   for (std::uint64_t done = 0; done < own.count; done += particles_per_piece) {
     state.particles.add(read(own.first + done, std::min(particles_per_piece, own.count - done)));
   }

@@ -32,9 +32,9 @@ void GatheredFile::edit(std::function<void(h5::OutputFile&)> change, std::uint64
 void GatheredFile::write_field(const std::vector<std::string>& datasets, Int3 extent, HostField box) {
   if (communicator_.rank() != 0) {
     wait_for_turn();
-    send_value(box.first);
-    send_value(box.extent);
-    send_vector(box.values);
+    send_value(communicator_, box.first, 0);
+    send_value(communicator_, box.extent, 0);
+    send_sequence(communicator_, box.values, 0);
     return;
   }
   edit([datasets, extent](h5::OutputFile& file) {
@@ -50,9 +50,9 @@ void GatheredFile::write_field(const std::vector<std::string>& datasets, Int3 ex
   for (int rank = 1; rank < communicator_.size(); ++rank) {
     wake(rank);
     HostField part;
-    part.first = receive_value<Int3>(rank);
-    part.extent = receive_value<Int3>(rank);
-    part.values = receive_vector<double>(rank);
+    part.first = receive_value<Int3>(communicator_, rank);
+    part.extent = receive_value<Int3>(communicator_, rank);
+    part.values = receive_sequence<std::vector<double>>(communicator_, rank);
     take(std::move(part));
   }
 }
@@ -66,11 +66,8 @@ void GatheredFile::commit(std::function<void(const Path&)> finish) {
   });
 }
 
-void GatheredFile::wake(int rank) const {
-  const std::byte token{};
-  communicator_.send({&token, 1}, rank);
-}
+void GatheredFile::wake(int rank) const { send_value(communicator_, std::byte{}, rank); }
 
-void GatheredFile::wait_for_turn() const { receive_value<std::byte>(0); }
+void GatheredFile::wait_for_turn() const { receive_value<std::byte>(communicator_, 0); }
 
 }  // namespace semipic

@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "lib/comm/communicator.hpp"
+#include "lib/comm/typed_messages.hpp"
 #include "lib/core/host_state.hpp"
 #include "lib/io/hdf5.hpp"
 #include "lib/io/write_queue.hpp"
@@ -33,14 +33,15 @@ class GatheredFile {
     };
     if (communicator_.rank() != 0) {
       wait_for_turn();
-      send_value(count);
-      for (std::uint64_t i = 0; i < count; ++i) send_vector(piece(i));
+      send_value(communicator_, count, 0);
+      for (std::uint64_t i = 0; i < count; ++i) send_sequence(communicator_, piece(i), 0);
       return;
     }
     for (std::uint64_t i = 0; i < count; ++i) take(piece(i));
     for (int rank = 1; rank < communicator_.size(); ++rank) {
       wake(rank);
-      for (auto left = receive_value<std::uint64_t>(rank); left > 0; --left) take(receive_vector<T>(rank));
+      for (auto left = receive_value<std::uint64_t>(communicator_, rank); left > 0; --left)
+        take(receive_sequence<std::vector<T>>(communicator_, rank));
     }
   }
 
@@ -53,27 +54,6 @@ class GatheredFile {
     std::optional<h5::OutputFile> file;
   };
 
-  template <class T>
-  void send_value(const T& value) const {
-    communicator_.send(std::as_bytes(std::span(&value, 1)), 0);
-  }
-  template <class T>
-  void send_vector(const std::vector<T>& values) const {
-    send_value<std::uint64_t>(values.size());
-    communicator_.send(std::as_bytes(std::span(values)), 0);
-  }
-  template <class T>
-  T receive_value(int rank) const {
-    T value{};
-    communicator_.receive(std::as_writable_bytes(std::span(&value, 1)), rank);
-    return value;
-  }
-  template <class T>
-  std::vector<T> receive_vector(int rank) const {
-    std::vector<T> values(receive_value<std::uint64_t>(rank));
-    communicator_.receive(std::as_writable_bytes(std::span(values)), rank);
-    return values;
-  }
   /// A rank sends only when rank 0 asks, or thousands of small messages would pile up there.
   void wake(int rank) const;
   void wait_for_turn() const;

@@ -70,7 +70,7 @@ class Object {
   Extent shape() const;
   void write(hid_t type, const void* values, const Slab& slab) const;
   void read(hid_t type, void* values, const Slab& slab) const;
-  /// For a dataset from File::create_list.
+  /// For a dataset from OutputFile::create_list.
   void append(hid_t type, const void* values, hsize_t count) const;
 
  protected:

@@ -18,8 +18,7 @@ std::vector<ParticleRecord> download_piece(const Particles& particles, std::uint
 /// The relocated particles [first, first + count) of a list.
 using ReadParticles = std::function<std::vector<ParticleRecord>(std::uint64_t first, std::uint64_t count)>;
 
-/// Collective. Each rank reads a share of a list of `total` particles, and sends each to the rank that owns
-/// it.
+/// Collective. Each rank reads a share of a list of `total` particles, and sends each to its owner.
 void distribute_particles(const Context& context, std::uint64_t total, const ReadParticles& read,
                           Particles& particles);
 

@@ -27,8 +27,7 @@ using SpeciesMoments = std::function<Field(int species)>;
 
 inline FileSeries snapshot_series(const Path& run_folder) { return {run_folder / "openpmd", "data_"}; }
 
-/// Collective. The state may change as soon as this returns; the file is complete when `queue` gets to its
-/// end.
+/// Collective. The state may change as soon as this returns; `queue` completes the file.
 void write_snapshot(const FileSeries& series, const SnapshotContents& contents, const Context& context,
                     const State& state, const SpeciesMoments& moments, WriteQueue& queue);
 

@@ -1,6 +1,7 @@
 // The `meshes` group of a snapshot: E, B, and each species' moments, as [x][y][z] datasets.
 #include <fmt/core.h>
 
+#include "lib/core/box.hpp"
 #include "lib/io/si_units.hpp"
 #include "lib/io/snapshot_parts.hpp"
 
@@ -28,13 +29,9 @@ HostField sample(const HostField& box, int first_component, int components, Int3
   const Int3 end = strided(box.first + box.extent, stride);
   HostField kept(end - first, components, first);
   for (int c = 0; c < components; ++c) {
-    for (Int3 p = first; p.x < end.x; ++p.x) {
-      for (p.y = first.y; p.y < end.y; ++p.y) {
-        for (p.z = first.z; p.z < end.z; ++p.z) {
-          kept(c, p) = box(first_component + c, {p.x * stride.x, p.y * stride.y, p.z * stride.z});
-        }
-      }
-    }
+    for_each_point(first, end, [&](Int3 p) {
+      kept(c, p) = box(first_component + c, {p.x * stride.x, p.y * stride.y, p.z * stride.z});
+    });
   }
   return kept;
 }
@@ -43,7 +40,7 @@ HostField sample(const HostField& box, int first_component, int components, Int3
 std::vector<MeshRecord> moment_records(const std::string& species, const SiUnits& si, double time_offset) {
   std::vector<MeshRecord> records{
       {"rho_" + species, {}, {-3, 0, 1, 1}, si.charge_density(), time_offset},
-      {"J_" + species, axis_names, {-2, 0, 0, 1}, si.current_density(), time_offset}};
+      {"J_" + species, axis_labels, {-2, 0, 0, 1}, si.current_density(), time_offset}};
   for (const char* name : {"Pxx_", "Pxy_", "Pxz_", "Pyy_", "Pyz_", "Pzz_"}) {
     records.push_back({name + species, {}, {-1, 1, -2}, si.pressure(), time_offset});
   }
@@ -56,7 +53,7 @@ void describe_solver(const h5::Object& meshes, const Problem& problem) {
     for (const Boundary end : ends) {
       particles.emplace_back(end == Boundary::periodic ? "periodic" : "reflecting");
       fields.push_back(end == Boundary::pmc ? "other" : particles.back());
-      parameters.emplace_back(end == Boundary::periodic ? "periodic" : end == Boundary::pec ? "pec" : "pmc");
+      parameters.emplace_back(name_of(end));
     }
   }
   meshes.set("fieldSolver", "other");
@@ -83,7 +80,6 @@ struct MeshWriter {
 
   void write(const Field& field, const std::vector<MeshRecord>& records) const {
     const HostField box = field.download();
-    const bool on_nodes = field.location() == Location::node;
     int plane = 0;
     for (const MeshRecord& record : records) {
       const std::string path = group + "/" + record.name;
@@ -91,25 +87,25 @@ struct MeshWriter {
       for (const std::string& component : record.components) datasets.push_back(path + "/" + component);
       if (datasets.empty()) datasets.push_back(path);
       const int planes = static_cast<int>(datasets.size());
-      file.write_field(datasets, strided(on_nodes ? grid.nodes() : grid.cells, stride),
+      file.write_field(datasets, strided(grid.points(field.location()), stride),
                        sample(box, plane, planes, stride));
-      describe(path, datasets, record, on_nodes ? 0.0 : 0.5);
+      describe(path, datasets, record, place_in_cell(field.location()));
       plane += planes;
     }
   }
 
   void describe(const std::string& path, const std::vector<std::string>& datasets, const MeshRecord& record,
-                double place_in_cell) const {
+                double place) const {
     std::vector<double> spacing, position;
     for (int axis = 0; axis < 3; ++axis) {
       spacing.push_back(grid.spacing()[axis] * stride[axis]);
-      position.push_back(place_in_cell / stride[axis]);
+      position.push_back(place / stride[axis]);
     }
     file.edit([=, grid_unit = length_unit](h5::OutputFile& root) {
       const h5::Object mesh = root.open(path);
       mesh.set("geometry", "cartesian");
       mesh.set("dataOrder", "C");
-      mesh.set("axisLabels", axis_names);
+      mesh.set("axisLabels", axis_labels);
       mesh.set("gridSpacing", spacing);
       mesh.set("gridGlobalOffset", std::vector<double>(3));
       mesh.set("gridUnitSI", grid_unit);
@@ -131,8 +127,8 @@ void write_meshes(GatheredFile& file, const std::string& group, const SnapshotCo
   file.edit([group, problem](h5::OutputFile& root) { describe_solver(root.create_group(group), problem); });
   const SiUnits si{contents.reference_density};
   const MeshWriter writer{file, group, problem.grid, contents.field_stride, si.length()};
-  writer.write(fields.e, {{"E", axis_names, {1, 1, -3, -1}, si.electric()}});
-  writer.write(fields.b, {{"B", axis_names, {0, 1, -2, -1}, si.magnetic()}});
+  writer.write(fields.e, {{"E", axis_labels, {1, 1, -3, -1}, si.electric()}});
+  writer.write(fields.b, {{"B", axis_labels, {0, 1, -2, -1}, si.magnetic()}});
   if (!contents.species_moments) return;
   for (int species = 0; species < static_cast<int>(problem.species.size()); ++species) {
     writer.write(moments(species), moment_records(problem.species[species].name, si, problem.dt / 2));

@@ -55,7 +55,7 @@ class SpeciesWriter {
     const auto list = [&](const std::string& name, hid_t type, double unit) {
       file.create_list(path_ + name, type, chunk).set("unitSI", unit);
     };
-    for (const std::string& axis : axis_names) {
+    for (const std::string& axis : axis_labels) {
       list("/position/" + axis, H5T_NATIVE_DOUBLE, si_.length());
       list("/momentum/" + axis, H5T_NATIVE_DOUBLE, mass() * SiUnits::mass * SiUnits::speed);
     }
@@ -82,8 +82,8 @@ class SpeciesWriter {
       file.dataset(path_ + name).append(type, values, ids.size());
     };
     for (int axis = 0; axis < 3; ++axis) {
-      add("/position/" + axis_names[axis], H5T_NATIVE_DOUBLE, position[axis].data());
-      add("/momentum/" + axis_names[axis], H5T_NATIVE_DOUBLE, velocity[axis].data());
+      add("/position/" + axis_labels[axis], H5T_NATIVE_DOUBLE, position[axis].data());
+      add("/momentum/" + axis_labels[axis], H5T_NATIVE_DOUBLE, velocity[axis].data());
     }
     add("/weighting", H5T_NATIVE_DOUBLE, weighting.data());
     add("/id", H5T_NATIVE_UINT64, ids.data());
@@ -102,7 +102,7 @@ class SpeciesWriter {
     species.set("particleInterpolation", "uniform");
     species.set("particleSmoothing", "none");
 
-    for (const std::string& axis : axis_names) {
+    for (const std::string& axis : axis_labels) {
       create_constant(species, "positionOffset/" + axis, 0, si_.length(), count);
     }
     const double sign = std::copysign(1.0, charge_to_mass_);
@@ -138,8 +138,8 @@ class SpeciesWriter {
     single("numParticles", H5T_NATIVE_UINT64, count, 1);
     single("numParticlesOffset", H5T_NATIVE_UINT64, std::uint64_t{0}, 1);
     for (int axis = 0; axis < 3; ++axis) {
-      single("offset/" + axis_names[axis], H5T_NATIVE_DOUBLE, 0.0, si_.length());
-      single("extent/" + axis_names[axis], H5T_NATIVE_DOUBLE, grid_.length[axis], si_.length());
+      single("offset/" + axis_labels[axis], H5T_NATIVE_DOUBLE, 0.0, si_.length());
+      single("extent/" + axis_labels[axis], H5T_NATIVE_DOUBLE, grid_.length[axis], si_.length());
     }
     for (const char* name : {"numParticles", "numParticlesOffset"})
       set_dimension(file.open(patches + name), {});
@@ -159,8 +159,7 @@ class SpeciesWriter {
 
 /// A list's last chunk is part empty, so chunks are a small share of the expected length.
 hsize_t chunk_length(const SnapshotContents& contents, const Context& context, const Particles& particles) {
-  std::uint64_t total = particles.size;
-  context.communicator().sum(std::span(&total, 1));
+  const std::uint64_t total = context.communicator().sum_of(particles.size);
   const std::uint64_t expected = total / contents.particle_stride / context.problem().species.size();
   return std::clamp<hsize_t>(expected / 16 + 1, 32, hsize_t{1} << 20);
 }

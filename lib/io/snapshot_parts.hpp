@@ -1,12 +1,13 @@
 // The two halves of a snapshot, for snapshot.cpp. `group` is the path of the half's group in the file.
 #pragma once
 
+#include "lib/core/names.hpp"
 #include "lib/io/gathered_file.hpp"
 #include "lib/io/snapshot.hpp"
 
 namespace semipic {
 
-inline const std::vector<std::string> axis_names{"x", "y", "z"};
+inline const std::vector<std::string> axis_labels(axis_names.begin(), axis_names.end());
 
 /// Sets `unitDimension` from the leading powers of length, mass, time and current.
 inline void set_dimension(const h5::Object& record, std::vector<double> powers) {

@@ -5,13 +5,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "lib/core/box.hpp"
+#include "lib/core/names.hpp"
+
 namespace semipic {
 namespace {
 
 /// Admits a spacing that was stored in FP32.
 constexpr double spacing_tolerance = 1e-6;
-
-char letter_of(int axis) { return static_cast<char>('x' + axis); }
 
 }  // namespace
 
@@ -46,19 +47,18 @@ void StoredMesh::find_axes(const h5::Object& mesh, const Grid& grid) {
     origin_[axis] = offset[i] * scale;
     if (!(std::abs(spacing[i] * scale / grid.spacing()[axis] - 1) < spacing_tolerance)) {
       file_.refuse(fmt::format("spaces {} by {:.9g} along {}, but the case's grid has {:.9g}", name_,
-                               spacing[i] * scale, letter_of(axis), grid.spacing()[axis]));
+                               spacing[i] * scale, axis_names[axis], grid.spacing()[axis]));
     }
   }
   for (int axis = 0; axis < 3; ++axis) {
     if (grid.cells[axis] > 1 && std::count(axes_.begin(), axes_.end(), axis) == 0) {
-      file_.refuse(fmt::format("gives {} no axis {}, but the case's grid has one", name_, letter_of(axis)));
+      file_.refuse(fmt::format("gives {} no axis {}, but the case's grid has one", name_, axis_names[axis]));
     }
   }
 }
 
 void StoredMesh::check_points(const RecordComponent& component, const Grid& grid, Location location) const {
-  const bool on_nodes = location == Location::node;
-  const Int3 points = on_nodes ? grid.nodes() : grid.cells;
+  const Int3 points = grid.points(location);
   const std::vector<double> position = component.object().numbers("position");
   if (component.shape().size() != axes_.size() || position.size() != axes_.size()) {
     file_.refuse(fmt::format("gives {} another number of dimensions than of axisLabels", name_));
@@ -67,11 +67,11 @@ void StoredMesh::check_points(const RecordComponent& component, const Grid& grid
     const int axis = axes_[i];
     if (component.shape()[i] != static_cast<hsize_t>(points[axis])) {
       file_.refuse(fmt::format("has {} points of {} along {}, but the case's grid has {}",
-                               component.shape()[i], name_, letter_of(axis), points[axis]));
+                               component.shape()[i], name_, axis_names[axis], points[axis]));
     }
-    if (grid.nodes()[axis] > 1 && position[i] != (on_nodes ? 0 : 0.5)) {
+    if (grid.nodes()[axis] > 1 && position[i] != place_in_cell(location)) {
       file_.refuse(fmt::format("staggers {} otherwise than semipic, which needs it at the {}", name_,
-                               on_nodes ? "nodes" : "cell centres"));
+                               location == Location::node ? "nodes" : "cell centres"));
     }
   }
 }
@@ -88,15 +88,11 @@ HostField StoredMesh::read(Int3 first, Int3 extent) const {
     if (!std::all_of(values.begin(), values.end(), [](double value) { return std::isfinite(value); })) {
       file_.refuse(fmt::format("has a value of {} that is not finite", name_));
     }
-    for (Int3 p; p.x < extent.x; ++p.x) {
-      for (p.y = 0; p.y < extent.y; ++p.y) {
-        for (p.z = 0; p.z < extent.z; ++p.z) {
-          std::size_t index = 0;
-          for (const int axis : axes_) index = index * extent[axis] + p[axis];
-          box(component, first + p) = values[index];
-        }
-      }
-    }
+    for_each_point(extent, [&](Int3 p) {
+      std::size_t index = 0;
+      for (const int axis : axes_) index = index * extent[axis] + p[axis];
+      box(component, first + p) = values[index];
+    });
   }
   return box;
 }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "lib/core/names.hpp"
 #include "lib/physics/mover.hpp"
 
 namespace semipic {
@@ -43,7 +44,7 @@ StoredSpecies::StoredSpecies(const OpenPmdReader& file, const Problem& problem, 
   charge_ = column("charge", "", SiUnits::charge, std::copysign(1.0, charge_to_mass));
   mass_ = column("mass", "", SiUnits::mass, 1 / std::abs(charge_to_mass));
   for (int axis = 0; axis < 3; ++axis) {
-    const std::string name(1, static_cast<char>('x' + axis));
+    const std::string name(axis_names[axis]);
     position_[axis] = column("position", name, si.length(), origin[axis] + problem.grid.length[axis] / 2);
     offset_[axis] = column("positionOffset", name, si.length(), 0);
     momentum_[axis] = column("momentum", name, SiUnits::mass * SiUnits::speed, 0);

@@ -1,10 +1,12 @@
-// Each rank is a process of the trace. Spans keep the device's clock, and each step's end is tied to the
-// host's.
+// Each rank is a process of the trace.
+// Spans keep the device's clock, and each step's end is tied to the host's.
 #include "lib/io/timeline.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+
+#include "lib/comm/typed_messages.hpp"
 
 namespace semipic {
 namespace {
@@ -15,20 +17,6 @@ constexpr double microseconds_per_second = 1e6;
 
 std::string name_event(int rank) {
   return fmt::format(R"({{"name":"process_name","ph":"M","pid":{0},"args":{{"name":"rank {0}"}}}})", rank);
-}
-
-std::string receive_text(const Communicator& communicator, int from) {
-  std::size_t size = 0;
-  communicator.receive(std::as_writable_bytes(std::span(&size, 1)), from);
-  std::string text(size, ' ');
-  communicator.receive(std::as_writable_bytes(std::span(text)), from);
-  return text;
-}
-
-void send_text(const Communicator& communicator, const std::string& text, int to) {
-  const std::size_t size = text.size();
-  communicator.send(std::as_bytes(std::span(&size, 1)), to);
-  communicator.send(std::as_bytes(std::span(text)), to);
 }
 
 }  // namespace
@@ -59,9 +47,10 @@ void Timeline::add(std::int64_t step, const std::vector<TimedSpan>& spans) {
 }
 
 void Timeline::write(const Path& path) const {
-  if (communicator_.rank() != 0) return send_text(communicator_, events_, 0);
+  if (communicator_.rank() != 0) return send_sequence(communicator_, events_, 0);
   std::string text = "{\"traceEvents\":[\n" + events_;
-  for (int rank = 1; rank < communicator_.size(); ++rank) text += ",\n" + receive_text(communicator_, rank);
+  for (int rank = 1; rank < communicator_.size(); ++rank)
+    text += ",\n" + receive_sequence<std::string>(communicator_, rank);
   write_atomically(path, text + "\n]}\n");
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "lib/core/box.hpp"
 #include "lib/exec/dispatch.hpp"
 #include "lib/maxwell/coefficients.hpp"
 #include "lib/maxwell/smoothing_kernels.hpp"
@@ -25,13 +26,6 @@ double curl_curl_entry(const Mesh& mesh, Real3 k, Int3 step, int i, int j) {
   const int a = (i + 1) % 3;
   const int b = (i + 2) % 3;
   return sum[i] * (k[a] * k[a] * second[a] * sum[b] + k[b] * k[b] * second[b] * sum[a]);
-}
-
-std::int64_t first_unknown(const Communicator& communicator, std::size_t unknowns) {
-  std::vector<std::uint64_t> counts(communicator.size());
-  counts[communicator.rank()] = unknowns;
-  communicator.sum(std::span(counts));
-  return std::accumulate(counts.begin(), counts.begin() + communicator.rank(), std::int64_t{0});
 }
 
 /// For each stored value of E, 1 + the number of the unknown that it copies; negative for an odd image, and 0
@@ -56,7 +50,8 @@ class Assembler {
         mesh_(mesh),
         mass_(mass),
         coefficients_(coefficients_of(context.problem())),
-        first_(first_unknown(context.communicator(), 3 * mesh.owned())),
+        first_(static_cast<std::int64_t>(
+            context.communicator().starts(3 * mesh.owned())[context.communicator().rank()])),
         numbers_(signed_numbers(context, mesh, first_)) {
     with_scalar(mass.scalar, [&]<class M>(M) {
       std::vector<M> values(mass.size());
@@ -68,11 +63,7 @@ class Assembler {
   SparseRows rows() {
     SparseRows matrix{{0}, {}, {}};
     for (int i = 0; i < 3; ++i) {
-      for (Int3 node; node.z < mesh_.nodes.z; ++node.z) {
-        for (node.y = 0; node.y < mesh_.nodes.y; ++node.y) {
-          for (node.x = 0; node.x < mesh_.nodes.x; ++node.x) add_row(node, i, matrix);
-        }
-      }
+      for_each_point_by_row(mesh_.nodes, [&](Int3 node) { add_row(node, i, matrix); });
     }
     return matrix;
   }
@@ -99,18 +90,13 @@ class Assembler {
   }
 
   void add_couplings(Int3 node, int i, int j) {
-    const Int3 reach = mesh_.reach;
-    for (Int3 step{0, 0, -reach.z}; step.z <= reach.z; ++step.z) {
-      for (step.y = -reach.y; step.y <= reach.y; ++step.y) {
-        for (step.x = -reach.x; step.x <= reach.x; ++step.x) {
-          const double number = number_at(node + step, j);
-          if (number == 0) continue;
-          const double value = curl_curl_entry(mesh_, coefficients_.curl, step, i, j) +
-                               coefficients_.plasma * mass_entry(node, step, 3 * i + j);
-          entries_.emplace_back(std::llround(std::abs(number)) - 1, number > 0 ? value : -value);
-        }
-      }
-    }
+    for_each_point(Int3{} - mesh_.reach, mesh_.reach + Int3{1, 1, 1}, [&](Int3 step) {
+      const double number = number_at(node + step, j);
+      if (number == 0) return;
+      const double value = curl_curl_entry(mesh_, coefficients_.curl, step, i, j) +
+                           coefficients_.plasma * mass_entry(node, step, 3 * i + j);
+      entries_.emplace_back(std::llround(std::abs(number)) - 1, number > 0 ? value : -value);
+    });
   }
 
   double mass_entry(Int3 node, Int3 step, int entry) const {

@@ -55,7 +55,7 @@ struct Step {
   }
 };
 
-struct Implementation final : ChebyshevKernels {
+struct Kernels final : ChebyshevKernels {
   void begin(Executor& exec, const Sweep& sweep, const CheapOperator& p,
              const ChebyshevStep& step) const override {
     for_each_site<float>(exec, sweep, Begin{p, step});
@@ -69,6 +69,6 @@ struct Implementation final : ChebyshevKernels {
 
 }  // namespace
 
-SEMIPIC_EXPORT_KERNELS(ChebyshevKernels, Implementation)
+SEMIPIC_EXPORT_KERNELS(ChebyshevKernels, Kernels)
 
 }  // namespace semipic

@@ -160,7 +160,7 @@ struct SumUp {
   }
 };
 
-struct Implementation final : FieldKernels {
+struct Kernels final : FieldKernels {
   void set_up(Executor& exec, const Problem& problem, const Mesh& mesh, const Fields& fields, Planes current,
               Vector guess, Vector rhs, Vector x) const override {
     with_scalar(fields.b.scalar(), [&](auto real) {
@@ -216,6 +216,6 @@ struct Implementation final : FieldKernels {
 
 }  // namespace
 
-SEMIPIC_EXPORT_KERNELS(FieldKernels, Implementation)
+SEMIPIC_EXPORT_KERNELS(FieldKernels, Kernels)
 
 }  // namespace semipic

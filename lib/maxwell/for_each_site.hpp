@@ -5,7 +5,7 @@
 #include "lib/exec/for_each.hpp"
 #include "lib/maxwell/site.hpp"
 
-#if defined(__CUDACC__) || defined(__HIPCC__)
+#ifdef SEMIPIC_COMPILING_FOR_GPU
 #include "lib/maxwell/for_each_site_gpu.hpp"
 #else
 #include "lib/maxwell/for_each_site_cpu.hpp"

@@ -184,7 +184,7 @@ void apply_with(Executor& exec, const Sweep& sweep, const Coefficients& k, Curre
                                      static_cast<T*>(e.data), x, y});
 }
 
-struct Implementation final : OperatorKernels {
+struct Kernels final : OperatorKernels {
   void pack(Executor& exec, const Field& mass, Shape shape, const PackedMass& packed) const override {
     with_scalar(mass.scalar(), [&](auto entry) {
       using M = decltype(entry);
@@ -226,6 +226,6 @@ struct Implementation final : OperatorKernels {
 
 }  // namespace
 
-SEMIPIC_EXPORT_KERNELS(OperatorKernels, Implementation)
+SEMIPIC_EXPORT_KERNELS(OperatorKernels, Kernels)
 
 }  // namespace semipic

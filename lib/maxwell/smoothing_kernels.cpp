@@ -37,7 +37,7 @@ void smooth_planes(Executor& exec, const Sweep& sweep, const Smoothing& smoothin
   with_filter<T>(smoothing, run);
 }
 
-struct Implementation final : SmoothingKernels {
+struct Kernels final : SmoothingKernels {
   void copy_unpinned(Executor& exec, const Sweep& sweep, Planes from, Planes to) const override {
     for_each_site<double>(exec, sweep, CopyUnpinned{from, to});
   }
@@ -51,6 +51,6 @@ struct Implementation final : SmoothingKernels {
 
 }  // namespace
 
-SEMIPIC_EXPORT_KERNELS(SmoothingKernels, Implementation)
+SEMIPIC_EXPORT_KERNELS(SmoothingKernels, Kernels)
 
 }  // namespace semipic

@@ -32,8 +32,7 @@ class LinearOperator {
   virtual void apply(Vector x, Vector y, const int* skip = nullptr) = 0;
   /// z ~ A^-1 r, by the Chebyshev preconditioner. It is linear only to FP32 rounding.
   virtual void precondition(Vector r, Vector z, const int* skip = nullptr) = 0;
-  /// An assembled approximation, with the same pattern at every step. It is A itself if there is no
-  /// smoothing.
+  /// An assembled approximation, with the same pattern at every step. Without smoothing it is A itself.
   virtual SparseRows assemble() = 0;
 };
 

@@ -118,8 +118,8 @@ struct StarFilter {
   }
 };
 
-/// Two passes of it at once, over 25 points. It needs two layers of ghosts or none, and an x axis that is not
-/// flat.
+/// Two passes of it at once, over 25 points.
+/// It needs two layers of ghosts or none, and an x axis that is not flat.
 template <class T>
 struct DoubleStarFilter {
   T centre, side;

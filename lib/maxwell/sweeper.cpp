@@ -8,10 +8,7 @@ namespace semipic {
 namespace {
 
 bool has_neighbours(const Layout& layout) {
-  for (int axis = 0; axis < 3; ++axis) {
-    if (layout.low[axis] == Edge::neighbour || layout.high[axis] == Edge::neighbour) return true;
-  }
-  return false;
+  return layout.has_neighbour(0) || layout.has_neighbour(1) || layout.has_neighbour(2);
 }
 
 /// Two passes at once save a launch and a trip through memory, but load more: a CPU takes 1.6 times as long.

@@ -1,5 +1,4 @@
-// Runs stencil kernels behind the halo exchange of their input, and the smoothing S, which is a chain of
-// them.
+// Runs stencil kernels behind the halo exchange of their input, and the smoothing S, a chain of them.
 #pragma once
 
 #include <array>

@@ -44,7 +44,7 @@ struct Residual {
   }
 };
 
-struct Implementation final : VectorKernels {
+struct Kernels final : VectorKernels {
   void combine(Executor& exec, double a, Vector x, double b, Vector y) const override {
     with_scalar(x.scalar, [&](auto from) {
       with_scalar(y.scalar, [&](auto to) {
@@ -71,6 +71,6 @@ struct Implementation final : VectorKernels {
 
 }  // namespace
 
-SEMIPIC_EXPORT_KERNELS(VectorKernels, Implementation)
+SEMIPIC_EXPORT_KERNELS(VectorKernels, Kernels)
 
 }  // namespace semipic

@@ -6,23 +6,6 @@
 
 namespace semipic {
 
-/// 1 / x for x >= 1, to within rounding. On NVIDIA this skips the division's branch for subnormal numbers.
-template <class Real>
-SEMIPIC_HD Real reciprocal(Real x) {
-#ifdef __CUDA_ARCH__
-  if constexpr (sizeof(Real) == sizeof(double)) {
-    double guess;  // good to 20 bits
-    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
-    const double error = fma(-x, guess, 1.0);
-    return fma(guess, fma(error, error, error), guess);
-  } else {
-    return __frcp_rn(x);
-  }
-#else
-  return 1 / x;
-#endif
-}
-
 template <class Real>
 struct Tensor {
   Real entry[9];  ///< row by row

@@ -27,10 +27,8 @@ class Simulation {
 
   /// Prepares the fields, then sorts and deposits the particles for the first solve.
   void start();
-  /// In place of `start`, when `carried_arrays` have been restored and the particles added in storage order
-  /// under the same plan and decomposition.
-  void resume() {}
-  /// With the particles, all that a bit-exact restart needs.
+  /// With the particles, all that a bit-exact restart needs. Restoring them, and adding the particles in
+  /// storage order under the same plan and decomposition, takes the place of `start`.
   std::vector<Array<std::byte>*> carried_arrays();
 
   /// One step, timed in `context().timers()`. If the solve does not converge, the state stays at step n.

@@ -1,9 +1,9 @@
 // From a Case back to JSON, with nothing left to a default.
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "lib/setup/case_sections.hpp"
-#include "lib/setup/diagnostics_input.hpp"
 
 namespace semipic {
 namespace {
@@ -35,8 +35,8 @@ Json json_of(const VectorProfile& profile, double ampere_share = 0) {
 Json json_of(const Grid& grid) {
   Json boundaries;
   for (int axis = 0; axis < 3; ++axis) {
-    const Json low = boundary_names[static_cast<int>(grid.boundaries[axis][0])];
-    const Json high = boundary_names[static_cast<int>(grid.boundaries[axis][1])];
+    const Json low = name_of(grid.boundaries[axis][0]);
+    const Json high = name_of(grid.boundaries[axis][1]);
     boundaries[std::string(axis_names[axis])] = low == high ? low : Json::array({low, high});
   }
   return {{"cells", json_of(grid.cells)}, {"length", json_of(grid.length)}, {"boundaries", boundaries}};
@@ -116,6 +116,56 @@ Json json_of(const Guards& guards) {
   return {{"energy_drift", !drift ? Json("auto") : std::isinf(*drift) ? Json("off") : Json(*drift)}};
 }
 
+/// Adds the keys of one type of diagnostic.
+struct Describe {
+  using Kind = AxisReduction::Kind;
+
+  const Problem& problem;
+  Json& json;
+
+  void operator()(FieldEnergyRequest /*request*/) const { json["type"] = "field_energy"; }
+  void operator()(BulkRequest request) const { json["type"] = bulk_names[static_cast<int>(request)]; }
+
+  void operator()(const ProjectionRequest& request) const {
+    const bool fourier = std::ranges::count(request.axes, Kind::fourier, &AxisReduction::kind) > 0;
+    json["type"] = fourier ? "modes" : "average";
+    for (const MeshQuantity& quantity : request.quantities) json["quantities"].push_back(quantity.name);
+    for (int axis = 0; axis < 3; ++axis) {
+      const AxisReduction& reduction = request.axes[axis];
+      const std::string name(axis_names[axis]);
+      if (reduction.kind == Kind::fourier) json["modes"][name] = reduction.modes;
+      if (reduction.kind == Kind::slice) json["at"][name] = reduction.position;
+      if (reduction.kind == Kind::mean && !fourier) json["over"].push_back(name);
+      if (!fourier) json["stride"].push_back(reduction.stride);
+    }
+  }
+
+  void operator()(const HistogramRequest& request) const {
+    json["type"] = "histogram";
+    json["origin"] = {request.origin.x, request.origin.y, request.origin.z};
+    for (const int species : request.species) json["species"].push_back(problem.species[species].name);
+    for (const HistogramAxis& axis : request.axes) {
+      json["axes"].push_back({{"of", coordinate_names[static_cast<int>(axis.coordinate)]},
+                              {"bins", axis.bins},
+                              {"range", {axis.low, axis.high}}});
+    }
+  }
+};
+
+Json diagnostics_json(const std::vector<DiagnosticRequest>& requests, const Problem& problem) {
+  Json list = Json::array();
+  for (const DiagnosticRequest& request : requests) {
+    Json json{{"name", request.name}};
+    std::visit(Describe{problem, json}, request.what);
+    json["every"] = request.every;
+    if (request.last_step >= 0) json["until"] = request.last_step;
+    if (!request.steps.empty()) json["steps"] = request.steps;
+    if (request.digits > 0) json["digits"] = request.digits;
+    list.push_back(std::move(json));
+  }
+  return list;
+}
+
 }  // namespace
 
 Json resolved_json(const Case& setup) {
@@ -127,7 +177,7 @@ Json resolved_json(const Case& setup) {
                   {"steps", setup.steps},
                   {"theta", problem.theta},
                   {"wall_limit_seconds", setup.wall_limit_seconds}};
-  json["shape"] = shape_names[static_cast<int>(problem.shape)];
+  json["shape"] = name_of(problem.shape);
   json["smoothing"] = json_of(problem.smoothing);
   json["fields"] = {{"E", json_of(setup.fields.e)},
                     {"B", json_of(setup.fields.b)},

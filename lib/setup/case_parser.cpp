@@ -8,13 +8,11 @@
 
 #include "lib/core/error.hpp"
 #include "lib/setup/case_sections.hpp"
-#include "lib/setup/diagnostics_input.hpp"
 #include "lib/setup/overrides.hpp"
 
 namespace semipic {
 namespace {
 
-constexpr std::int64_t most_steps = std::int64_t{1} << 53;
 constexpr double infinity = std::numeric_limits<double>::infinity();
 /// Cell numbers and particle ids are 64-bit integers.
 constexpr double largest_count = 0x1p62;
@@ -44,7 +42,7 @@ Grid parse_grid(const Input& input) {
         fmt::format("gives a cell volume of {}, which is out of range", grid.cell_volume()));
   }
   if (const auto boundaries = keys.find("boundaries")) {
-    const InputObject axes = boundaries->object({axis_names.begin(), axis_names.end()});
+    const InputObject axes = boundaries->object(as_names(axis_names));
     for (int axis = 0; axis < 3; ++axis) {
       if (const auto ends = axes.find(axis_names[axis])) grid.boundaries[axis] = parse_boundary(*ends);
     }

@@ -4,20 +4,23 @@
 #include <array>
 #include <string_view>
 
+#include "lib/core/names.hpp"
 #include "lib/setup/case.hpp"
 #include "lib/setup/input.hpp"
 
 namespace semipic {
 
 // In the order of their enumerations.
-inline constexpr std::array<std::string_view, 3> axis_names{"x", "y", "z"};
-inline constexpr std::array<std::string_view, 3> boundary_names{"periodic", "pec", "pmc"};
-inline constexpr std::array<std::string_view, 2> shape_names{"cic", "tsc"};
 inline constexpr std::array<std::string_view, 3> loading_names{"random", "lattice", "quiet"};
+inline constexpr std::array<std::string_view, 9> coordinate_names{"x",  "y",  "z",  "r",    "vx",
+                                                                  "vy", "vz", "vr", "speed"};
+inline constexpr std::array<std::string_view, 3> bulk_names{"momentum", "temperature", "width"};
+
+inline constexpr std::int64_t most_steps = std::int64_t{1} << 53;
 
 template <class Enum, std::size_t size>
 Enum parse_enum(const Input& input, const std::array<std::string_view, size>& names) {
-  return static_cast<Enum>(input.one_of({names.begin(), names.end()}));
+  return static_cast<Enum>(input.one_of(as_names(names)));
 }
 
 /// Evaluates the constants in the order of their dependencies. A cycle is refused by name.
@@ -29,6 +32,8 @@ VectorProfile parse_vector_profile(const Input& input, const Names& other_keys =
 
 /// Fills `setup.species` and `setup.problem.species`. The grid and `initial_state` are known.
 void parse_species(const Input& input, Case& setup);
+
+std::vector<DiagnosticRequest> parse_diagnostics(const Input& list, const Problem& problem);
 
 /// The `strategy`, `solver` and `parallel` sections of the whole case.
 Choice parse_choice(const InputObject& root);

@@ -15,7 +15,7 @@ constexpr double interpolation_tolerance = 0.02;
 Samples checked_samples(const Formula& formula, Sign sign, const Points& points) {
   Samples samples = ScalarProfile(formula).sample(points);
   if (sign == Sign::any) return samples;
-  for_each_point(samples.extent, [&](Int3 point) {
+  for_each_point_by_row(samples.extent, [&](Int3 point) {
     if (samples(point) >= 0) return;
     refuse_value(formula, samples(point), {points[0][point.x], points[1][point.y], points[2][point.z]});
   });
@@ -56,14 +56,14 @@ CellProfile::CellProfile(const Formula& formula, Sign sign, const Grid& grid, co
 CellProfile::Verdict CellProfile::judge(Int3 cell, const Samples& probes, Sign sign) const {
   Verdict verdict;
   double largest = 0;
-  for_each_point({2, 2, 2}, [&](Int3 corner) {
+  for_each_point_by_row({2, 2, 2}, [&](Int3 corner) {
     const Int3 point = 2 * cell + corner;
     verdict.nonzero += static_cast<int>(samples_(point) != 0) + static_cast<int>(probes(point) != 0);
     largest = std::max(largest, std::abs(probes(point)));
   });
   if (verdict.nonzero == 0) return verdict;
   const ProfileView interpolated = view_of(samples_, samples_.values.data());
-  for_each_point({2, 2, 2}, [&](Int3 corner) {
+  for_each_point_by_row({2, 2, 2}, [&](Int3 corner) {
     const double guess = interpolated(cell, vec_cast<double>(corner));
     const double truth = probes(2 * cell + corner);
     // An interpolant that is positive at the corners is so throughout the cell.

@@ -28,8 +28,7 @@ class CellProfile {
   double peak() const { return peak_; }
   /// The share of a cell's samples that are not 0. Cells count from the range's first.
   double filled(Int3 cell) const { return verdict(cell).nonzero / double{samples_per_cell}; }
-  /// True where a step or a sharp bend lies in the cell, so that the formula must be evaluated for each
-  /// particle.
+  /// True where a step or a sharp bend lies in the cell, so that each particle must evaluate the formula.
   bool rough(Int3 cell) const { return verdict(cell).rough; }
 
  private:

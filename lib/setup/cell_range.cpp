@@ -30,7 +30,7 @@ std::vector<CellRange> CellRange::split(std::int64_t most) const {
     most /= count_[axis];
   }
   std::vector<CellRange> parts;
-  for_each_point(pieces, [&](Int3 number) {
+  for_each_point_by_row(pieces, [&](Int3 number) {
     CellRange& part = parts.emplace_back(*this);
     for (int axis = 0; axis < 3; ++axis) {
       const int skipped = number[axis] * piece[axis];

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "lib/core/box.hpp"
 #include "lib/core/grid.hpp"
 
 namespace semipic {
@@ -22,8 +23,7 @@ class CellRange {
   int cell(int axis, int i) const { return static_cast<int>(start_[axis] + i * step_[axis]); }
   Int3 first() const { return {cell(0, 0), cell(1, 0), cell(2, 0)}; }
 
-  /// About `most` cells or fewer, evenly spread from end to end, and one along each axis that is not
-  /// `varying`.
+  /// At most about `most` cells, spread from end to end, and one along each axis that is not `varying`.
   CellRange thinned(Vec3<bool> varying, std::int64_t most) const;
   /// Pieces of at most `most` cells that follow one another with x fastest.
   std::vector<CellRange> split(std::int64_t most) const;
@@ -35,15 +35,5 @@ class CellRange {
   Real3 step_{1, 1, 1};
   Int3 count_;
 };
-
-/// Calls `body(point)` for each point of a box, x fastest.
-template <class Body>
-void for_each_point(Int3 extent, Body&& body) {
-  for (int z = 0; z < extent.z; ++z) {
-    for (int y = 0; y < extent.y; ++y) {
-      for (int x = 0; x < extent.x; ++x) body(Int3{x, y, z});
-    }
-  }
-}
 
 }  // namespace semipic

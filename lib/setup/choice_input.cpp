@@ -1,5 +1,4 @@
-// The `strategy`, `solver` and `parallel` sections of a case file. Names are checked later, against the
-// registry.
+// The `strategy`, `solver` and `parallel` sections of a case file. `resolve` checks the names later.
 #include "lib/setup/case_sections.hpp"
 
 namespace semipic {

@@ -1,11 +1,10 @@
 // The `diagnostics` list of a case, as docs/diagnostics.md describes it.
-#include "lib/setup/diagnostics_input.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
+#include "lib/diagnostics/row_length.hpp"
+#include "lib/setup/case_sections.hpp"
 #include "lib/setup/spelling.hpp"
 
 namespace semipic {
@@ -14,11 +13,7 @@ namespace {
 using Kind = AxisReduction::Kind;
 
 constexpr std::int64_t most_values_per_row = 1 << 22;
-constexpr std::int64_t latest_step = std::int64_t{1} << 53;
 constexpr std::size_t longest_name = 100;
-const Names axis_names{"x", "y", "z"};
-const Names coordinate_names{"x", "y", "z", "r", "vx", "vy", "vz", "vr", "speed"};
-const Names bulk_names{"momentum", "temperature", "width"};
 const Names type_names{"momentum", "temperature", "width", "field_energy", "average", "modes", "histogram"};
 
 std::vector<Input> filled_list(const Input& input) {
@@ -51,8 +46,8 @@ std::vector<MeshQuantity> parse_quantities(const Input& list, const Problem& pro
     for (const auto name : planes)
       known.push_back({fmt::format("{}.{}", owner, name), source, species, plane++});
   };
-  add("E", axis_names, MeshQuantity::Source::electric, 0);
-  add("B", axis_names, MeshQuantity::Source::magnetic, 0);
+  add("E", as_names(axis_names), MeshQuantity::Source::electric, 0);
+  add("B", as_names(axis_names), MeshQuantity::Source::magnetic, 0);
   for (int s = 0; s < std::ssize(problem.species); ++s) {
     add(problem.species[s].name,
         {"density", "current.x", "current.y", "current.z", "pressure.xx", "pressure.xy", "pressure.xz",
@@ -85,7 +80,7 @@ std::vector<int> parse_mode_numbers(const Input& input, int cells) {
 }
 
 void parse_modes(const Input& input, const Grid& grid, ProjectionRequest& request) {
-  const InputObject modes = input.object(axis_names);
+  const InputObject modes = input.object(as_names(axis_names));
   if (input.members().empty()) input.fail("give the mode numbers along x, y or z");
   for (int axis = 0; axis < 3; ++axis) {
     const auto numbers = modes.find(axis_names[axis]);
@@ -95,7 +90,7 @@ void parse_modes(const Input& input, const Grid& grid, ProjectionRequest& reques
 }
 
 void parse_slices(const Input& input, const Grid& grid, Kind free_kind, ProjectionRequest& request) {
-  const InputObject at = input.object(axis_names);
+  const InputObject at = input.object(as_names(axis_names));
   for (int axis = 0; axis < 3; ++axis) {
     const auto position = at.find(axis_names[axis]);
     if (!position) continue;
@@ -127,26 +122,20 @@ ProjectionRequest parse_projection(const Input& item, const InputObject& keys, c
   ProjectionRequest request{parse_quantities(keys.at("quantities"), problem)};
   if (fourier) parse_modes(keys.at("modes"), problem.grid, request);
   if (const auto over = keys.find("over")) {
-    for (const Input& axis : over->list()) request.axes[axis.one_of(axis_names)].kind = Kind::mean;
+    for (const Input& axis : over->list()) request.axes[axis.one_of(as_names(axis_names))].kind = Kind::mean;
   }
   if (const auto at = keys.find("at"))
     parse_slices(*at, problem.grid, fourier ? Kind::mean : Kind::keep, request);
   if (const auto stride = keys.find("stride")) parse_stride(*stride, request);
 
-  double values = static_cast<double>(request.quantities.size()) * (fourier ? 2 : 1);
-  for (int axis = 0; axis < 3; ++axis) {
-    const AxisReduction& reduction = request.axes[axis];
-    if (reduction.kind == Kind::keep) values *= (problem.grid.nodes()[axis] - 1) / reduction.stride + 1;
-    if (reduction.kind == Kind::fourier) values *= static_cast<double>(reduction.modes.size());
-  }
-  limit_row(item, values);
+  limit_row(item, row_length(request, problem));
   return request;
 }
 
 /// The range of x, y or z defaults to the box.
 HistogramAxis parse_histogram_axis(const Input& input, const Grid& grid) {
   const InputObject keys = input.object({"of", "bins", "range"});
-  const int index = static_cast<int>(keys.at("of").one_of(coordinate_names));
+  const int index = static_cast<int>(keys.at("of").one_of(as_names(coordinate_names)));
   HistogramAxis axis{static_cast<Coordinate>(index), keys.at("bins").count(1)};
   if (index < 3 && !keys.find("range")) return {axis.coordinate, axis.bins, 0, grid.length[index]};
   constexpr double largest = 1e100;
@@ -163,23 +152,21 @@ HistogramRequest parse_histogram(const Input& item, const InputObject& keys, con
   HistogramRequest request{parse_choices(keys.at("species"), species)};
   const auto origin = keys.find("origin");
   request.origin = origin ? origin->vector() : 0.5 * problem.grid.length;
-  auto values = static_cast<double>(request.species.size());
   for (const Input& axis : filled_list(keys.at("axes"))) {
     if (request.axes.size() == most_histogram_axes) axis.fail("a histogram has at most three axes");
     request.axes.push_back(parse_histogram_axis(axis, problem.grid));
-    values *= request.axes.back().bins;
   }
-  limit_row(item, values);
+  limit_row(item, row_length(request, problem));
   return request;
 }
 
 void parse_schedule(const InputObject& keys, DiagnosticRequest& request) {
   if (const auto steps = keys.find("steps")) {
-    for (const Input& step : steps->list()) request.steps.push_back(step.integer(0, latest_step));
+    for (const Input& step : steps->list()) request.steps.push_back(step.integer(0, most_steps));
     request.every = 0;
   }
-  if (const auto every = keys.find("every")) request.every = every->integer(0, latest_step);
-  if (const auto until = keys.find("until")) request.last_step = until->integer(0, latest_step);
+  if (const auto every = keys.find("every")) request.every = every->integer(0, most_steps);
+  if (const auto until = keys.find("until")) request.last_step = until->integer(0, most_steps);
   if (const auto digits = keys.find("digits")) request.digits = digits->count(1, 17);
 }
 
@@ -209,39 +196,6 @@ DiagnosticRequest parse_request(const Input& item, const Problem& problem) {
   return request;
 }
 
-struct Describe {
-  const Problem& problem;
-  Json& json;
-
-  void operator()(FieldEnergyRequest /*request*/) const { json["type"] = "field_energy"; }
-  void operator()(BulkRequest request) const { json["type"] = bulk_names[static_cast<int>(request)]; }
-
-  void operator()(const ProjectionRequest& request) const {
-    const bool fourier = std::ranges::count(request.axes, Kind::fourier, &AxisReduction::kind) > 0;
-    json["type"] = fourier ? "modes" : "average";
-    for (const MeshQuantity& quantity : request.quantities) json["quantities"].push_back(quantity.name);
-    for (int axis = 0; axis < 3; ++axis) {
-      const AxisReduction& reduction = request.axes[axis];
-      const std::string name(axis_names[axis]);
-      if (reduction.kind == Kind::fourier) json["modes"][name] = reduction.modes;
-      if (reduction.kind == Kind::slice) json["at"][name] = reduction.position;
-      if (reduction.kind == Kind::mean && !fourier) json["over"].push_back(name);
-      if (!fourier) json["stride"].push_back(reduction.stride);
-    }
-  }
-
-  void operator()(const HistogramRequest& request) const {
-    json["type"] = "histogram";
-    json["origin"] = {request.origin.x, request.origin.y, request.origin.z};
-    for (const int species : request.species) json["species"].push_back(problem.species[species].name);
-    for (const HistogramAxis& axis : request.axes) {
-      json["axes"].push_back({{"of", coordinate_names[static_cast<int>(axis.coordinate)]},
-                              {"bins", axis.bins},
-                              {"range", {axis.low, axis.high}}});
-    }
-  }
-};
-
 }  // namespace
 
 std::vector<DiagnosticRequest> parse_diagnostics(const Input& list, const Problem& problem) {
@@ -257,20 +211,6 @@ std::vector<DiagnosticRequest> parse_diagnostics(const Input& list, const Proble
     requests.push_back(std::move(request));
   }
   return requests;
-}
-
-Json diagnostics_json(const std::vector<DiagnosticRequest>& requests, const Problem& problem) {
-  Json list = Json::array();
-  for (const DiagnosticRequest& request : requests) {
-    Json json{{"name", request.name}};
-    std::visit(Describe{problem, json}, request.what);
-    json["every"] = request.every;
-    if (request.last_step >= 0) json["until"] = request.last_step;
-    if (!request.steps.empty()) json["steps"] = request.steps;
-    if (request.digits > 0) json["digits"] = request.digits;
-    list.push_back(std::move(json));
-  }
-  return list;
 }
 
 }  // namespace semipic

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -16,6 +17,8 @@ namespace semipic {
 
 class InputObject;
 using Names = std::vector<std::string_view>;
+
+inline Names as_names(std::span<const std::string_view> words) { return {words.begin(), words.end()}; }
 
 /// A value and its path. The document and the constants outlive it.
 class Input {

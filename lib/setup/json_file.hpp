@@ -1,5 +1,4 @@
-// Reads JSON as people save it: comments, trailing commas, a byte-order mark, UTF-16. Objects keep their
-// order.
+// Reads JSON as people save it: comments, trailing commas, a byte-order mark, UTF-16. Keys stay in order.
 #pragma once
 
 #include <cstddef>

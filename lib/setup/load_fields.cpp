@@ -17,11 +17,11 @@ void add_to(HostField& field, int component, const Value& value) {
   }
 }
 
-/// `fraction` is the points' place in their cells.
-HostField sample_field(const VectorProfile& vector, const Grid& grid, const CellRange& range,
-                       double fraction) {
+HostField sample_field(const VectorProfile& vector, const Grid& grid, const Layout& layout,
+                       Location location) {
+  const CellRange range(layout.first, layout.owned(location));
   HostField field(range.count(), 3, range.first());
-  const Points points = range.points(grid, {fraction});
+  const Points points = range.points(grid, {place_in_cell(location)});
   for (int component = 0; component < 3; ++component) {
     const ScalarProfile profile(vector, component, grid);
     if (!profile.zero()) add_to(field, component, profile.sample(points));
@@ -34,8 +34,8 @@ double edge_difference(const Samples& nodal, Int3 cell, int axis) {
   Int3 along;
   along[axis] = 1;
   double sum = 0;
-  for_each_point(Int3{2, 2, 2} - along,
-                 [&](Int3 edge) { sum += nodal(cell + edge + along) - nodal(cell + edge); });
+  for_each_point_by_row(Int3{2, 2, 2} - along,
+                        [&](Int3 edge) { sum += nodal(cell + edge + along) - nodal(cell + edge); });
   return sum / 4;
 }
 
@@ -59,8 +59,8 @@ void add_curl(const VectorProfile& potential, const Grid& grid, HostField& b) {
 void load_fields(const Case& setup, const Context& context, Fields& fields) {
   const Grid& grid = setup.problem.grid;
   const Layout& layout = context.layout();
-  fields.e.upload(sample_field(setup.fields.e, grid, {layout.first, layout.nodes}, 0));
-  HostField b = sample_field(setup.fields.b, grid, {layout.first, layout.cells}, 0.5);
+  fields.e.upload(sample_field(setup.fields.e, grid, layout, Location::node));
+  HostField b = sample_field(setup.fields.b, grid, layout, Location::cell);
   add_curl(setup.fields.a, grid, b);
   fields.b.upload(b);
 }

@@ -21,7 +21,7 @@ std::uint64_t chunk_records(const Case& setup, std::uint64_t particles) {
 }
 
 /// Cells of one species that hold particles.
-struct Batch {
+struct Patch {
   int species;
   CellRange cells;
 };
@@ -29,7 +29,7 @@ struct Batch {
 /// The particles that each bin will get, and where they start.
 struct Census {
   std::vector<Slot> expected;
-  std::vector<Batch> occupied;
+  std::vector<Patch> occupied;
   std::uint64_t particles = 0;
 };
 
@@ -39,7 +39,7 @@ void expect_in_cell(const BinGrid& grid, Int3 cell, int species, int count, std:
   const int reach = grid.box.shape == Shape::cic ? 1 : 2;
   const int shares = reach * reach * reach;
   int turn = 0;
-  for_each_point({reach, reach, reach}, [&](Int3 corner) {
+  for_each_point_by_row({reach, reach, reach}, [&](Int3 corner) {
     Int3 bin = cell + corner;
     for (int axis = 0; axis < 3; ++axis) bin[axis] = bin[axis] == grid.cells[axis] ? 0 : bin[axis];
     expected[std::size_t{grid.number_of(bin)} * grid.species + species] +=
@@ -58,7 +58,7 @@ Census take_census(const Case& setup, const Layout& layout, const BinGrid& grid)
       if (density.peak() == 0) continue;
       census.occupied.push_back({index, cells});
       const Int3 first = cells.first() - layout.first;
-      for_each_point(cells.count(), [&](Int3 cell) {
+      for_each_point_by_row(cells.count(), [&](Int3 cell) {
         if (density.filled(cell) == 0) return;
         expect_in_cell(grid, first + cell, index, species.particles_per_cell, census.expected);
         census.particles += species.particles_per_cell;
@@ -88,23 +88,23 @@ class Chunks {
  public:
   Chunks(const Case& setup, const Census& census, Executor& exec)
       : setup_(setup), exec_(exec), records_(exec, chunk_records(setup, census.particles)) {
-    for (const Batch& batch : census.occupied) {
-      const std::size_t cells = records_.size() / setup.species[batch.species].particles_per_cell;
-      for (const CellRange& part : batch.cells.split(static_cast<std::int64_t>(cells))) {
-        batches_.push_back({batch.species, part});
+    for (const Patch& patch : census.occupied) {
+      const std::size_t cells = records_.size() / setup.species[patch.species].particles_per_cell;
+      for (const CellRange& part : patch.cells.split(static_cast<std::int64_t>(cells))) {
+        patches_.push_back({patch.species, part});
       }
     }
   }
 
-  bool done() const { return next_ == batches_.size(); }
+  bool done() const { return next_ == patches_.size(); }
 
   /// Valid until the next call. Empty once done.
   RecordSpan next() {
     std::size_t size = 0;
     for (; !done(); ++next_) {
-      const auto& [species, cells] = batches_[next_];
+      const auto& [species, cells] = patches_[next_];
       if (size + cells.size() * setup_.species[species].particles_per_cell > records_.size()) break;
-      if (next_ == 0 || batches_[next_ - 1].species != species) loader_.emplace(setup_, species, exec_);
+      if (next_ == 0 || patches_[next_ - 1].species != species) loader_.emplace(setup_, species, exec_);
       size += loader_->generate(cells, records_.data() + size);
     }
     return {records_.data(), size};
@@ -114,16 +114,10 @@ class Chunks {
   const Case& setup_;
   Executor& exec_;
   Array<ParticleRecord> records_;
-  std::vector<Batch> batches_;
+  std::vector<Patch> patches_;
   std::size_t next_ = 0;
   std::optional<SpeciesLoader> loader_;
 };
-
-bool on_any_rank(bool mine, const Communicator& communicator) {
-  std::uint64_t count = mine ? 1 : 0;
-  communicator.sum(std::span(&count, 1));
-  return count > 0;
-}
 
 }  // namespace
 
@@ -133,7 +127,7 @@ void load_particles(const Case& setup, const Context& context, Particles& partic
   particles.reserve(std::exchange(census.expected, {}));
   particles.add(listed);
   Chunks chunks(setup, census, context.exec());
-  while (on_any_rank(!chunks.done(), context.communicator())) {
+  while (context.communicator().any(!chunks.done())) {
     const RecordSpan chunk = chunks.next();
     context.migration().begin(chunk);
     particles.add(chunk);

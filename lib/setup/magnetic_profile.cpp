@@ -62,7 +62,7 @@ std::array<Samples, 3> Flow::sample(const Points& points) const {
     const Samples flux = flux_[component].sample(points);
     Samples sum(points,
                 either(either(waves_[component].varying(), flux_[component].varying()), density_.varying()));
-    for_each_point(sum.extent, [&](Int3 point) {
+    for_each_point_by_row(sum.extent, [&](Int3 point) {
       const double carried = density(point) > 0 ? flux(point) / density(point) : 0;
       sum.values[sum.index(point)] = flow[component](point) + carried;
     });

@@ -2,16 +2,11 @@
 // of any rank can make any particle.
 #pragma once
 
-#ifdef __HIPCC__
-#define R123_CUDA_DEVICE __host__ __device__
-#endif
-#define R123_USE_SSE 0
-#include <Random123/philox.h>
-
 #include <cmath>
 #include <cstdint>
 
 #include "lib/core/vec3.hpp"
+#include "lib/exec/philox.hpp"
 
 namespace semipic {
 

@@ -169,8 +169,8 @@ Samples ScalarProfile::sample(const Points& points) const {
   Samples sum(points, varying());
   for (const Term& term : terms_) {
     const Samples part = sample_formula(*term.formula, points, term.shift);
-    for_each_point(sum.extent,
-                   [&](Int3 point) { sum.values[sum.index(point)] += term.weight * part(point); });
+    for_each_point_by_row(sum.extent,
+                          [&](Int3 point) { sum.values[sum.index(point)] += term.weight * part(point); });
   }
   add_waves(waves_, points, sum);
   return sum;

@@ -23,9 +23,7 @@ std::uint64_t first_id_of(const Case& setup, int species) {
 }
 
 FirstHalfStep half_step_of(const Problem& problem) {
-  const Real3 spacing = problem.grid.spacing();
-  const double half = problem.dt / 2;
-  return {particle_box(problem.grid, problem.shape), {half / spacing.x, half / spacing.y, half / spacing.z}};
+  return {particle_box(problem.grid, problem.shape), 0.5 * cells_per_speed(problem)};
 }
 
 ParticleRecipe recipe_of(const Case& setup, int species) {
@@ -121,7 +119,7 @@ std::size_t SpeciesLoader::generate(const CellRange& cells, ParticleRecord* reco
   const Sampled sampled = sample(cells);
   std::vector<Int3> smooth;
   std::vector<Int3> rough;
-  for_each_point(cells.count(), [&](Int3 cell) {
+  for_each_point_by_row(cells.count(), [&](Int3 cell) {
     if (sampled.formulas[LocalPlasma::density].filled(cell) == 0) return;
     const bool any_rough = std::any_of(sampled.formulas.begin(), sampled.formulas.end(),
                                        [&](const CellProfile& profile) { return profile.rough(cell); });

@@ -51,6 +51,12 @@ std::string excerpt(std::string_view text) {
   return size < text.size() ? shown + "..." : shown;
 }
 
+std::string csv_quoted(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
 std::string suggestion(std::string_view word, const std::vector<std::string_view>& names) {
   constexpr std::size_t most_listed = 20;
   const std::string wanted = lower_case(excerpt(word));

@@ -13,6 +13,9 @@ std::string lower_case(std::string_view text);
 bool is_plain_name(std::string_view text);
 /// A user's text, cut to fit a line and with control characters replaced.
 std::string excerpt(std::string_view text);
+/// As one cell of a CSV file, whatever it holds.
+std::string csv_quoted(std::string_view text);
+
 /// `did you mean "a"? (valid: a, b, c)`. `names` is not empty.
 std::string suggestion(std::string_view word, const std::vector<std::string_view>& names);
 

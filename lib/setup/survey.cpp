@@ -42,7 +42,7 @@ Coverage coverage_of(const Formula& formula, Sign sign, const Grid& grid, const 
         std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
     sum.value += mean * static_cast<double>(cells.size());
     sum.peak = std::max(sum.peak, profile.peak());
-    for_each_point(cells.count(), [&](Int3 cell) {
+    for_each_point_by_row(cells.count(), [&](Int3 cell) {
       sum.filled += profile.filled(cell);
       sum.occupied += profile.filled(cell) > 0 ? 1 : 0;
     });
@@ -91,12 +91,11 @@ SpeciesSurvey survey_generated(const Case& setup, int index) {
   return survey;
 }
 
-/// `fraction` is the place of the field's points in their cells.
-void check_field(const VectorProfile& field, const Grid& grid, Int3 points, double fraction) {
+void check_field(const VectorProfile& field, const Grid& grid, Int3 points, Location location) {
   for (const Formula& formula : field.formulas) {
     const CellRange visited = CellRange({}, points).thinned(formula.uses, most_checked_cells);
     for (const CellRange& part : visited.split(most_sampled_cells)) {
-      ScalarProfile(formula).sample(part.points(grid, {fraction}));
+      ScalarProfile(formula).sample(part.points(grid, {place_in_cell(location)}));
     }
   }
 }
@@ -113,7 +112,7 @@ double peak_magnetic_field(const Case& setup) {
   const Points points = cells.points(grid, {0.5});
   const std::array b{field[0].sample(points), field[1].sample(points), field[2].sample(points)};
   double peak = 0;
-  for_each_point(cells.count(), [&](Int3 cell) {
+  for_each_point_by_row(cells.count(), [&](Int3 cell) {
     peak = std::max(peak, norm(setup.problem.b_external + Real3{b[0](cell), b[1](cell), b[2](cell)}));
   });
   return peak;
@@ -167,9 +166,9 @@ Survey survey_case(const Case& setup) {
   survey.species.resize(setup.species.size());
   if (!setup.initial_state.empty()) return survey;
   const Grid& grid = setup.problem.grid;
-  check_field(setup.fields.e, grid, grid.nodes(), 0);
-  check_field(setup.fields.b, grid, grid.cells, 0.5);
-  check_field(setup.fields.a, grid, grid.cells + Int3{1, 1, 1}, 0);
+  check_field(setup.fields.e, grid, grid.nodes(), Location::node);
+  check_field(setup.fields.b, grid, grid.cells, Location::cell);
+  check_field(setup.fields.a, grid, grid.cells + Int3{1, 1, 1}, Location::node);
   std::uint64_t occupied_cells = 1;
   for (std::size_t index = 0; index < setup.species.size(); ++index) {
     const auto& listed = setup.species[index].listed;

@@ -22,6 +22,8 @@ inline constexpr std::array<BackendRow, 4> backend_rows{{
     {Backend::hip, "hip", "AMD GPUs (gfx90a): compiled and linked, but has not been run on any card"},
 }};
 
+constexpr std::string_view name_of(Backend backend) { return backend_rows[static_cast<int>(backend)].name; }
+
 /// Empty if it can run.
 std::string backend_unavailable(Backend backend, const Machine& machine);
 

@@ -1,14 +1,15 @@
-// What `semipic list` shows.
+#include "lib/strategy/offers.hpp"
+
 #include <fmt/format.h>
 
+#include "lib/core/names.hpp"
 #include "lib/strategy/backends.hpp"
-#include "lib/strategy/resolve.hpp"
 
 namespace semipic {
 namespace {
 
 Offer offer(std::string_view name, std::string_view summary, const std::string& reason = {}) {
-  return {std::string(name), std::string(summary), reason.empty(), reason};
+  return {std::string(name), std::string(summary), reason};
 }
 
 /// Empty if the entry can run here on some backend, level and shape.
@@ -43,15 +44,6 @@ std::string describe(const PrecisionRow& row) {
 
 }  // namespace
 
-std::string_view name_of(Backend backend) { return backend_rows[static_cast<int>(backend)].name; }
-
-std::string backend_unavailable(Backend backend, const Machine& machine) {
-  if (!is_gpu(backend)) return {};
-  if (backend != machine.gpu_backend)
-    return fmt::format("this binary was built without -DSEMIPIC_GPU={}", name_of(backend));
-  return machine.gpus > 0 ? "" : machine.no_gpu_reason;
-}
-
 std::vector<OfferAxis> list_offers(const Registry& registry, const Machine& machine) {
   OfferAxis backends{"backend", {}};
   for (const BackendRow& row : backend_rows) {
@@ -59,9 +51,10 @@ std::vector<OfferAxis> list_offers(const Registry& registry, const Machine& mach
   }
   OfferAxis precisions{"precision", {}};
   for (const PrecisionRow& row : precision_rows) precisions.offers.push_back(offer(row.name, describe(row)));
-  const OfferAxis shapes{"shape",
-                         {offer("cic", "cloud in cell: linear weights on 8 nodes"),
-                          offer("tsc", "triangular-shaped cloud: quadratic weights on 27 nodes")}};
+  const OfferAxis shapes{
+      "shape",
+      {offer(name_of(Shape::cic), "cloud in cell: linear weights on 8 nodes"),
+       offer(name_of(Shape::tsc), "triangular-shaped cloud: quadratic weights on 27 nodes")}};
   return {backends,
           axis_of("sort", registry.sorts, machine),
           axis_of("deposit", registry.deposits, machine),

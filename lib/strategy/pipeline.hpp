@@ -7,8 +7,7 @@
 
 namespace semipic {
 
-/// Each call is collective, and times itself as the stages "push", "sort", "deposit", "fused", "migrate",
-/// "halo".
+/// Each call is collective, and times its stages: clear, push, sort, deposit, fused, migrate and halo.
 class Pipeline {
  public:
   Pipeline(const Context& context, const Plan& plan);

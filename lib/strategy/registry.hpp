@@ -1,5 +1,4 @@
-// The strategies that a program offers, and what each needs. `lib` never names one: `main` hands in the
-// registry.
+// The strategies that a program offers, and what each needs. `lib` never names one.
 #pragma once
 
 #include <functional>
@@ -34,10 +33,9 @@ struct Workload {
 struct Entry {
   std::string name;
   std::string summary;
-  /// Why it cannot do this variant on any machine, with a way out; empty if it can. Unset means it always
-  /// can.
+  /// Why it cannot do this variant on any machine, with a way out; empty or unset if it can.
   std::function<std::string(const Variant&)> unsupported;
-  /// Why it cannot run on this machine; empty if it can. Unset means it always can.
+  /// Why it cannot run on this machine; empty or unset if it can.
   std::function<std::string(const Machine&)> unavailable;
   /// `auto` takes the valid entry with the highest rating. An entry without one is only run by name.
   std::function<int(const Variant&, const Workload&)> rating;

@@ -1,5 +1,4 @@
-// TPIC Eqs. 1 and 3, one particle at a time: each adds its share of J^, rho and M straight to the global
-// arrays.
+// TPIC Eqs. 1 and 3, one particle at a time: each adds its share of J^, rho and M straight to the mesh.
 #include "lib/data/for_each_particle.hpp"
 #include "lib/data/support.hpp"
 #include "lib/exec/dispatch.hpp"

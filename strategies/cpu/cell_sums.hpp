@@ -1,6 +1,5 @@
 // One cell's share of the moments: the sums of beta q alpha W W', q alpha v W and q W over its particles, or
-// of q W W' alone for the scalar mass matrix, and their one flush to the mesh. `Form` says how W W' is
-// summed.
+// of q W W' alone for the scalar mass matrix, and their one flush to the mesh. `Form` sums W W'.
 #pragma once
 
 #include <array>
@@ -13,8 +12,8 @@
 
 namespace semipic::cpu {
 
-/// Smaller batches sum their lanes too often, and the terms of larger ones leave the L1 cache. From AMD
-/// Zen 4.
+/// Smaller batches sum their lanes too often, and the terms of larger ones leave the L1 cache.
+/// Measured on AMD Zen 4.
 inline constexpr int batch_particles = 160;
 
 /// `width` is that of a block of the mass matrix: 9, or 1 for the scalar one.

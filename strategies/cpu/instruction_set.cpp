@@ -1,9 +1,9 @@
 // Asks the processor, and the environment, which instruction set the kernels are to use.
 #include "strategies/cpu/instruction_set.hpp"
 
-#include <cstdlib>
 #include <string>
 
+#include "lib/core/environment.hpp"
 #include "lib/core/error.hpp"
 
 namespace semipic::cpu {
@@ -21,8 +21,7 @@ bool has_avx512() {
 }  // namespace
 
 Simd chosen_simd() {
-  const char* variable = std::getenv("SEMIPIC_SIMD");
-  const std::string name = variable != nullptr ? variable : "";
+  const std::string name = environment_value("SEMIPIC_SIMD");
   if (name.empty()) return has_avx512() ? Simd::avx512 : Simd::baseline;
   if (name == "avx2") return Simd::baseline;
   if (name != "avx512") throw BadInput("SEMIPIC_SIMD is '" + name + "'; use avx2 or avx512, or unset it");

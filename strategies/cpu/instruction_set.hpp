@@ -2,9 +2,9 @@
 //
 //   Isa::run(body)                 calls `body()`, compiled for Isa together with everything that it calls
 //   Isa::lanes, Isa::accumulators  doubles in a register, and registers that a loop may fill with sums
-//   Isa::read(pack, from, count)   loads the first `count` lanes, or all if there are fewer, and zeroes the
-//   rest Isa::write(to, pack, count)    stores those lanes and touches no others Isa::within(pack, low, high)
-//   a bit for each lane in [low, high), which a NaN is not
+//   Isa::read(pack, from, count)   loads the first `count` lanes, or all, and zeroes the rest
+//   Isa::write(to, pack, count)    stores those lanes and touches no others
+//   Isa::within(pack, low, high)   a bit for each lane in [low, high), which a NaN is not
 //   Isa::fill(pack, value)         sets every lane; GCC does that lane by lane in code written for no Isa
 //   Isa::hold(pack)                keeps a loaded pack in a register, which GCC would load again for each use
 //

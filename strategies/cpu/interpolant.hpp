@@ -1,6 +1,5 @@
 // The gather sum W F of a nodal vector field F, as a polynomial in the offset from the centre of one cell.
-// It is built once for all the cell's particles, and then takes 7 (CIC) or 26 (TSC) multiply-adds per
-// component.
+// It is built once for the cell, and then takes 7 (CIC) or 26 (TSC) multiply-adds per component.
 #pragma once
 
 #include <array>

@@ -1,6 +1,5 @@
 // SIMD packs of numbers, as GCC and Clang vector types, and what is done to them on any instruction set.
-// A function that takes or returns a pack by value is always inlined: instruction sets pass packs
-// differently.
+// A function that takes or returns a pack by value is inlined, since each set passes packs its own way.
 #pragma once
 
 #include <array>

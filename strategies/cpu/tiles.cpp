@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <exception>
 
+#include "lib/core/box.hpp"
 #include "lib/physics/mass_stencil.hpp"
 
 namespace semipic::cpu {
@@ -19,8 +20,7 @@ int wanted_tiles_per_colour(Int3 cells) {
 }
 
 /// Cuts z first and x last, since cells are stored along x. A tile is as thick as the shape's reach, to keep
-/// its two neighbours apart, and a cut axis has an even number, so that the colours also alternate where it
-/// wraps.
+/// its two neighbours apart, and a cut axis has an even number, so that colours alternate where it wraps.
 Int3 tile_counts(Int3 cells, Shape shape) {
   Int3 counts{1, 1, 1};
   int wanted = wanted_tiles_per_colour(cells);
@@ -31,10 +31,6 @@ Int3 tile_counts(Int3 cells, Shape shape) {
     wanted = (wanted + pairs - 1) / pairs;
   }
   return counts;
-}
-
-Int3 point_at(int number, Int3 extent) {
-  return {number % extent.x, number / extent.x % extent.y, number / (extent.x * extent.y)};
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 // Divides a rank's particle cells among threads. Tiles of one colour share no node, so they deposit at the
-// same time without atomics. The division depends on the grid alone, and so results do not depend on the
-// thread count.
+// same time without atomics. The division, and so the result, does not depend on the thread count.
 #pragma once
 
 #include <cstddef>

@@ -1,5 +1,4 @@
-// `deposit=fused` on the CPU: each cell is pushed, and its stayers are deposited in moment form from the
-// cache.
+// `deposit=fused` on the CPU: pushes each cell, and deposits its stayers in moment form from the cache.
 #include "strategies/cpu/bin_push.hpp"
 #include "strategies/deposit/deposits.hpp"
 

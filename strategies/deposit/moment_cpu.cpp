@@ -1,7 +1,6 @@
 // `deposit=moment` on the CPU. Along an axis every product of two weights is a polynomial of degree 2 (CIC)
 // or 4 (TSC), so 27 or 125 moments of a cell's particles give its whole mass matrix. The moments are taken in
-// the Bernstein basis s^k (1 - s)^(degree - k), where no term cancels another, which makes FP32 as good as it
-// can be.
+// the Bernstein basis s^k (1 - s)^(degree - k), where no term cancels another, which matters in FP32.
 #include <array>
 
 #include "strategies/cpu/deposit_kernel.hpp"

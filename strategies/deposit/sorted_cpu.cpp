@@ -31,8 +31,7 @@ struct DirectForm {
     }
   }
 
-  /// Pairs of nodes that differ only by swaps along an axis have the same product, and are stored as one
-  /// block.
+  /// Pairs of nodes that differ only by swaps along an axis have the same product, and share a block.
   template <int width, class Real, class Add>
   SEMIPIC_HD static void for_each_block(const Real* sums, const Add& add) {
     for_each_node_pair<shape>([&](int /*number*/, Int3 low, Int3 distance) {

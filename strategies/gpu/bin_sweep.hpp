@@ -1,6 +1,5 @@
 // One warp's pass through a bin, from its end to its front. Leavers go to the outbox, and particles from the
-// end of the bin, which are done, fill their holes. A stayer's charge and id are not written, and its id is
-// not read.
+// end of the bin, which are done, fill their holes. A stayer's charge is only read, and its id not touched.
 #pragma once
 
 #include "lib/strategy/outbox.hpp"

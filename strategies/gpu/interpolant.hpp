@@ -1,6 +1,5 @@
 // A nodal vector field inside one cell, as a polynomial in the centred offset t = s - 1/2. It equals the
-// gather with the particle's weights, and Horner's rule needs 7 multiplications per component where they
-// need 20.
+// gather with the particle's weights, at 7 multiplications per CIC component in place of 20.
 #pragma once
 
 #include "lib/data/field.hpp"

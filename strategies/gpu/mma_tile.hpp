@@ -1,5 +1,4 @@
-// The matrix-core instructions. Each call contracts over a batch of eight particles, and each lane supplies
-// two.
+// The matrix-core instructions. A call contracts over eight particles, of which a lane supplies two.
 #pragma once
 
 #include "lib/exec/warp.hpp"

@@ -30,9 +30,9 @@ struct NodeBasis {
 
 /// A basis's coefficients, worked out by the compiler.
 template <class Basis>
-struct Coefficients {
+struct BasisCoefficients {
   double of[Basis::functions][Basis::powers] = {};
-  SEMIPIC_HD constexpr Coefficients() {
+  SEMIPIC_HD constexpr BasisCoefficients() {
     for (int function = 0; function < Basis::functions; ++function) {
       for (int power = 0; power < Basis::powers; ++power)
         of[function][power] = Basis::coefficient(function, power);
@@ -43,7 +43,7 @@ struct Coefficients {
 /// Turns powers into basis functions along one axis, with constant coefficients once the caller is unrolled.
 template <class Basis, class Moment>
 SEMIPIC_DEVICE double combine(int function, const Moment& moment) {
-  constexpr Coefficients<Basis> coefficients;
+  constexpr BasisCoefficients<Basis> coefficients;
   double sum = 0;
 #pragma unroll
   for (int power = 0; power < Basis::powers; ++power) {
@@ -56,7 +56,7 @@ SEMIPIC_DEVICE double combine(int function, const Moment& moment) {
 template <class Basis, Shape shape, class Emit>
 SEMIPIC_DEVICE void expand_moments(const MomentArray<shape>& moments, int quantity, int x, const Emit& emit) {
   constexpr int powers = Basis::powers;
-  constexpr Coefficients<Basis> coefficients;
+  constexpr BasisCoefficients<Basis> coefficients;
   double plane[powers][powers] = {};
 #pragma unroll
   for (int a = 0; a < powers; ++a) {

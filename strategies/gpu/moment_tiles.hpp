@@ -12,8 +12,7 @@ inline constexpr int moment_quantities = block_entries + charge_plane + 1;
 /// The mass entry that does not fit in a tile's eight columns.
 inline constexpr int last_entry = block_entries - 1;
 
-/// Finished moments in shared memory. The current and the charge have only the powers that a single weight
-/// has.
+/// Finished moments in shared memory. The current and the charge have only the powers of a single weight.
 template <Shape shape>
 struct MomentArray {
   static constexpr int powers = 2 * support_of(shape) - 1;

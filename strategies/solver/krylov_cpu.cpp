@@ -103,7 +103,7 @@ void update(const Basis& basis, int count, const LeastSquares& problem, Y* y) {
   }
 }
 
-struct Implementation final : KrylovKernels {
+struct Kernels final : KrylovKernels {
   void extend(Executor& exec, const Basis& basis, int j, const LeastSquares& problem,
               const SumOverRanks& sum_over_ranks) const override {
     with_scalar(basis.first.scalar, [&]<class T>(T) {
@@ -125,6 +125,6 @@ struct Implementation final : KrylovKernels {
 
 }  // namespace
 
-SEMIPIC_EXPORT_KERNELS(KrylovKernels, Implementation)
+SEMIPIC_EXPORT_KERNELS(KrylovKernels, Kernels)
 
 }  // namespace semipic

@@ -51,8 +51,7 @@ __global__ void __launch_bounds__(threads)
   }
 }
 
-/// One block. On one rank a single launch does both halves; on many, the sum over the ranks lies between
-/// them.
+/// One block. On one rank a single launch does both halves; on many, their sum lies between the halves.
 __global__ void __launch_bounds__(small_problem_threads)
     add_column(LeastSquares problem, int j, const double* partial, int parts, bool gather, bool close) {
   if (problem.status->finished != 0) return;
@@ -118,7 +117,7 @@ void extend_basis(Executor& exec, const Basis& basis, int j, const LeastSquares&
   for_each(exec, size, Update<T, T>{values, basis.stride, j + 1, problem, true, basis[j + 1].as<T>()});
 }
 
-struct Implementation final : KrylovKernels {
+struct Kernels final : KrylovKernels {
   void extend(Executor& exec, const Basis& basis, int j, const LeastSquares& problem,
               const SumOverRanks& sum_over_ranks) const override {
     with_scalar(basis.first.scalar,
@@ -138,6 +137,6 @@ struct Implementation final : KrylovKernels {
 
 }  // namespace
 
-SEMIPIC_EXPORT_KERNELS(KrylovKernels, Implementation)
+SEMIPIC_EXPORT_KERNELS(KrylovKernels, Kernels)
 
 }  // namespace semipic

@@ -12,15 +12,15 @@
 #include <filesystem>
 
 #include "lib/comm/mpi_session.hpp"
+#include "lib/core/environment.hpp"
 
 namespace semipic {
 namespace {
 
 std::filesystem::path module_path() {
-  if (const char* named = std::getenv("SEMIPIC_PETSC_MODULE")) return named;
-  std::error_code ignored;
-  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", ignored);
-  return program.parent_path().parent_path() / "lib" / "semipic" / "semipic_petsc.so";
+  const std::string named = environment_value("SEMIPIC_PETSC_MODULE");
+  if (!named.empty()) return named;
+  return own_prefix() / "lib" / "semipic" / "semipic_petsc.so";
 }
 
 /// In a child process: writes the refusal, if there is one, to `pipe`.

@@ -11,8 +11,7 @@
 namespace semipic::petsc {
 namespace {
 
-/// PETSc's residual is a recurrence, which parts from the true one near here; the next round goes on from
-/// that.
+/// PETSc's residual is a recurrence, which parts from the true one near here; another round follows.
 constexpr double deepest_round = 1e-13;
 
 void fill(Mat matrix, const SparseRows& rows) {
@@ -81,8 +80,7 @@ class Ksp final : public HostKsp {
     return progress(request);
   }
 
-  /// Sets up the preconditioner for a matrix, since only then are all options read, and lists those left
-  /// over.
+  /// Sets up the preconditioner for a matrix, which reads all options, and lists those left over.
   std::string unused_options(const std::function<SparseRows(PetscInt first_row)>& rows_from) {
     const OptionsInForce scope(options_);
     PetscInt first_row = 0;

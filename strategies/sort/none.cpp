@@ -1,5 +1,4 @@
-// `sort=none`: particles keep their order. The list only closes the gaps left by those that went to other
-// ranks.
+// `sort=none`: particles keep their order. The list only closes the gaps that migrants leave.
 #include "lib/exec/counting.hpp"
 #include "strategies/sort/list_kernels.hpp"
 #include "strategies/sort/sorts.hpp"

@@ -31,7 +31,7 @@ inline std::vector<Route> routes() {
   const Machine machine = probe_machine();
   if (machine.gpus == 0) return routes;
   routes.push_back(route(machine.gpu_backend, "mpi", false, false));
-  for (const TransportOffer& offer : list_transports(machine)) {
+  for (const Offer& offer : list_transports(machine)) {
     const bool enough_gpus = offer.name.starts_with("mpi") || world().node_size() <= machine.gpus;
     if (offer.reason.empty() && enough_gpus)
       routes.push_back(route(machine.gpu_backend, offer.name, true, alone));

@@ -1,6 +1,7 @@
 // The field equations against the reference, and the energy that they conserve.
 #include "reference/maxwell.hpp"
 
+#include "lib/core/box.hpp"
 #include "lib/maxwell/memory.hpp"
 #include "lib/maxwell/smoothing_kernels.hpp"
 #include "reference/reference.hpp"
@@ -36,7 +37,7 @@ std::vector<Problem> awkward_problems() {
 /// As particles feel it: the components that are odd in a wall vanish there.
 HostField b_on_nodes(const Grid& grid, const HostField& b) {
   HostField b_node = reference::average_to_nodes(grid, b);
-  reference::for_each_point(grid.nodes(), [&](Int3 node) {
+  for_each_point(grid.nodes(), [&](Int3 node) {
     for (int c = 0; c < 3; ++c) b_node(c, node) *= reference::fold(grid, node).magnetic[c];
   });
   return b_node;

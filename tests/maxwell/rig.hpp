@@ -6,6 +6,7 @@
 #include <numbers>
 #include <random>
 
+#include "lib/core/box.hpp"
 #include "lib/exec/dispatch.hpp"
 #include "lib/maxwell/maxwell.hpp"
 #include "reference/operators.hpp"
@@ -83,13 +84,13 @@ class HostDeposit {
       const double s = particle.offset[axis];
       return shape == Shape::cic ? weight<Shape::cic>(node, s) : weight<Shape::tsc>(node, s);
     };
-    reference::for_each_point(support_of(shape) * Int3{1, 1, 1}, [&](Int3 node) {
+    for_each_point(support_of(shape) * Int3{1, 1, 1}, [&](Int3 node) {
       const double share = density * weight_at(0, node.x) * weight_at(1, node.y) * weight_at(2, node.z);
       const FieldView<double> view{current.data(), layout_.size(), 1};
       for (int c = 0; c < 4; ++c)
         view(c, layout_.index(first + node)) += share * (c == charge_plane ? 1 : velocity[c]);
     });
-    reference::for_each_point(pairs_of(shape) * Int3{1, 1, 1}, [&](Int3 pairs) {
+    for_each_point(pairs_of(shape) * Int3{1, 1, 1}, [&](Int3 pairs) {
       Int3 low, distance;
       double share = response.beta * density;
       for (int axis = 0; axis < 3; ++axis) {
@@ -156,14 +157,13 @@ struct Rig {
   std::unique_ptr<Solver> solver;
 };
 
-/// The largest difference over this rank's points, relative to the largest expected value; NaN if there is
-/// one.
+/// The largest difference over this rank's points, relative to the largest expected value; or NaN.
 inline double error_of(const Field& field, const HostField& expected) {
   const HostField actual = field.download();
   double largest = 0;
   for (const double value : expected.values) largest = std::max(largest, std::abs(value));
   double worst = 0;
-  reference::for_each_point(actual.first, actual.first + actual.extent, [&](Int3 point) {
+  for_each_point(actual.first, actual.first + actual.extent, [&](Int3 point) {
     for (int c = 0; c < 3; ++c) {
       const double error = std::abs(actual(c, point) - expected(c, point));
       if (std::isnan(error) || error > worst) worst = error;

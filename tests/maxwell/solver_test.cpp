@@ -109,7 +109,8 @@ TEST_CASE("an operator that is the identity takes one iteration a round") {
 TEST_CASE("the warm start saves iterations while the fields change slowly") {
   Problem problem = walled_box();
   problem.dt = 0.01;
-  Rig rig(problem, random_state(problem, 2));
+  // With the preconditioner, either solve takes too few iterations to tell them apart.
+  Rig rig(problem, random_state(problem, 2), {.solver = {.preconditioner = "none"}});
   rig.step();
   const int warm = rig.solve().iterations;
   rig.maxwell.carried_arrays()[0]->zero();

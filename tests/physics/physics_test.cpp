@@ -1,13 +1,12 @@
 // What every backend must keep: the energy, the walls' constraints, and each particle inside the box.
 #include "experiments/verify/random_state.hpp"
+#include "lib/core/box.hpp"
 #include "reference/mesh.hpp"
 #include "tests/support/plans.hpp"
 #include "tests/support/plasma.hpp"
 
 namespace semipic::test {
 namespace {
-
-using reference::for_each_point;
 
 /// Hot, with an oblique B.
 Problem magnetised_box(const std::string& walls, Shape shape) {

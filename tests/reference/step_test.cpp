@@ -4,6 +4,7 @@
 
 #include "experiments/verify/deviation.hpp"
 #include "experiments/verify/random_state.hpp"
+#include "lib/core/box.hpp"
 #include "reference/reference.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/plasma.hpp"
@@ -11,7 +12,6 @@
 namespace semipic::test {
 namespace {
 
-using reference::for_each_point;
 using std::numbers::pi;
 
 void fill(HostField& field, int component, double value) {

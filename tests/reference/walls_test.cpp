@@ -3,14 +3,13 @@
 
 #include "experiments/verify/deviation.hpp"
 #include "experiments/verify/random_state.hpp"
+#include "lib/core/box.hpp"
 #include "reference/reference.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/plasma.hpp"
 
 namespace semipic::test {
 namespace {
-
-using reference::for_each_point;
 
 struct System {
   Problem problem;

@@ -25,7 +25,8 @@ USES = {
     "experiments/verify": ["lib/run", "lib/setup", "reference"],
     "experiments/driver": ["lib/run", "lib/setup", "lib/io", "reference"],
     "experiments/matrix": ["experiments/driver"],
-    "experiments/cli": ["experiments/matrix", "experiments/verify"],
+    "experiments/ceilings": ["strategies"],
+    "experiments/cli": ["experiments/matrix", "experiments/verify", "experiments/ceilings"],
 }
 
 
@@ -80,3 +81,22 @@ def test_gpu_sources_include_no_host_library():
             name for name in everything_included_by(path, set()) if re.search("json|hdf5|mpi|petsc|fmt", name)
         ]
         assert heavy == [], path
+
+
+def test_only_the_portability_layer_asks_for_the_vendor():
+    allowed = ("lib/exec/", "lib/core/portable.hpp", "strategies/gpu/mma_tile.hpp")
+    asking = [
+        str(path.relative_to(ROOT))
+        for folder in USES
+        for path in sources(folder)
+        if re.search("__CUDA|__HIP", path.read_text())
+    ]
+    assert asking
+    assert [name for name in asking if not name.startswith(allowed)] == []
+
+
+def test_the_architecture_page_names_only_files_that_exist():
+    page = (ROOT / "docs/architecture.md").read_text()
+    named = re.findall(r"`((?:lib|strategies|reference|experiments)/[^`]*)`", page)
+    assert named
+    assert [name for name in named if not (ROOT / name).exists()] == []

@@ -1,10 +1,11 @@
-#include "experiments/matrix/python.hpp"
+#include "experiments/cli/python.hpp"
 
 #include <fmt/core.h>
 
 #include <fstream>
 
 #include "experiments/matrix/process.hpp"
+#include "lib/core/environment.hpp"
 #include "lib/core/error.hpp"
 
 namespace semipic {
@@ -37,7 +38,7 @@ fs::path source_of_build(const fs::path& build) {
 }
 
 Home find_home() {
-  const fs::path prefix = own_executable().parent_path().parent_path();
+  const fs::path prefix = own_prefix();
   const fs::path share = prefix / "share/semipic";
   if (fs::exists(share / "cases")) return {share / "analysis", share, {}};
   for (const fs::path& checkout : {prefix.parent_path(), source_of_build(prefix)}) {
