@@ -7,6 +7,7 @@
 #include <set>
 
 #include "lib/core/error.hpp"
+#include "lib/setup/case_changes.hpp"
 #include "lib/setup/input.hpp"
 #include "lib/setup/overrides.hpp"
 #include "lib/setup/spelling.hpp"
@@ -61,7 +62,7 @@ void read_base_case(const Input& input, const std::filesystem::path& folder, Mat
   }
   if (!input.json().is_string()) input.expected("the path of a case file, or a case");
   const std::filesystem::path file = folder / input.text();
-  matrix.base_case = read_json_file(file);
+  matrix.base_case = read_case_document(file);
   matrix.case_folder = file.parent_path();
 }
 

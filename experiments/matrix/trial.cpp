@@ -3,13 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "experiments/driver/build_info.hpp"
 #include "experiments/driver/estimate.hpp"
 #include "experiments/driver/prepare.hpp"
 #include "lib/core/error.hpp"
+#include "lib/setup/case_changes.hpp"
 #include "lib/setup/input.hpp"
-#include "lib/setup/overrides.hpp"
 
 namespace semipic::matrix {
 namespace {
@@ -21,15 +22,17 @@ constexpr double most_reference_work = 5e6;
 constexpr int most_threads = 4096;
 
 Case case_of(const Matrix& matrix, const Settings& settings) {
-  Json document = matrix.base_case;
+  CaseChanges changes;
   for (const auto& [path, value] : settings.items()) {
-    if (std::ranges::find(launch_paths, path) == launch_paths.end()) set_path(document, path, value);
+    if (std::ranges::find(launch_paths, path) == launch_paths.end()) changes.emplace_back(path, value);
   }
+  Json document = matrix.base_case;
+  change_case(document, changes);
   return parse_case(document, matrix.case_folder);
 }
 
-Launch launch_of(const Settings& settings, const Constants& constants, const Launcher& launcher) {
-  const auto input = [&](const char* path) { return Input(settings[path], path, &constants); };
+Launch launch_of(const Settings& settings, const Case& setup, const Launcher& launcher) {
+  const auto input = [&](const char* path) { return Input(settings[path], path, &setup.constants); };
   const auto word = [&](const char* path, const Names& names) {
     return std::string(names[settings.contains(path) ? input(path).one_of(names) : 0]);
   };
@@ -37,6 +40,9 @@ Launch launch_of(const Settings& settings, const Constants& constants, const Lau
                 .quantities = word("quantities", as_names(quantities_names))};
   if (launch.quantities != "all" && launch.measure != "deposit") {
     input("quantities").fail("it applies only with \"measure\": \"deposit\"");
+  }
+  if (const auto split = setup.choice.parallel.ranks) {
+    launch.ranks = static_cast<int>(std::min<std::int64_t>(product(*split), std::numeric_limits<int>::max()));
   }
   if (settings.contains("ranks")) launch.ranks = input("ranks").count(1);
   launch.threads = settings.contains("threads") ? input("threads").count(1, most_threads)
@@ -76,7 +82,7 @@ Prepared prepare_here(const Case& setup, const Launch& launch, const Venue& venu
 
 Job plan_job(const Matrix& matrix, const Settings& settings, const std::string& label, const Venue& venue) {
   const Case setup = case_of(matrix, settings);
-  Job job{settings, launch_of(settings, setup.constants, venue.launcher), label};
+  Job job{settings, launch_of(settings, setup, venue.launcher), label};
   const Prepared run = prepare_here(setup, job.launch, venue);
   const StrategyChoice& strategy = run.plan.choice.strategy;
   job.columns = Json::object({

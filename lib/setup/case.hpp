@@ -89,6 +89,7 @@ struct Case {
   /// An openPMD snapshot that replaces `fields` and the loading of `species`. Absolute, or empty.
   std::filesystem::path initial_state;
   Choice choice;
+  std::vector<std::string> automatic;  ///< the paths in `choice` that were left to `auto`
   OutputSetup output;
   std::vector<DiagnosticRequest> diagnostics;
   Guards guards;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "lib/setup/automatic.hpp"
 #include "lib/setup/case_sections.hpp"
 
 namespace semipic {
@@ -192,6 +193,7 @@ Json resolved_json(const Case& setup) {
   json["diagnostics"] = diagnostics_json(setup.diagnostics, problem);
   json["guards"] = json_of(setup.guards);
   json["seed"] = setup.seed;
+  note_automatic(json, setup.automatic);
   // Last, since adding a key may copy the others, and listed particles can be many.
   for (std::size_t index = 0; index < setup.species.size(); ++index) {
     json["species"].push_back(species_json(setup, index));

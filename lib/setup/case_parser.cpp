@@ -7,6 +7,8 @@
 #include <nlohmann/json.hpp>
 
 #include "lib/core/error.hpp"
+#include "lib/setup/automatic.hpp"
+#include "lib/setup/case_changes.hpp"
 #include "lib/setup/case_sections.hpp"
 #include "lib/setup/overrides.hpp"
 
@@ -67,9 +69,11 @@ Smoothing parse_smoothing(const Input& input) {
     if (stencil->number() != 7 && stencil->number() != 27) stencil->expected("7 or 27");
     smoothing.stencil = stencil->count(7);
   }
-  if (smoothing.stencil == 27) keys.refuse({"alpha"}, "the 27-point stencil has fixed weights");
   if (const auto passes = keys.find("passes")) smoothing.passes = passes->count(0, most_passes);
   if (const auto alpha = keys.find("alpha")) smoothing.alpha = alpha->number(0, 1);
+  if (smoothing.stencil == 27 && smoothing.alpha != Smoothing{}.alpha) {
+    keys.refuse({"alpha"}, "the 27-point stencil always has a centre weight of 0.5 along each axis");
+  }
   return smoothing;
 }
 
@@ -148,10 +152,11 @@ void check_id_range(const Case& setup) {
 
 Case parse_case(const Json& document, const std::filesystem::path& folder) {
   Case setup;
-  const InputObject root = Input(document, {}, &setup.constants)
-                               .object({"name", "constants", "grid", "time", "shape", "smoothing", "fields",
-                                        "species", "initial_state", "strategy", "solver", "parallel",
-                                        "output", "diagnostics", "guards", "seed", "$schema"});
+  const InputObject root =
+      Input(document, {}, &setup.constants)
+          .object({"name", "constants", "grid", "time", "shape", "smoothing", "fields", "species",
+                   "initial_state", "strategy", "solver", "parallel", "output", "diagnostics", "guards",
+                   "seed", chosen_by_auto, "$schema"});
   if (const auto schema = root.find("$schema")) schema->text();  // for editors
   if (const auto name = root.find("name")) setup.name = name->text();
   if (const auto constants = root.find("constants")) setup.constants = parse_constants(*constants);
@@ -164,6 +169,7 @@ Case parse_case(const Json& document, const std::filesystem::path& folder) {
   if (const auto species = root.find("species")) parse_species(*species, setup);
   check_id_range(setup);
   setup.choice = parse_choice(root);
+  setup.automatic = automatic_paths(document);
   if (const auto output = root.find("output")) setup.output = parse_output(*output);
   if (const auto list = root.find("diagnostics")) setup.diagnostics = parse_diagnostics(*list, setup.problem);
   if (const auto guards = root.find("guards")) setup.guards = parse_guards(*guards);
@@ -172,8 +178,13 @@ Case parse_case(const Json& document, const std::filesystem::path& folder) {
 }
 
 Case read_case(const std::filesystem::path& file, const std::vector<std::string>& overrides) {
-  Json document = read_json_file(file);
-  apply_overrides(document, overrides);
+  Json document = read_case_document(file);
+  CaseChanges changes;
+  for (const std::string& assignment : overrides) {
+    const Override change = split_override(assignment);
+    changes.emplace_back(change.path, override_value(change));
+  }
+  change_case(document, changes);
   try {
     return parse_case(document, file.parent_path());
   } catch (const BadInput& error) {

@@ -21,6 +21,15 @@ std::optional<std::size_t> as_index(const std::string& step) {
   return index;
 }
 
+/// A vector that a case leaves at its default, or gives as one value for all axes, still has three items.
+void spell_out_vector(Json& node, std::string_view path) {
+  const std::string_view key = path.substr(path.rfind('.') + 1);
+  const bool zero_by_default =
+      key == "E" || key == "B" || key == "A" || key == "B_external" || key == "drift";
+  if (node.is_null() && (zero_by_default || key == "thermal_speed")) node = Json::array({0, 0, 0});
+  if (node.is_primitive() && key == "thermal_speed") node = Json::array({node, node, node});
+}
+
 class Assignment {
  public:
   Assignment(const std::string& path, const Json& value) : path_(path), value_(value) {}
@@ -35,6 +44,7 @@ class Assignment {
     if (step.empty()) fail("the path has an empty part");
     if (depth == most_nesting) fail(fmt::format("the path has more than {} parts", most_nesting));
     const std::string parent = start == 0 ? "the file" : excerpt(path_.substr(0, start - 1));
+    if (start > 0 && as_index(step)) spell_out_vector(node, std::string_view(path_).substr(0, start - 1));
     for (Json* child : node.is_array() ? items(node, step, parent) : member(node, step, parent)) {
       apply(*child, start + step.size() + 1, depth + 1);
     }
