@@ -14,7 +14,7 @@ export OMP_NUM_THREADS=$SLURM_CPUS_PER_TASK
 
 out=scaling_32
 resume=()
-[[ -d $out/checkpoints ]] && resume=(--resume)
+[[ -f $out/run.json ]] && resume=(--resume)
 
 # Five minutes before the limit, USR1 makes the run write a checkpoint and end with status 4.
 srun --kill-on-bad-exit build/bin/semipic run experiments/cases/scaling.json --out "$out" "${resume[@]}" \

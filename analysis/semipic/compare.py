@@ -106,7 +106,7 @@ def _changed_values(title: str, first: Mapping[str, Any], second: Mapping[str, A
             *(printable(json.dumps(side.get(path), ensure_ascii=False), 50) for side in (a, b)),
         ]
         for path in a | b
-        if a.get(path) != b.get(path)
+        if a.get(path) != b.get(path) and not path.startswith("chosen_by_auto.")
     ]
     return aligned([[title, "A", "B"], *rows]) if rows else f"{title}: the same"
 

@@ -10,6 +10,7 @@ def test_strategies_agree_and_their_inputs_are_told_apart(semipic, run_case, sma
     second = run_case(small_case, {**OUTPUT, "strategy.sort": "full", "time.steps": 3})
     lines = semipic("compare", first.folder, second.folder, "--tolerance=1e-11").stdout.splitlines()
     assert ["strategy.sort", '"none"', '"full"'] in [line.split() for line in lines]
+    assert not any("chosen_by_auto" in line for line in lines)
     assert any(line.startswith("Fields at step 2") for line in lines)
     assert any(line.startswith("Particles at step 2") for line in lines)
 
