@@ -1,15 +1,19 @@
-"""The look that all figures share."""
+"""The look that all figures share, and the ways of drawing that several do."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import matplotlib
+import numpy as np
 from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
+from matplotlib.ticker import NullLocator
 
+from semipic.table import Array
 from semipic.text import printable
 
 # Okabe and Ito's palette, which readers with any common colour-vision deficiency can tell apart.
@@ -47,6 +51,25 @@ def new_figure(
     matplotlib.rcParams.update(_PARAMETERS)
     figure = Figure(figsize=(panel[0] * columns, panel[1] * rows), layout="constrained")
     return figure, list(figure.subplots(rows, columns, squeeze=False, **options).flat)
+
+
+def line(axes: Axes, x: Array, y: Array, **style: Any) -> None:
+    """A line, which shows as a dot if it has one point."""
+    axes.plot(x, y, **{"marker": "o" if len(x) == 1 else "", **style})
+
+
+def draw_map(axes: Axes, x: Array, y: Array, values: Array) -> None:
+    """`values[i, j]` lies at `(x[i], y[j])`. The colour scale starts at zero, or is centred on it."""
+    limit = np.max(np.abs(values), initial=0, where=np.isfinite(values)) or 1
+    colors, low = (POSITIVE_MAP, 0) if values.any() and (values >= 0).all() else (SIGNED_MAP, -limit)
+    image = axes.pcolormesh(x, y, values.T, cmap=colors, vmin=low, vmax=limit, shading="nearest")
+    axes.figure.colorbar(image, ax=axes, pad=0.02).ax.set_frame_on(False)
+
+
+def label_ticks(axes: Axes, ticks: Sequence[float]) -> None:
+    """Marks these values of x alone, as plain numbers even on a logarithmic axis."""
+    axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+    axes.xaxis.set_minor_locator(NullLocator())
 
 
 def legend_below(figure: Figure, axes: Axes, columns: int = 3) -> Legend:

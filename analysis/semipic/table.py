@@ -1,4 +1,4 @@
-"""Readers for the numeric CSV tables and the JSON records that semipic writes."""
+"""The numeric CSV tables and the JSON records in a folder of results."""
 
 import json
 from pathlib import Path
@@ -36,3 +36,11 @@ def read_record(path: Path, *keys: str) -> dict[str, Any]:
     if not isinstance(record, dict) or any(key not in record for key in keys):
         raise BadInput(f"{path}: expected an object with {', '.join(keys)}")
     return record
+
+
+def write_record(path: Path, record: dict[str, Any]) -> None:
+    """The file is whole or absent, whenever the program stops."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    part = path.with_name(f"{path.name}.part")
+    part.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+    part.replace(path)

@@ -28,6 +28,10 @@ double curl_curl_entry(const Mesh& mesh, Real3 k, Int3 step, int i, int j) {
   return sum[i] * (k[a] * k[a] * second[a] * sum[b] + k[b] * k[b] * second[b] * sum[a]);
 }
 
+std::int64_t first_unknown(const Communicator& communicator, const Mesh& mesh) {
+  return static_cast<std::int64_t>(communicator.starts(3 * mesh.owned())[communicator.rank()]);
+}
+
 /// For each stored value of E, 1 + the number of the unknown that it copies; negative for an odd image, and 0
 /// where it is pinned. The halo exchange works this out, by being handed the numbers as a field.
 std::vector<double> signed_numbers(const Context& context, const Mesh& mesh, std::int64_t first) {
@@ -50,8 +54,7 @@ class Assembler {
         mesh_(mesh),
         mass_(mass),
         coefficients_(coefficients_of(context.problem())),
-        first_(static_cast<std::int64_t>(
-            context.communicator().starts(3 * mesh.owned())[context.communicator().rank()])),
+        first_(first_unknown(context.communicator(), mesh)),
         numbers_(signed_numbers(context, mesh, first_)) {
     with_scalar(mass.scalar, [&]<class M>(M) {
       std::vector<M> values(mass.size());

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from semipic.performance import breakdown, deposit_times, scaling, tensor_cores
+from semipic.reproduce.performance import breakdown, deposit_times, scaling, tensor_cores
 
 
 def write_table(folder, name, rows):

@@ -75,6 +75,15 @@ class Program:
         assert status is None or process.returncode == status, stdout + stderr
         return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
+    def offers(self, axis, **options):
+        """The lines of `semipic list` for one axis, by name."""
+        return {offer["name"]: offer for offer in json.loads(self("list", "--json", **options).stdout)[axis]}
+
+    def skip_unless_offered(self, axis, name):
+        offer = self.offers(axis)[name]
+        if not offer["available"]:
+            pytest.skip(offer["reason"])
+
 
 @dataclass
 class Run:

@@ -75,15 +75,8 @@ def test_the_reference_restarts_bit_exactly(run_case, case):
     assert_resumes_exactly(run_case, case, {"strategy.backend": "reference"})
 
 
-def available(semipic, axis):
-    return {
-        offer["name"] for offer in json.loads(semipic("list", "--json").stdout)[axis] if offer["available"]
-    }
-
-
 def test_petsc_restarts_bit_exactly(semipic, run_case, case):
-    if "petsc" not in available(semipic, "solver"):
-        pytest.skip("PETSc is not installed")
+    semipic.skip_unless_offered("solver", "petsc")
     assert_resumes_exactly(run_case, case, {"strategy.solver": "petsc"}, stops=[10])
 
 
@@ -117,7 +110,7 @@ def test_more_particles_than_one_piece_are_saved_and_restored(run_case, small_ca
 
 
 def test_a_run_moves_to_the_gpu_and_back(semipic, run_case, case):
-    gpus = sorted(available(semipic, "backend") & {"cuda", "hip"})
+    gpus = [name for name in ("cuda", "hip") if semipic.offers("backend")[name]["available"]]
     if not gpus:
         pytest.skip("there is no GPU")
     moved = run_case(case, {"time.steps": 4})

@@ -73,12 +73,6 @@ def strategy(sort, deposit, **more):
     return {"strategy.sort": sort, "strategy.deposit": deposit, **more}
 
 
-def skip_unless_offered(semipic, axis, name):
-    offer = next(o for o in json.loads(semipic("list", "--json").stdout)[axis] if o["name"] == name)
-    if not offer["available"]:
-        pytest.skip(offer["reason"])
-
-
 def test_prime_grid_agrees_on_any_rank_count(case, compare):
     compare(case, {}, [2, 3, 4, 8] if BACKEND == "cpu" else [2, 4])
 
@@ -120,7 +114,7 @@ def test_precisions_agree_to_their_rounding(case, compare, precision, energy):
 
 @cpu_only
 def test_petsc_agrees(semipic, case, compare):
-    skip_unless_offered(semipic, "solver", "petsc")
+    semipic.skip_unless_offered("solver", "petsc")
     case["grid"]["boundaries"] = WALLS
     compare(case, {"strategy.solver": "petsc"}, [3])
 
@@ -176,7 +170,7 @@ def test_a_rank_sending_to_itself_agrees(semipic, case, compare, transport):
     if transport != "mpi":
         if BACKEND == "cpu":
             pytest.skip("it needs a GPU backend")
-        skip_unless_offered(semipic, "transport", transport)
+        semipic.skip_unless_offered("transport", transport)
     case["grid"]["boundaries"] = {"y": "pmc"}
     parallel = {"self_exchange": True, "transport": transport}
     traffic = compare(case, {"strategy.sort": "incremental"}, [1], parallel).summary["traffic"]

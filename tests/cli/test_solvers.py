@@ -1,30 +1,21 @@
 """The field solvers as a user meets them: PETSc's presence, its options, and the preconditioner."""
 
-import json
-
 import numpy as np
 import pytest
 
 PETSC = {"strategy.solver": "petsc"}
 
 
-def petsc_offer(semipic, **options):
-    solvers = json.loads(semipic("list", "--json", **options).stdout)["solver"]
-    return next(offer for offer in solvers if offer["name"] == "petsc")
-
-
 @pytest.fixture(scope="module")
 def petsc(semipic):
-    offer = petsc_offer(semipic)
-    if not offer["available"]:
-        pytest.skip(offer["reason"])
+    semipic.skip_unless_offered("solver", "petsc")
 
 
 @pytest.mark.parametrize("plug_in", ["missing", "broken"])
 def test_without_petsc_the_program_runs_and_says_why(semipic, run_case, small_case, tmp_path, plug_in):
     (tmp_path / "broken").write_text("not a library")
     env = {"SEMIPIC_PETSC_MODULE": str(tmp_path / plug_in)}
-    offer = petsc_offer(semipic, env=env)
+    offer = semipic.offers("solver", env=env)["petsc"]
     assert not offer["available"]
     assert "solver=gmres" in offer["reason"]
     assert "solver=gmres" in run_case(small_case, PETSC, env=env, status=3).stderr

@@ -157,7 +157,7 @@ struct Rig {
   std::unique_ptr<Solver> solver;
 };
 
-/// The largest difference over this rank's points, relative to the largest expected value; or NaN.
+/// The largest difference over this rank's points, relative to the largest expected value. A NaN wins.
 inline double error_of(const Field& field, const HostField& expected) {
   const HostField actual = field.download();
   double largest = 0;

@@ -7,6 +7,7 @@
 
 #include "experiments/verify/findings.hpp"
 #include "lib/core/error.hpp"
+#include "lib/core/names.hpp"
 #include "lib/run/simulation.hpp"
 #include "strategies/catalog.hpp"
 #include "tests/support/catch.hpp"
@@ -48,8 +49,8 @@ inline std::vector<Plan> all_plans(const Problem& problem, std::string_view prec
 
 inline std::string label(const Plan& plan) {
   const StrategyChoice& names = plan.choice.strategy;
-  return names.backend + " " + names.sort + " " + names.deposit + " " + names.precision +
-         (plan.variant.shape == Shape::cic ? " cic" : " tsc");
+  return names.backend + " " + names.sort + " " + names.deposit + " " + names.precision + " " +
+         std::string(name_of(plan.variant.shape));
 }
 
 inline std::unique_ptr<Simulation> started(const Problem& problem, const Plan& plan, const HostState& state) {

@@ -6,9 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from semipic.report.history_figures import TIME, line
-from semipic.report.snapshot_figures import draw_map
-from semipic.style import new_figure, plain
+from semipic.report.history_figures import TIME
+from semipic.style import draw_map, line, new_figure, plain
 from semipic.table import Array, Table
 
 _MOST_LINES = 8

@@ -1,23 +1,17 @@
 """Figures of history.csv."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from semipic.run import Run
-from semipic.style import legend_below, new_figure, plain
+from semipic.style import legend_below, line, new_figure, plain
 from semipic.table import Array
 
 TIME = r"$t\,\omega_{pi}$"
 _DECADES = 14  # an energy further below the total is round-off
-
-
-def line(axes: Axes, x: Array, y: Array, **style: Any) -> None:
-    """A line, which shows as a dot if it has one point."""
-    axes.plot(x, y, **{"marker": "o" if len(x) == 1 else "", **style})
 
 
 def _draw_energies(axes: Axes, run: Run) -> None:

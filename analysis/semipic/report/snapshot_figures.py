@@ -1,12 +1,10 @@
 """Figures of a snapshot: fields as lines or maps, and particles in phase space."""
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from semipic.report.history_figures import line
 from semipic.snapshot import Mesh, Snapshot
-from semipic.style import POSITIVE_MAP, SIGNED_MAP, legend_below, new_figure, plain
+from semipic.style import draw_map, legend_below, line, new_figure, plain
 from semipic.table import Array
 
 _MOST_POINTS = 20000  # of each species in a scatter plot
@@ -26,14 +24,6 @@ def _section(mesh: Mesh, kept: list[int]) -> Array:
     """Through the middle of the other axes."""
     index = tuple(slice(None) if axis in kept else count // 2 for axis, count in enumerate(mesh.values.shape))
     return np.asarray(mesh.values[index])
-
-
-def draw_map(axes: Axes, x: Array, y: Array, values: Array) -> None:
-    """`values[i, j]` lies at `(x[i], y[j])`. The colour scale starts at zero, or is centred on it."""
-    limit = np.max(np.abs(values), initial=0, where=np.isfinite(values)) or 1
-    colors, low = (POSITIVE_MAP, 0) if values.any() and (values >= 0).all() else (SIGNED_MAP, -limit)
-    image = axes.pcolormesh(x, y, values.T, cmap=colors, vmin=low, vmax=limit, shading="nearest")
-    axes.figure.colorbar(image, ax=axes, pad=0.02).ax.set_frame_on(False)
 
 
 def _field_lines(snapshot: Snapshot, axis: int) -> Figure:

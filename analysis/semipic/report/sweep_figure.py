@@ -1,10 +1,9 @@
 """The time of a matrix's rows along an axis of numbers, such as ranks or particles per cell."""
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
 
 from semipic.matrix import Matrix, Row
-from semipic.style import legend_below, new_figure, plain
+from semipic.style import label_ticks, legend_below, new_figure, plain
 from semipic.text import is_number
 
 
@@ -39,8 +38,7 @@ def sweep_figure(matrix: Matrix, axis: str, path: str) -> Figure:
         )
         axes.grid(axis="y")
         if len(ticks) <= 10:
-            axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
-            axes.xaxis.set_minor_locator(NullLocator())
+            label_ticks(axes, ticks)
     seconds = matrix.column("seconds_per_step")
     if seconds.max() > 10 * seconds.min() > 0:
         time.set_yscale("log")

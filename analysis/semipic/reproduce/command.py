@@ -1,7 +1,6 @@
 """`semipic reproduce`: lists the experiments, or runs one, draws it and judges it."""
 
 import argparse
-import json
 import os
 import shlex
 import shutil
@@ -12,7 +11,7 @@ from semipic.errors import BadInput, Unsupported
 from semipic.reproduce.catalog import EXPERIMENTS
 from semipic.reproduce.experiment import SCALES, Experiment, Job
 from semipic.reproduce.results import text_table, write_results
-from semipic.table import read_record
+from semipic.table import read_record, write_record
 from semipic.text import aligned
 
 RECORD = "reproduce.json"
@@ -77,8 +76,7 @@ def _run(experiment: Experiment, options: argparse.Namespace, folder: Path) -> N
     job = Job(*_program_and_share(), folder, options.scale, options.settings, options.overwrite, launcher)
     experiment.run(job)
     record = {"experiment": experiment.name, "scale": options.scale, "command": _command_line(options)}
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / RECORD).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+    write_record(folder / RECORD, record)
 
 
 def _judge(experiment: Experiment, folder: Path) -> int:

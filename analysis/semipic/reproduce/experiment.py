@@ -1,7 +1,8 @@
 """What an experiment is: a way to run it, and a way to draw and judge what the run left."""
 
+import json
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,11 @@ from semipic.errors import SemipicError
 from semipic.reproduce.checks import Check
 
 SCALES = ("quick", "gpu", "paper")
+
+
+def assignments(values: Mapping[str, Any]) -> list[str]:
+    """Each as PATH=VALUE."""
+    return [f"{path}={json.dumps(value)}" for path, value in values.items()]
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,11 @@ class Job:
     overwrite: bool = False
     launcher: Sequence[str] = ()
     """What starts a simulation on many ranks, such as `mpirun -n 8`."""
+
+    def flags(self, own_settings: Sequence[str]) -> list[str]:
+        """Those that `run` and `matrix` both take. The user's settings come last, and so win."""
+        flags = [f"--set={setting}" for setting in (*own_settings, *self.settings)]
+        return [*flags, "--overwrite"] if self.overwrite else flags
 
     def call(self, *arguments: str | Path, launched: bool = False) -> None:
         """Runs the semipic program, which prints its own progress and errors, and passes on its status."""

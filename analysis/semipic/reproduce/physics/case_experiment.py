@@ -1,6 +1,5 @@
 """What the physics experiments share: running a case at a scale, and the checks and plots common to all."""
 
-import json
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -12,9 +11,9 @@ from matplotlib.figure import Figure
 
 from semipic.errors import BadInput
 from semipic.reproduce.checks import Check, Published, at_most
-from semipic.reproduce.experiment import Experiment, Findings, Job
+from semipic.reproduce.experiment import Experiment, Findings, Job, assignments
 from semipic.run import Run, load_run
-from semipic.table import read_record
+from semipic.table import read_record, write_record
 
 Analysis = tuple[dict[str, Figure], list[Check]]
 MAIN_RUN = "run"
@@ -32,20 +31,16 @@ def case_experiment(
 def runs_of(scale: dict[str, Any]) -> dict[str, list[str]]:
     """The PATH=VALUE settings of each run of a scale, by folder: the main run, then its variants."""
     changes = {MAIN_RUN: {}, **scale.get("variants", {})}
-    return {
-        folder: [f"{path}={json.dumps(value)}" for path, value in {**scale["set"], **extra}.items()]
-        for folder, extra in changes.items()
-    }
+    return {folder: assignments({**scale["set"], **extra}) for folder, extra in changes.items()}
 
 
 def _run(name: str, job: Job) -> None:
     cases = job.share / "cases"
     scale = read_record(cases / "scales" / f"{name}.json", job.scale)[job.scale]
     for folder, settings in runs_of(scale).items():
-        flags = [f"--set={setting}" for setting in (*settings, *job.settings)]
-        flags += ["--overwrite"] if job.overwrite else []
+        flags = job.flags(settings)
         job.call("run", cases / f"{name}.json", "--out", job.folder / folder, *flags, launched=True)
-    (job.folder / SCALE_RECORD).write_text(json.dumps(scale, indent=2) + "\n", encoding="utf-8")
+    write_record(job.folder / SCALE_RECORD, scale)
 
 
 def _finished_run(folder: Path) -> Run:

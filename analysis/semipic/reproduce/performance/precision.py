@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from semipic.matrix import Matrix
-from semipic.performance.sweep import Sweep, findings
 from semipic.reproduce.checks import Check, at_most
 from semipic.reproduce.experiment import Experiment, Findings
+from semipic.reproduce.performance.sweep import Sweep, findings
 from semipic.style import new_figure
 from semipic.text import markdown_table, shown
 

@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from semipic.matrix import Matrix
-from semipic.performance.deposit_times import PER_CELL
-from semipic.performance.sweep import Sweep, findings
 from semipic.reproduce.checks import Check
 from semipic.reproduce.experiment import Experiment, Findings
+from semipic.reproduce.performance.deposit_times import PER_CELL
+from semipic.reproduce.performance.sweep import Sweep, findings
 from semipic.style import COLORS, THEORY, legend_below, new_figure
 from semipic.text import markdown_table
 

@@ -1,6 +1,5 @@
 """What the performance experiments share: running a shipped matrix at a scale, and reporting on it."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ from matplotlib.figure import Figure
 from semipic.errors import Unsupported
 from semipic.matrix import Matrix, load_matrix
 from semipic.reproduce.checks import Check
-from semipic.reproduce.experiment import Findings, Job
+from semipic.reproduce.experiment import Findings, Job, assignments
 
 
 @dataclass(frozen=True)
@@ -22,9 +21,7 @@ class Sweep:
     """The `--set` values of each scale that departs from the file."""
 
     def run(self, job: Job) -> None:
-        own = [f"{path}={json.dumps(value)}" for path, value in self.scales.get(job.scale, {}).items()]
-        flags = [f"--set={setting}" for setting in (*own, *job.settings)]
-        flags += ["--overwrite"] * job.overwrite
+        flags = job.flags(assignments(self.scales.get(job.scale, {})))
         flags += ["--launcher", " ".join(job.launcher)] if job.launcher else []
         job.call(
             "matrix", job.share / "matrices" / f"{self.name}.json", "--out", job.folder / self.name, *flags

@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from semipic.matrix import Matrix, Row
-from semipic.performance.sweep import Sweep, findings
 from semipic.report.stage_figure import Bar, stage_figure, stages_of
 from semipic.reproduce.checks import Check
 from semipic.reproduce.experiment import Experiment, Findings
+from semipic.reproduce.performance.sweep import Sweep, findings
 from semipic.text import markdown_table
 
 STAGES = Sweep("stages", {"quick": {"constants.n": 12, "constants.ppc": 112}})

@@ -4,14 +4,13 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
 
 from semipic.matrix import Matrix, Row
-from semipic.performance import roofline
-from semipic.performance.sweep import Sweep, findings
 from semipic.reproduce.checks import Check, at_most
 from semipic.reproduce.experiment import Experiment, Findings, Job
-from semipic.style import COLORS, legend_below, new_figure
+from semipic.reproduce.performance import roofline
+from semipic.reproduce.performance.sweep import Sweep, findings
+from semipic.style import COLORS, label_ticks, legend_below, new_figure
 from semipic.text import markdown_table
 
 PER_CELL = "constants.ppc"
@@ -78,8 +77,7 @@ def _figure(matrix: Matrix) -> Figure:
     axes.set(xscale="log", yscale="log", xlabel="Particles per cell", ylabel="Nanoseconds per particle")
     axes.set_title(f"Mass-matrix deposit on {matrix.select()[0]['device']}")
     ticks = sorted({*PAPER["mma"], *matrix.column(PER_CELL)})
-    axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
-    axes.xaxis.set_minor_locator(NullLocator())
+    label_ticks(axes, ticks)
     axes.grid(axis="y")
     legend_below(figure, axes, columns=4)
     return figure

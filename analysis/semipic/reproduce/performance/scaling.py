@@ -5,13 +5,12 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import NullLocator
 
 from semipic.matrix import Matrix
-from semipic.performance.sweep import Sweep, findings
 from semipic.reproduce.checks import Check
 from semipic.reproduce.experiment import Experiment, Findings, Job
-from semipic.style import THEORY, legend_below, new_figure
+from semipic.reproduce.performance.sweep import Sweep, findings
+from semipic.style import THEORY, label_ticks, legend_below, new_figure
 from semipic.table import Array
 from semipic.text import duration, markdown_table
 
@@ -52,8 +51,7 @@ def _draw(axes: Axes, matrix: Matrix, kind: str) -> None:
     )
     axes.set(title=f"{kind.capitalize()} scaling", xlabel="Ranks", xscale="log", ylim=(0, None))
     ticks = [4**power for power in range(7) if 4**power >= min(ranks[0], 16)]
-    axes.set_xticks(ticks, [str(tick) for tick in ticks])
-    axes.xaxis.set_minor_locator(NullLocator())
+    label_ticks(axes, ticks)
     axes.grid(axis="y")
 
 
