@@ -103,3 +103,14 @@ def test_memory_and_disk_are_estimated_within_15_percent(semipic, run_case, case
     assert estimate(output, "memory") == pytest.approx(run.summary["peak_memory_bytes"], rel=0.15)
     written = sum(path.stat().st_size for path in run.folder.rglob("*") if path.is_file())
     assert estimate(output, "disk") == pytest.approx(written, rel=0.15, abs=4096)
+
+
+@pytest.mark.parametrize("kind", ["momentum", "temperature"])
+def test_the_disk_estimate_counts_every_column_of_a_diagnostic(
+    semipic, run_case, small_case, write_case, kind
+):
+    small_case |= {"diagnostics": [{"type": kind}], "output": {"history_every": 0}}
+    small_case["time"]["steps"] = 100
+    path = write_case(small_case)
+    written = sum(file.stat().st_size for file in run_case(path).folder.rglob("*") if file.is_file())
+    assert estimate(check(semipic, path).stdout, "disk") == pytest.approx(written, rel=0.15)
