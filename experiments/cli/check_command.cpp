@@ -9,6 +9,7 @@
 #include "experiments/driver/console.hpp"
 #include "experiments/driver/estimate.hpp"
 #include "experiments/driver/formatting.hpp"
+#include "lib/core/error.hpp"
 #include "lib/setup/spelling.hpp"
 
 namespace semipic {
@@ -96,6 +97,7 @@ std::optional<std::string> disk_shortfall(const DiskEstimate& disk) {
 int check_command(const CheckOptions& options, const Registry& registry, const Communicator& world) {
   Case setup = read_case(options.case_file, options.settings);
   const int ranks = options.ranks.value_or(world.size());
+  if (ranks < 1) throw BadInput("--ranks must be at least 1");
   const Machine machine = probe_machine();
   const Prepared run = prepare(std::move(setup), registry, machine, ranks);
   const MemoryEstimate memory = estimate_memory(run);

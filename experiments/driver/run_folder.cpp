@@ -23,9 +23,15 @@ bool is_present(const Path& path) {
   return std::filesystem::exists(std::filesystem::symlink_status(path, ignored));
 }
 
+bool holds_matrix(const Path& folder) {
+  return is_present(folder / "results.json") && is_present(folder / "runs");
+}
+
 }  // namespace
 
 RunFolder::RunFolder(const Path& path, FolderUse use) : path_(path) {
+  if (holds_matrix(path))
+    throw BadInput(path.string() + " holds a matrix; choose another folder for the run");
   if (use == FolderUse::resume && results().empty()) {
     throw BadInput(path.string() +
                    " holds no run and no checkpoint to resume; leave out --resume to start one");

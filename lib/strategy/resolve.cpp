@@ -122,20 +122,22 @@ class Resolver {
   const Machine& machine_;
 };
 
-/// The reference has one way of doing things: no sort, a plain scatter and its own GMRES, in FP64. Those are
-/// what the registry's first entries stand for, and it accepts only their names.
-void fix_reference_choice(StrategyChoice& names, const Registry& registry, Reasons& reasons) {
+/// The reference has one way of doing things: no sort, a plain scatter and its own unpreconditioned GMRES, in
+/// FP64. Those are what the registry's first entries stand for, and it accepts only their names.
+void fix_reference_choice(Choice& choice, const Registry& registry, Reasons& reasons) {
   const auto require = [&](std::string_view axis, std::string& name, std::string_view only) {
     if (name != automatic && name != only) {
-      reasons.push_back(
-          fmt::format("backend=reference has only {0}={1}; use backend=cpu for {0}={2}", axis, only, name));
+      reasons.push_back(fmt::format(
+          "backend=reference has only {0}={1}; name that, or use backend=cpu for {0}={2}", axis, only, name));
     }
     name = only;
   };
+  StrategyChoice& names = choice.strategy;
   require("sort", names.sort, registry.sorts.front().name);
   require("deposit", names.deposit, registry.deposits.front().name);
   require("solver", names.solver, registry.solvers.front().name);
   require("precision", names.precision, precision_rows.front().name);
+  require("solver.preconditioner", choice.solver.preconditioner, "none");
 }
 
 std::vector<Backend> backends_to_try(const std::string& name, const Machine& machine) {
@@ -171,14 +173,14 @@ Plan resolve(const Choice& choice, const Problem& problem, const Workload& workl
   for (const Backend backend : backends_to_try(choice.strategy.backend, machine)) {
     Reasons reasons;
     Choice wanted = choice;
-    if (backend == Backend::reference) fix_reference_choice(wanted.strategy, registry, reasons);
+    if (backend == Backend::reference) fix_reference_choice(wanted, registry, reasons);
     const Variant variant{is_gpu(backend) ? backend : Backend::cpu, precision, problem.shape, quantities};
     std::optional<Plan> plan = resolver.on(variant, wanted, reasons);
     if (plan) {
       plan->variant.backend = backend;
       plan->choice.strategy = {std::string(name_of(backend)), plan->sort.name, plan->deposit.name,
                                wanted.strategy.precision, plan->solver.name};
-      plan->choice.solver = solver_options(plan->solver, choice.solver, problem, plan->variant);
+      plan->choice.solver = solver_options(plan->solver, wanted.solver, problem, plan->variant);
     }
     if (const std::string reason = backend_unavailable(backend, machine); !reason.empty()) {
       reasons.insert(reasons.begin(),

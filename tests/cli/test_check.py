@@ -114,3 +114,7 @@ def test_the_disk_estimate_counts_every_column_of_a_diagnostic(
     path = write_case(small_case)
     written = sum(file.stat().st_size for file in run_case(path).folder.rglob("*") if file.is_file())
     assert estimate(check(semipic, path).stdout, "disk") == pytest.approx(written, rel=0.15)
+
+
+def test_no_ranks_is_bad_input(semipic, write_case, small_case):
+    assert "--ranks" in semipic("check", write_case(small_case), "--ranks=0", status=2).stderr

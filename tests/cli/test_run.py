@@ -67,6 +67,13 @@ def test_results_are_replaced_only_with_overwrite_and_valid_input(run_case, smal
     assert {str(name) for name in contents_of(folder)} == {"run.json", "history.csv", *foreign}
 
 
+def test_a_run_keeps_out_of_the_folder_of_a_matrix(semipic, run_case, write_case, small_case, tmp_path):
+    folder = tmp_path / "matrix"
+    semipic("matrix", write_case({"case": small_case, "reference": False}), "--out", folder)
+    assert "holds a matrix" in run_case(small_case, None, "--overwrite", out=folder, status=2).stderr
+    assert not (folder / "run.json").exists()
+
+
 def test_two_runs_cannot_share_a_folder(semipic, run_case, write_case, small_case, tmp_path):
     folder = tmp_path / "shared"
     with semipic.start("run", write_case(small_case), "--out", folder, "--set", "time.steps=1e6") as first:

@@ -68,3 +68,11 @@ def test_a_matrix_on_a_record_starts_the_ranks_of_each_split(semipic, write_case
     semipic("matrix", matrix, "--out", tmp_path / "matrix")
     rows = json.loads((tmp_path / "matrix/results.json").read_text())["rows"]
     assert [(row["status"], row["ranks"]) for row in rows] == [("ok", 1), ("ok", 2)]
+
+
+def test_the_reference_neither_records_nor_accepts_a_preconditioner(run_case, small_case):
+    small_case["grid"]["cells"] = [9, 2, 1]
+    assert run_case(small_case).record["input"]["solver"]["preconditioner"] == "chebyshev"
+    small_case["strategy"]["backend"] = "reference"
+    assert run_case(small_case).record["input"]["solver"]["preconditioner"] == "none"
+    assert "preconditioner" in run_case(small_case, {"solver.preconditioner": "chebyshev"}, status=3).stderr
