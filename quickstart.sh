@@ -41,4 +41,4 @@ case $action in
     build/bin/semipic report out/quickstart
     ;;
 esac
-[[ ! -f $private_environment ]] || say "Some packages are in .deps; run 'source .deps/env' before using mpirun or cmake yourself"
+[[ ! -f $private_environment ]] || say "Some packages are in .deps; run 'source .deps/env' before you run build/bin/semipic"

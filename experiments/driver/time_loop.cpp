@@ -38,7 +38,7 @@ std::string TimeLoop::run(const StopRequest& stop) {
     write_due();
   }
 
-  const std::string reason = step_until_stopped(stop);
+  std::string reason = step_until_stopped(stop);
 
   const Stopwatch clock;
   if (!reason.empty() || run_.setup.output.checkpoint_every > 0) write_checkpoint();

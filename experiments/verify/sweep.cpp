@@ -19,8 +19,9 @@ template <class Rows>
 void expand(std::vector<Choice>& choices, std::string StrategyChoice::*axis, const Rows& rows) {
   if (choices.empty() || !(choices.front().strategy.*axis).empty()) return;
   std::vector<Choice> expanded;
-  for (Choice choice : choices) {
+  for (const Choice& open : choices) {
     for (const auto& row : rows) {
+      Choice choice = open;
       choice.strategy.*axis = row.name;
       if (choice.strategy.backend != name_of(Backend::reference)) expanded.push_back(choice);
     }

@@ -47,7 +47,7 @@ double longest_sum(const Problem& problem, const HostState& state) {
 }
 
 double coarsest(std::initializer_list<Scalar> types) {
-  return epsilon_of(std::ranges::max(types, {}, epsilon_of));
+  return epsilon_of(std::count(types.begin(), types.end(), Scalar::f32) > 0 ? Scalar::f32 : Scalar::f64);
 }
 
 }  // namespace

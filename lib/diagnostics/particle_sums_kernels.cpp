@@ -93,7 +93,7 @@ struct AddToHistogram {
         held_bin = bin;
         held = 0;
       }
-      held += static_cast<std::uint64_t>(fabs(reader.charge[i]) * bins.units_per_weight + 0.5);
+      held += static_cast<std::uint64_t>(round(fabs(reader.charge[i]) * bins.units_per_weight));
     }
     if (held_bin != outside) atomic_add(copy + held_bin, held);
   }

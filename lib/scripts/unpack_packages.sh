@@ -58,8 +58,6 @@ write_environment() {
   echo "export LD_LIBRARY_PATH=\"$libraries\${LD_LIBRARY_PATH:+:\$LD_LIBRARY_PATH}\" LIBRARY_PATH=\"$libraries\""
   echo "export PKG_CONFIG_PATH=\"$libraries/pkgconfig:$root/usr/share/pkgconfig\""
   echo "export CFLAGS=\"$headers\" CXXFLAGS=\"$headers\" CUDAFLAGS=\"-I$root/usr/include\""
-  # The older kind of run path also serves the libraries' own libraries, so the program runs without this file.
-  echo "export LDFLAGS=\"-Wl,--disable-new-dtags,-rpath,$libraries\""
   [[ ! -e $root/usr/bin/mpicxx ]] || echo "export OPAL_DESTDIR=\"$root\" PMIX_DESTDIR=\"$root\""
   for wheel in "$root"/usr/share/python-wheels/pip-*.whl; do echo "export SEMIPIC_PIP_WHEEL=\"$wheel\""; done
 }

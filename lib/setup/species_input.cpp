@@ -17,7 +17,7 @@ constexpr int least_quiet_particles = 4;
 Species parse_identity(const InputObject& keys, const std::vector<Species>& earlier) {
   const Input name = keys.at("name");
   const Input ratio = keys.at("charge_to_mass");
-  const Species species{name.text(), ratio.number()};
+  Species species{name.text(), ratio.number()};
   if (!is_plain_name(species.name) || species.name.size() > longest_species_name) {
     name.expected(fmt::format("a name of up to {} letters, digits and _", longest_species_name));
   }
