@@ -1,5 +1,4 @@
 // The split of the mesh, the transports and migration.
-#include <cstring>
 #include <numeric>
 #include <random>
 
@@ -31,8 +30,10 @@ bool holds(const Layout& layout, Int3 cell) {
 }
 
 bool same(const std::vector<ParticleRecord>& a, const std::vector<ParticleRecord>& b) {
-  return std::ranges::equal(a, b,
-                            [](const auto& p, const auto& q) { return std::memcmp(&p, &q, sizeof p) == 0; });
+  return std::ranges::equal(a, b, [](const auto& p, const auto& q) {
+    return p.cell == q.cell && p.species == q.species && p.offset == q.offset && p.velocity == q.velocity &&
+           p.charge == q.charge && p.id == q.id;
+  });
 }
 
 void check_migration(const Context& context, int count, bool converging) {
