@@ -26,11 +26,12 @@ auto rated(int rating) {
   return [=](const Variant& /*variant*/, const Workload& /*workload*/) { return rating; };
 }
 
-// Particles per bin from which a strategy is the fastest, on an H100 and on one Zen 4 core. The measurements
+// Particles per bin from which a strategy is the fastest, on an H100 and on one Xeon core. The measurements
 // are experiments/matrices/occupancy.json and cpu_density.json.
 constexpr double incremental_wins_on_gpu = 12;
 constexpr double incremental_wins_on_cpu = 3;
 constexpr double fused_wins_on_gpu = 128;
+constexpr double fused_wins_on_cpu = 512;
 
 SortEntry sort_none() {
   SortEntry entry{{"none", "particles keep their order; for deposit=atomic"}};
@@ -131,9 +132,9 @@ DepositEntry deposit_fused() {
   entry.unsupported = [](const Variant& variant) -> std::string {
     return variant.quantities == Quantities::all ? "" : "it always deposits everything; use deposit=moment";
   };
-  // A CPU core is bound by arithmetic, and gains nothing from the pass over memory that is saved.
   entry.rating = [](const Variant& variant, const Workload& workload) {
-    return is_gpu(variant.backend) && workload.particles_per_bin() >= fused_wins_on_gpu ? 4 : 2;
+    const double least = is_gpu(variant.backend) ? fused_wins_on_gpu : fused_wins_on_cpu;
+    return workload.particles_per_bin() >= least ? 4 : 2;
   };
   entry.fused = true;
   entry.make = by_side<Deposit>(make_fused_cpu, IF_GPU_BUILT(make_fused_gpu));

@@ -75,13 +75,13 @@ TEST_CASE("the incremental sort follows uneven plasmas, in memory that follows t
   for (int step = 1; step <= 2 * flight_steps; ++step) {
     simulation->step();
     CAPTURE(step);
-    REQUIRE(verify::grouping_deviation(*simulation).where == "");
+    REQUIRE(verify::grouping_deviation(*simulation).where.empty());
     // Room for the fullest cell in every bin would be 500 times the count.
     CHECK(particles.capacity() < 3 * particle_count + 16 * particles.grid().bin_count());
     if (step % flight_steps != 0) continue;
     const verify::Records actual = verify::gather_state(*simulation).particles;
     const verify::Records expected = in_free_flight(problem, start, step);
-    REQUIRE(verify::census_deviation(problem, actual, expected).where == "");
+    REQUIRE(verify::census_deviation(problem, actual, expected).where.empty());
     CHECK(verify::motion_deviation(problem, actual, expected, 0, 0).position.error < 1e-13);
   }
 }
