@@ -51,7 +51,16 @@ STUDIES = (
 
 
 def _values(matrix: Matrix, study: Study, deposit: str, column: str = "speedup") -> dict[Size, float]:
-    rows = matrix.select({"shape": study.shape, "quantities": study.quantities, "strategy.deposit": deposit})
+    # `auto` sends to the CPU what the GPU lacks, such as a scalar `moment`, and those times do not compare.
+    backend = matrix.select()[0]["resolved.backend"]
+    rows = matrix.select(
+        {
+            "shape": study.shape,
+            "quantities": study.quantities,
+            "strategy.deposit": deposit,
+            "resolved.backend": backend,
+        }
+    )
     return {(row[SIDE], row[PER_CELL]): row[column] for row in rows if row[column] is not None}
 
 
