@@ -45,7 +45,7 @@ SEMIPIC_DEVICE void multiply_8x8(Tile<double>& d, Two<double> a, Two<double> b) 
   multiply_8x8x4(d, a.second, b.second);
 }
 
-/// Two tiles that share B. Hopper has one instruction for this, at twice the rate of the 8 x 8 one.
+/// Two tiles that share B. Hopper has one instruction for this.
 SEMIPIC_DEVICE void multiply_16x8(Tile<double>& upper, Tile<double>& lower, Two<double> a_upper,
                                   Two<double> a_lower, Two<double> b) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
