@@ -176,7 +176,7 @@ TEST_CASE("a value that cannot be meant is refused with its cause") {
       {{listed, "species.0.particles.0.6=-1"}, "sign of charge_to_mass"},
       {{"species.2.density=1"}, "species is a list of 2"},
       {{"time.dt.value=1"}, "time.dt is a single value"},
-      {{"fields.B.0=1"}, "set the whole of it"},
+      {{"grid.boundaries.x.0=pec"}, "set the whole of it"},
       {{"time..dt=1"}, "empty part"},
       {{"time.dt"}, "PATH=VALUE"},
       {{"name=\xE9"}, "not UTF-8"}};
