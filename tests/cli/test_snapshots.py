@@ -1,7 +1,7 @@
 """The openPMD files, as the validator and the viewer see them, and runs that start from them."""
 
-import shutil
 import subprocess
+import sys
 
 import h5py
 import numpy as np
@@ -13,8 +13,9 @@ WALLS = {"grid.boundaries": {"x": ["pec", "pmc"], "z": "pmc"}}
 
 
 def assert_valid(path):
-    validator = shutil.which("openPMD_check_h5") or pytest.skip("openPMD-validator is not installed")
-    checked = subprocess.run([validator, "-i", path, "--EDPIC"], capture_output=True, text=True, check=False)
+    pytest.importorskip("openpmd_validator")
+    validator = [sys.executable, "-c", "from openpmd_validator.check_h5 import main; main()"]
+    checked = subprocess.run([*validator, "-i", path, "--EDPIC"], capture_output=True, text=True, check=False)
     assert "0 Errors and 0 Warnings" in checked.stdout, checked.stdout + checked.stderr
 
 
