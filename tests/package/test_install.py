@@ -1,37 +1,14 @@
 """The installed program, CMake package, .deb and Python package, each used outside the checkout."""
 
 import json
-import os
 import shutil
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("SEMIPIC_BIN", ROOT / "build/bin/semipic")).resolve().parents[1]
-SHORT = ["--set", "time.steps=3", "--set", "strategy.backend=cpu"]
+from installed import BUILD, ROOT, SHORT, build, call, offers
 
 # One worker takes them all, since installing and packaging write into the build folder.
 pytestmark = pytest.mark.xdist_group("package")
-
-
-def call(*command, cwd):
-    environment = {**os.environ, "SEMIPIC_PYTHON": sys.executable, "OMP_NUM_THREADS": "1"}
-    environment.pop("PYTHONPATH", None)
-    done = subprocess.run(
-        list(map(str, command)), cwd=cwd, env=environment, capture_output=True, text=True, timeout=900
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def offers(program, axis, cwd):
-    return {
-        offer["name"]: offer["available"]
-        for offer in json.loads(call(program, "list", "--json", cwd=cwd))[axis]
-    }
 
 
 def use(prefix, folder):
@@ -57,13 +34,6 @@ def use(prefix, folder):
     assert "<img" in (folder / "gmres/report.html").read_text()
 
 
-@pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("installed")
-    call("cmake", "--install", BUILD, "--prefix", folder, cwd=folder)
-    return folder
-
-
 def test_the_installed_program_runs_and_reports(prefix, tmp_path):
     use(prefix, tmp_path)
 
@@ -80,10 +50,7 @@ def test_the_deb_runs_and_reports(tmp_path):
 
 
 def test_an_outside_deposit_appears_in_list_verify_and_matrix(prefix, tmp_path):
-    shutil.copytree(ROOT / "docs/example", tmp_path / "source")
-    call("cmake", "-S", "source", "-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=tmp_path)
-    call("cmake", "--build", "build", cwd=tmp_path)
-    program = tmp_path / "build/my_semipic"
+    program = build(ROOT / "docs/example", prefix, tmp_path) / "my_semipic"
     assert offers(program, "deposit", tmp_path)["serial"]
     assert "serial" in call(program, "verify", "--set", "strategy.deposit=serial", cwd=tmp_path)
 
