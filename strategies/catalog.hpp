@@ -1,7 +1,7 @@
 // The strategies that ship with semipic.
 #pragma once
 
-#include "lib/strategy/registry.hpp"
+#include "lib/registry/registry.hpp"
 
 namespace semipic {
 

@@ -1,5 +1,5 @@
 // Every semipic command, with one more strategy in the registry.
-#include "experiments/cli/cli.hpp"
+#include "experiments/app/cli/cli.hpp"
 #include "serial_deposit.hpp"
 #include "strategies/catalog.hpp"
 

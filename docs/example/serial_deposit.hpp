@@ -3,7 +3,7 @@
 
 #include "lib/data/support.hpp"
 #include "lib/physics/response.hpp"
-#include "lib/strategy/registry.hpp"
+#include "lib/registry/registry.hpp"
 
 namespace semipic {
 

@@ -1,4 +1,4 @@
-# Generates the source of experiments/driver/build_info.hpp. Every build runs this file as a script, and the
+# Generates the source of lib/run/build_info.hpp. Every build runs this file as a script, and the
 # source is rewritten only when the revision has changed.
 if(CMAKE_SCRIPT_MODE_FILE)
   set(revision unknown)
@@ -10,7 +10,7 @@ if(CMAKE_SCRIPT_MODE_FILE)
     endif()
   endif()
   file(CONFIGURE OUTPUT ${OUTPUT} @ONLY CONTENT [[
-#include "experiments/driver/build_info.hpp"
+#include "lib/run/build_info.hpp"
 const char* semipic::version() { return "@VERSION@"; }
 const char* semipic::revision() { return "@revision@"; }
 const char* semipic::compiler() { return "@COMPILER@"; }
@@ -26,5 +26,5 @@ endif()
 add_custom_target(semipic_revision BYPRODUCTS ${build_info} COMMENT "Reading the revision" VERBATIM
                   COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DOUTPUT=${build_info}
                           -DVERSION=${PROJECT_VERSION} -DCOMPILER=${compilers} -P ${CMAKE_CURRENT_LIST_FILE})
-target_sources(semipic_driver PRIVATE ${build_info})
-add_dependencies(semipic_driver semipic_revision)
+target_sources(semipic_run PRIVATE ${build_info})
+add_dependencies(semipic_run semipic_revision)

@@ -37,3 +37,10 @@ function(semipic_module name folder)
   target_link_libraries(${target} PUBLIC ${MODULE_USES} PRIVATE ${MODULE_PRIVATE})
   target_include_directories(${target} SYSTEM PRIVATE ${MODULE_INCLUDES})
 endfunction()
+
+# Keeps the name of a library whose code has moved into `home`.
+function(semipic_released_target name home)
+  add_library(semipic_${name} INTERFACE)
+  target_link_libraries(semipic_${name} INTERFACE ${home})
+  set_property(GLOBAL APPEND PROPERTY SEMIPIC_MODULES semipic_${name})
+endfunction()

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "lib/strategy/interfaces.hpp"
+#include "lib/particles/interfaces.hpp"
 #include "strategies/cpu/instruction_set.hpp"
 #include "strategies/cpu/tiles.hpp"
 

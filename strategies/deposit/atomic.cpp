@@ -1,6 +1,6 @@
 // `deposit=atomic`: the papers' unsorted baseline. Its kernel also serves the tail of a partial sort, so it
-// lives in lib/strategy/scatter_kernels.cpp.
-#include "lib/strategy/particle_kernels.hpp"
+// lives in lib/particles/scatter_kernels.cpp.
+#include "lib/particles/particle_kernels.hpp"
 #include "strategies/deposit/deposits.hpp"
 
 namespace semipic {

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "lib/strategy/interfaces.hpp"
+#include "lib/particles/interfaces.hpp"
 
 namespace semipic {
 

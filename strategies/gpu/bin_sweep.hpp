@@ -2,7 +2,7 @@
 // end of the bin, which are done, fill their holes. A stayer's charge is only read, and its id not touched.
 #pragma once
 
-#include "lib/strategy/outbox.hpp"
+#include "lib/particles/outbox.hpp"
 #include "strategies/gpu/cell_deposit.hpp"
 
 namespace semipic {

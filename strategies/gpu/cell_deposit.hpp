@@ -10,8 +10,8 @@
 #pragma once
 
 #include "lib/exec/for_each.hpp"
+#include "lib/particles/interfaces.hpp"
 #include "lib/physics/response.hpp"
-#include "lib/strategy/interfaces.hpp"
 #include "strategies/gpu/interpolant.hpp"
 
 namespace semipic {

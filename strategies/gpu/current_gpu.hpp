@@ -1,7 +1,7 @@
 // The papers' separate deposit of the current and the charge, for binned particles.
 #pragma once
 
-#include "lib/strategy/interfaces.hpp"
+#include "lib/particles/interfaces.hpp"
 
 namespace semipic {
 

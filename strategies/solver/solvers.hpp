@@ -1,7 +1,7 @@
 // The field solvers' registry entries.
 #pragma once
 
-#include "lib/strategy/registry.hpp"
+#include "lib/registry/registry.hpp"
 
 namespace semipic {
 

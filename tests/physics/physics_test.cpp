@@ -1,5 +1,5 @@
 // What every backend must keep: the energy, the walls' constraints, and each particle inside the box.
-#include "experiments/verify/random_state.hpp"
+#include "experiments/app/verify/random_state.hpp"
 #include "lib/core/box.hpp"
 #include "reference/mesh.hpp"
 #include "tests/support/plans.hpp"

@@ -2,8 +2,8 @@
 #include <complex>
 #include <numbers>
 
-#include "experiments/verify/deviation.hpp"
-#include "experiments/verify/random_state.hpp"
+#include "experiments/app/verify/deviation.hpp"
+#include "experiments/app/verify/random_state.hpp"
 #include "lib/core/box.hpp"
 #include "reference/reference.hpp"
 #include "tests/support/catch.hpp"

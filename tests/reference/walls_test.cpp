@@ -1,8 +1,8 @@
 // The reference's walls, against what needs no wall code: the method of images and the modes of a cavity.
 #include <numbers>
 
-#include "experiments/verify/deviation.hpp"
-#include "experiments/verify/random_state.hpp"
+#include "experiments/app/verify/deviation.hpp"
+#include "experiments/app/verify/random_state.hpp"
 #include "lib/core/box.hpp"
 #include "reference/reference.hpp"
 #include "tests/support/catch.hpp"

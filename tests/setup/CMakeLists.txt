@@ -1,1 +1,1 @@
-semipic_test(setup semipic_setup)
+semipic_test(setup semipic_load)

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "lib/setup/case.hpp"
-#include "lib/setup/overrides.hpp"
+#include "lib/case/case.hpp"
+#include "lib/case/overrides.hpp"
 
 namespace semipic {
 

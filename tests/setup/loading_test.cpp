@@ -4,9 +4,9 @@
 #include <numbers>
 #include <set>
 
-#include "lib/setup/load.hpp"
-#include "lib/setup/species_loader.hpp"
-#include "lib/setup/survey.hpp"
+#include "lib/load/load.hpp"
+#include "lib/load/species_loader.hpp"
+#include "lib/load/survey.hpp"
 #include "tests/setup/changed_case.hpp"
 #include "tests/support/catch.hpp"
 

@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 #include <numbers>
 
+#include "lib/case/case.hpp"
 #include "lib/core/error.hpp"
-#include "lib/setup/case.hpp"
-#include "lib/setup/survey.hpp"
+#include "lib/load/survey.hpp"
 #include "tests/setup/changed_case.hpp"
 #include "tests/support/catch.hpp"
 

@@ -1,5 +1,5 @@
 // Any choice of strategies either agrees with the reference on any box, or is refused with a way out.
-#include "experiments/verify/random_state.hpp"
+#include "experiments/app/verify/random_state.hpp"
 #include "tests/support/plans.hpp"
 #include "tests/support/plasma.hpp"
 

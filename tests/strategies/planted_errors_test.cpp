@@ -1,5 +1,5 @@
 // `verify` finds a strategy through the registry alone, and names the stage and entry where it is wrong.
-#include "experiments/verify/verify.hpp"
+#include "experiments/app/verify/verify.hpp"
 #include "strategies/deposit/deposits.hpp"
 #include "strategies/sort/sorts.hpp"
 #include "tests/support/plans.hpp"

@@ -1,7 +1,7 @@
 // The particle store under uneven plasmas, and the memory of the precision levels.
-#include "experiments/verify/gather.hpp"
-#include "experiments/verify/particle_deviation.hpp"
-#include "experiments/verify/random_state.hpp"
+#include "experiments/app/verify/gather.hpp"
+#include "experiments/app/verify/particle_deviation.hpp"
+#include "experiments/app/verify/random_state.hpp"
 #include "tests/support/plans.hpp"
 #include "tests/support/plasma.hpp"
 

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "experiments/verify/findings.hpp"
+#include "experiments/app/verify/findings.hpp"
 #include "lib/core/error.hpp"
 #include "lib/core/names.hpp"
-#include "lib/run/simulation.hpp"
+#include "lib/step/simulation.hpp"
 #include "strategies/catalog.hpp"
 #include "tests/support/catch.hpp"
 

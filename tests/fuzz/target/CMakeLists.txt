@@ -7,9 +7,9 @@ find_package(fmt REQUIRED)
 find_library(MUPARSER_LIBRARY muparser REQUIRED)
 
 set(root ${PROJECT_SOURCE_DIR}/../../..)
-file(GLOB readers CONFIGURE_DEPENDS ${root}/lib/setup/*.cpp)
+file(GLOB readers CONFIGURE_DEPENDS ${root}/lib/case/*.cpp ${root}/lib/load/*.cpp)
 list(FILTER readers EXCLUDE REGEX "(load_[a-z]+|species_loader|lattice)\\.cpp$")
-add_executable(readers_fuzz readers_fuzz.cpp ${readers} ${root}/experiments/matrix/matrix_file.cpp)
+add_executable(readers_fuzz readers_fuzz.cpp ${readers} ${root}/experiments/app/campaign/matrix_file.cpp)
 
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_compile_features(readers_fuzz PRIVATE cxx_std_20)

@@ -5,11 +5,11 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
-#include "experiments/matrix/matrix_file.hpp"
+#include "experiments/app/campaign/matrix_file.hpp"
+#include "lib/case/case.hpp"
+#include "lib/case/overrides.hpp"
 #include "lib/core/error.hpp"
-#include "lib/setup/case.hpp"
-#include "lib/setup/overrides.hpp"
-#include "lib/setup/survey.hpp"
+#include "lib/load/survey.hpp"
 
 namespace semipic {
 namespace {

@@ -1,0 +1,40 @@
+// The output folder of a matrix: results.csv, results.json, and one ordinary run folder per repeat in runs/.
+#pragma once
+
+#include "experiments/app/campaign/trial.hpp"
+
+namespace semipic::matrix {
+
+class MatrixFolder {
+ public:
+  /// Only looks. Throws BadInput if the folder holds results that are not those of a matrix of this name,
+  /// unless they are to be overwritten.
+  MatrixFolder(const std::filesystem::path& path, const std::string& matrix_name, bool overwrite);
+
+  /// Creates the folder, keeps other matrices out of it, and clears it if it is to be overwritten.
+  void claim();
+
+  const std::filesystem::path& path() const { return path_; }
+  /// False if the folder is to be overwritten, or a dry run names none.
+  bool is_resumed() const { return !overwrite_ && !path_.empty(); }
+  /// Relative to `path`. It is found by the job's fingerprint, so a changed job never meets an old result.
+  std::filesystem::path run_folder(const Job& job, int repeat) const;
+
+  /// Moves the earlier table to previous/ if it has a result that is not among `run_folders`.
+  void keep_earlier_table(const std::vector<std::string>& run_folders) const;
+  /// Replaces results.json by `record`, and results.csv by its rows.
+  void write_table(const Json& record) const;
+
+ private:
+  void clear() const;
+
+  std::filesystem::path path_;
+  bool overwrite_;
+  std::multimap<std::string, std::string> names_by_fingerprint_;
+  RawDescriptor matrix_lock_, runs_lock_;
+};
+
+/// A section of the run.json in `folder`; an empty object if there is none to read.
+Json run_record(const std::filesystem::path& folder, const char* section);
+
+}  // namespace semipic::matrix

@@ -1,0 +1,153 @@
+#include "experiments/app/campaign/table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "lib/case/spelling.hpp"
+#include "lib/run/formatting.hpp"
+#include "lib/run/timing.hpp"
+
+namespace semipic::matrix {
+namespace {
+
+/// Adds each number under `value` to the list of its dotted name.
+void collect_numbers(const Json& value, const std::string& name, Json& samples) {
+  if (value.is_number()) samples[name].push_back(value);
+  if (!value.is_object()) return;
+  for (const auto& [key, member] : value.items()) {
+    collect_numbers(member, name.empty() ? key : fmt::format("{}.{}", name, key), samples);
+  }
+}
+
+/// The median of each figure, and its range over the repeats. A count that does not vary stays a count.
+Json figures_of(const std::vector<Json>& summaries) {
+  Json samples = Json::object();
+  for (const Json& summary : summaries) {
+    collect_numbers(summary, "", samples);
+    if (const double particles = summary.value("particles", 0.0); particles > 0) {
+      samples["bytes_per_particle"].push_back(summary.value("peak_memory_bytes", 0.0) / particles);
+    }
+  }
+  Json figures = Json::object();
+  for (const auto& [name, list] : samples.items()) {
+    const auto values = list.get<std::vector<double>>();
+    const double spread = std::ranges::max(values) - std::ranges::min(values);
+    figures[name] = spread == 0 ? list.front() : Json(median_of(values));
+    figures[name + "_spread"] = spread;
+  }
+  return figures;
+}
+
+Json speedup(const Json& figures, const Json& baseline) {
+  const double seconds = figures.value("seconds_per_step", 0.0);
+  const double baseline_seconds = baseline.value("seconds_per_step", 0.0);
+  return seconds > 0 && baseline_seconds > 0 ? Json(baseline_seconds / seconds) : Json();
+}
+
+/// Every key of any of the objects, with a null value.
+Json blank_of(const std::vector<Json>& objects) {
+  Json blank = Json::object();
+  for (const Json& object : objects) {
+    for (const auto& item : object.items()) blank[item.key()] = nullptr;
+  }
+  return blank;
+}
+
+bool is_plain_number(const std::string& text) {
+  char* end = nullptr;
+  std::strtod(text.c_str(), &end);
+  return *end == '\0' && text.find_first_not_of("+-.0123456789eE") == std::string::npos;
+}
+
+std::string csv_cell(const Json& value) {
+  if (value.is_null()) return {};
+  std::string text = value.is_string() ? value.get<std::string>() : value.dump();
+  const std::size_t first = text.find_first_not_of(" \t\r\n");
+  const bool is_formula =
+      first != std::string::npos && std::string_view("=+-@").find(text[first]) != text.npos;
+  if ((is_formula && !is_plain_number(text)) || text.starts_with('\t') || text.starts_with('\r')) {
+    text.insert(0, "'");
+  }
+  if (text.find_first_of(",;\"\t\r\n") == std::string::npos) return text;
+  return csv_quoted(text);
+}
+
+std::string terminal_figures(const Json& row) {
+  const auto cell = [&](const char* column, const auto& format) {
+    return row.contains(column) && row[column].is_number() ? format(row[column].get<double>())
+                                                           : std::string("-");
+  };
+  const auto error = [](double value) { return fmt::format("{:.1e}", value); };
+  return fmt::format("{:>9}  {:>8}  {:>12}  {:>15}", cell("seconds_per_step", format_duration),
+                     cell("speedup", [](double value) { return fmt::format("{:.2f}x", value); }),
+                     cell("energy_error", error), cell("reference_error", error));
+}
+
+}  // namespace
+
+const char* name_of(Status status) {
+  constexpr std::array names{"pending", "ok", "skipped", "failed"};
+  return names[static_cast<std::size_t>(status)];
+}
+
+Json table_rows(const Matrix& matrix, const std::vector<Trial>& trials,
+                const std::vector<Outcome>& outcomes) {
+  std::vector<std::string> paths;
+  for (const Axis& axis : matrix.axes) std::ranges::copy(axis.paths(), std::back_inserter(paths));
+  std::vector<Json> figures, columns;
+  for (std::size_t i = 0; i < trials.size(); ++i) {
+    figures.push_back(outcomes[i].status == Status::ok ? figures_of(outcomes[i].summaries) : Json::object());
+    columns.push_back(trials[i].job ? trials[i].job->columns : Json::object());
+  }
+  Json blank = Json::object({{"seconds_per_step", nullptr}, {"seconds_per_step_spread", nullptr}});
+  blank.update(blank_of(figures));
+  blank.update(blank_of(columns));
+
+  Json rows = Json::array();
+  for (std::size_t i = 0; i < trials.size(); ++i) {
+    const Combination& combination = trials[i].combination;
+    const Outcome& outcome = outcomes[i];
+    Json row = Json::object();
+    for (const std::string& path : paths) row[path] = combination.settings.value(path, Json());
+    row["status"] = name_of(outcome.status);
+    row["reason"] = outcome.reason;
+    if (combination.baseline) row["speedup"] = speedup(figures[i], figures[*combination.baseline]);
+    row["reference_error"] = outcome.reference_error ? Json(*outcome.reference_error) : Json();
+    for (const auto& item : blank.items()) row.emplace(item.key(), nullptr);
+    row.update(figures[i]);
+    row.update(columns[i]);
+    row["repeats"] = outcome.summaries.size();
+    row["folder"] = outcome.folder;
+    rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+std::string csv_text(const Json& rows) {
+  std::vector<std::string> cells;
+  for (const auto& item : rows.front().items()) cells.push_back(csv_cell(item.key()));
+  std::string text = fmt::format("{}\n", fmt::join(cells, ","));
+  for (const Json& row : rows) {
+    std::transform(row.begin(), row.end(), cells.begin(), csv_cell);
+    text += fmt::format("{}\n", fmt::join(cells, ","));
+  }
+  return text;
+}
+
+std::string terminal_text(const Json& rows, const std::vector<Trial>& trials) {
+  std::size_t width = 0;
+  for (const Trial& trial : trials) width = std::max(width, trial.combination.label.size());
+  std::string text =
+      fmt::format("{:{}}  status    per step   speedup  energy error  reference error\n", "", width);
+  for (std::size_t i = 0; i < trials.size(); ++i) {
+    const auto status = rows[i]["status"].get<std::string>();
+    text += fmt::format("{:{}}  {:7}  {}\n", trials[i].combination.label, width, status,
+                        status == "ok" ? terminal_figures(rows[i]) : rows[i]["reason"].get<std::string>());
+  }
+  return text;
+}
+
+}  // namespace semipic::matrix

@@ -1,0 +1,155 @@
+#include "experiments/app/campaign/trial.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "lib/case/case_changes.hpp"
+#include "lib/case/input.hpp"
+#include "lib/core/error.hpp"
+#include "lib/run/build_info.hpp"
+#include "lib/run/estimate.hpp"
+#include "lib/run/prepare.hpp"
+
+namespace semipic::matrix {
+namespace {
+
+/// The field solve of one cell costs about as much as this many particles.
+constexpr double cell_work = 50;
+/// Some seconds of the reference backend.
+constexpr double most_reference_work = 5e6;
+constexpr int most_threads = 4096;
+
+Case case_of(const Matrix& matrix, const Settings& settings) {
+  CaseChanges changes;
+  for (const auto& [path, value] : settings.items()) {
+    if (std::ranges::find(launch_paths, path) == launch_paths.end()) changes.emplace_back(path, value);
+  }
+  Json document = matrix.base_case;
+  change_case(document, changes);
+  return parse_case(document, matrix.case_folder);
+}
+
+Launch launch_of(const Settings& settings, const Case& setup, const Launcher& launcher) {
+  const auto input = [&](const char* path) { return Input(settings[path], path, &setup.constants); };
+  const auto word = [&](const char* path, const Names& names) {
+    return std::string(names[settings.contains(path) ? input(path).one_of(names) : 0]);
+  };
+  Launch launch{.measure = word("measure", as_names(measure_names)),
+                .quantities = word("quantities", as_names(quantities_names))};
+  if (launch.quantities != "all" && launch.measure != "deposit") {
+    input("quantities").fail("it applies only with \"measure\": \"deposit\"");
+  }
+  if (const auto split = setup.choice.parallel.ranks) {
+    launch.ranks = static_cast<int>(std::min<std::int64_t>(product(*split), std::numeric_limits<int>::max()));
+  }
+  if (settings.contains("ranks")) launch.ranks = input("ranks").count(1);
+  launch.threads = settings.contains("threads") ? input("threads").count(1, most_threads)
+                                                : launcher.default_threads(launch.ranks);
+  return launch;
+}
+
+/// FNV-1a, which unlike std::hash is the same in every build.
+std::string hash_of(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char letter : text) hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3;
+  return fmt::format("{:016x}", hash);
+}
+
+std::string text_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+std::string fingerprint_of(const Case& setup, const Job& job) {
+  std::error_code absent;
+  const auto start_file_time = std::filesystem::last_write_time(setup.initial_state, absent);
+  return hash_of(fmt::format("{} {} {} {}", text_of(resolved_json(setup)), text_of(job.columns), revision(),
+                             start_file_time.time_since_epoch().count()));
+}
+
+/// Refuses what `semipic run` would refuse.
+Prepared prepare_here(const Case& setup, const Launch& launch, const Venue& venue) {
+  const Quantities quantities = quantities_of(launch.measure, launch.quantities);
+  Prepared run = prepare(setup, venue.registry, venue.machine, launch.ranks, quantities);
+  if (launch.measure != "run") check_measurable(run, launch.measure);
+  venue.launcher.check(launch);
+  // A launcher may send the ranks to other machines; then the run itself checks their memory.
+  const MemoryEstimate memory = estimate_memory(run);
+  if (venue.launcher.is_direct(launch)) {
+    if (const auto shortfall = memory_shortfall(run, memory, venue.machine, 1)) throw Unsupported(*shortfall);
+  }
+  return run;
+}
+
+Job plan_job(const Matrix& matrix, const Settings& settings, const std::string& label, const Venue& venue) {
+  const Case setup = case_of(matrix, settings);
+  Job job{settings, launch_of(settings, setup, venue.launcher), label};
+  const Prepared run = prepare_here(setup, job.launch, venue);
+  const StrategyChoice& strategy = run.plan.choice.strategy;
+  job.columns = Json::object({
+      {"resolved.backend", strategy.backend},
+      {"resolved.sort", strategy.sort},
+      {"resolved.deposit", strategy.deposit},
+      {"resolved.precision", strategy.precision},
+      {"resolved.solver", strategy.solver},
+      {"device", is_gpu(run.plan.variant.backend) ? venue.machine.gpu_name : venue.machine.cpu_name},
+      {"ranks", job.launch.ranks},
+      {"threads", job.launch.threads},
+      {"measure", job.launch.measure},
+      {"quantities", job.launch.quantities},
+  });
+  job.fingerprint = fingerprint_of(setup, job);
+  const Int3 cells = setup.problem.grid.cells;
+  job.work = (static_cast<double>(run.survey.particles) + cell_work * cells.x * cells.y * cells.z) *
+             static_cast<double>(setup.steps);
+  // PETSc and a rank that sends to itself start MPI, which a process can do only once.
+  job.can_share_process = !matrix.isolate && venue.launcher.is_direct(job.launch) &&
+                          strategy.solver != "petsc" && !setup.choice.parallel.self_exchange;
+  return job;
+}
+
+/// Drops all that is not physics, so that combinations which differ only in strategy share one reference.
+Settings reference_settings(Settings settings) {
+  const Settings changes = Json::object({{"strategy", {{"backend", "reference"}}},
+                                         {"solver", {{"max_iterations", 10000}}},
+                                         {"parallel", Json::object()},
+                                         {"output", Json::object()},
+                                         {"guards", Json::object()},
+                                         {"diagnostics", Json::array()},
+                                         {"ranks", 1},
+                                         {"threads", 1}});
+  for (const auto& [path, value] : changes.items()) append(settings, path, value);
+  return settings;
+}
+
+Trial plan_trial(const Matrix& matrix, const Combination& combination, const Venue& venue) {
+  Trial trial{combination};
+  try {
+    trial.job = plan_job(matrix, combination.settings, combination.label, venue);
+    if (trial.job->launch.measure == "run" &&
+        matrix.reference.value_or(trial.job->work <= most_reference_work)) {
+      trial.reference = plan_job(matrix, reference_settings(combination.settings), "reference", venue);
+    }
+  } catch (const Unsupported& error) {
+    // If only the reference cannot run, the row merely goes without its error.
+    if (!trial.job) trial.skip_reason = error.what();
+  } catch (const BadInput& error) {
+    if (matrix.axes.empty()) throw;
+    throw BadInput(fmt::format("{} (in the combination {})", error.what(), combination.label));
+  }
+  return trial;
+}
+
+}  // namespace
+
+std::vector<Trial> plan_trials(const Matrix& matrix, const Venue& venue) {
+  std::vector<Trial> trials;
+  for (const Combination& combination : expand(matrix))
+    trials.push_back(plan_trial(matrix, combination, venue));
+  return trials;
+}
+
+std::string case_text(const Matrix& matrix, const Job& job) {
+  return text_of(resolved_json(case_of(matrix, job.settings))) + "\n";
+}
+
+}  // namespace semipic::matrix

@@ -1,0 +1,89 @@
+// The options of each command, and the function that carries it out. A command returns its exit status or
+// throws an Error.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/registry/registry.hpp"
+
+namespace semipic {
+
+struct RunOptions {
+  std::string case_file;
+  std::vector<std::string> settings;  ///< each PATH=VALUE
+  std::string out;
+  bool overwrite = false;
+  bool resume = false;
+  std::optional<std::int64_t> resume_step;
+  std::optional<double> time_limit_seconds;
+  std::string measure = "run";
+  std::string quantities = "all";
+};
+int run_command(const RunOptions& options, const Registry& registry, const Communicator& world);
+
+struct CheckOptions {
+  std::string case_file;
+  std::vector<std::string> settings;
+  std::optional<int> ranks;
+};
+int check_command(const CheckOptions& options, const Registry& registry, const Communicator& world);
+
+struct ListOptions {
+  bool json = false;
+};
+int list_command(const ListOptions& options, const Registry& registry);
+
+struct VerifyOptions {
+  std::string case_file;  ///< empty for the built-in states
+  std::vector<std::string> settings;
+  std::string out;  ///< empty to write nothing
+  bool overwrite = false;
+  bool quick = false;
+};
+int verify_command(const VerifyOptions& options, const Registry& registry, const Communicator& world);
+
+struct MatrixOptions {
+  std::string matrix_file;
+  std::vector<std::string> settings;
+  std::string out;
+  std::string launcher;  ///< empty for the default
+  bool dry_run = false;
+  bool overwrite = false;
+};
+int matrix_command(const MatrixOptions& options, const Registry& registry);
+
+struct WorkerOptions {};
+int worker_command(const WorkerOptions& options, const Registry& registry);
+
+struct CompareOptions {
+  std::string first, second;  ///< run folders
+  std::optional<double> tolerance;
+};
+int compare_command(const CompareOptions& options);
+
+struct CeilingsOptions {
+  std::string backend = "auto";
+};
+int ceilings_command(const CeilingsOptions& options);
+
+struct ReportOptions {
+  std::string folder;
+};
+int report_command(const ReportOptions& options);
+
+struct ReproduceOptions {
+  std::string name;  ///< empty to list the experiments
+  std::string scale = "quick";
+  std::vector<std::string> settings;
+  std::string out;  ///< empty for the default folder
+  std::string launcher;
+  bool overwrite = false;
+  bool run_only = false;
+  bool redraw = false;
+};
+int reproduce_command(const ReproduceOptions& options);
+
+}  // namespace semipic

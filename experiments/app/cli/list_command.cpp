@@ -1,0 +1,54 @@
+// `semipic list`: every strategy, and whether it can run here.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "experiments/app/cli/commands.hpp"
+#include "lib/comm/transport_choice.hpp"
+#include "lib/registry/offers.hpp"
+
+namespace semipic {
+namespace {
+
+std::vector<OfferAxis> all_offers(const Registry& registry) {
+  const Machine machine = probe_machine();
+  std::vector<OfferAxis> axes = list_offers(registry, machine);
+  axes.push_back({"transport", list_transports(machine)});
+  return axes;
+}
+
+void print_json(const std::vector<OfferAxis>& axes) {
+  nlohmann::ordered_json json;
+  for (const auto& [axis, offers] : axes) {
+    for (const Offer& offer : offers) {
+      json[axis].push_back({{"name", offer.name},
+                            {"summary", offer.summary},
+                            {"available", offer.available()},
+                            {"reason", offer.reason}});
+    }
+  }
+  fmt::print("{}\n", json.dump(2));
+}
+
+void print_table(const std::vector<OfferAxis>& axes) {
+  for (const auto& [axis, offers] : axes) {
+    std::size_t width = 0;
+    for (const Offer& offer : offers) width = std::max(width, offer.name.size());
+    fmt::print("{}\n", axis);
+    for (const Offer& offer : offers) {
+      fmt::print("  {:{}}  {}\n", offer.name, width, offer.summary);
+      if (!offer.available()) fmt::print("  {:{}}    not available here: {}\n", "", width, offer.reason);
+    }
+  }
+}
+
+}  // namespace
+
+int list_command(const ListOptions& options, const Registry& registry) {
+  const std::vector<OfferAxis> axes = all_offers(registry);
+  options.json ? print_json(axes) : print_table(axes);
+  return 0;
+}
+
+}  // namespace semipic

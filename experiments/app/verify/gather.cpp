@@ -1,0 +1,40 @@
+#include "experiments/app/verify/gather.hpp"
+
+#include <algorithm>
+
+#include "lib/comm/typed_messages.hpp"
+#include "lib/core/box.hpp"
+
+namespace semipic::verify {
+
+HostField gather_field(const Context& context, const Field& field) {
+  const Grid& grid = context.problem().grid;
+  const HostField own = field.download();
+  HostField whole(grid.points(field.location()), own.components);
+  for_each_point(own.first, own.first + own.extent, [&](Int3 point) {
+    for (int i = 0; i < own.components; ++i) whole(i, point) = own(i, point);
+  });
+  context.communicator().sum(std::span(whole.values));
+  return whole;
+}
+
+HostState gather_state(const Simulation& simulation) {
+  const Context& context = simulation.context();
+  const State& state = simulation.state();
+  HostState whole{gather_field(context, state.fields.e), gather_field(context, state.fields.b), {}};
+  const std::vector<ParticleRecord> own = state.particles.download();
+  for (int rank = 0; rank < context.communicator().size(); ++rank) {
+    const std::vector<ParticleRecord> part = broadcast_sequence(context.communicator(), own, rank);
+    whole.particles.insert(whole.particles.end(), part.begin(), part.end());
+  }
+  std::ranges::sort(whole.particles, {}, &ParticleRecord::id);
+  return whole;
+}
+
+Deviation worst_of_ranks(const Communicator& communicator, const Deviation& own) {
+  const double error = communicator.max_of(own.error);
+  const double rank = communicator.max_of(own.error == error ? communicator.rank() : 0);
+  return {error, broadcast_sequence(communicator, own.where, static_cast<int>(rank))};
+}
+
+}  // namespace semipic::verify

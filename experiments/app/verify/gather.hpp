@@ -1,0 +1,16 @@
+// Brings a small simulation's data from all ranks to every rank. Every call is collective.
+#pragma once
+
+#include "experiments/app/verify/deviation.hpp"
+#include "lib/step/simulation.hpp"
+
+namespace semipic::verify {
+
+HostField gather_field(const Context& context, const Field& field);
+
+/// The particles are in order of id.
+HostState gather_state(const Simulation& simulation);
+
+Deviation worst_of_ranks(const Communicator& communicator, const Deviation& own);
+
+}  // namespace semipic::verify

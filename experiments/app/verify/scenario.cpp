@@ -1,0 +1,101 @@
+#include "experiments/app/verify/scenario.hpp"
+
+#include "experiments/app/verify/random_state.hpp"
+
+namespace semipic::verify {
+namespace {
+
+using Ends = std::array<Boundary, 2>;
+constexpr Ends ring{Boundary::periodic, Boundary::periodic};
+constexpr Ends pec{Boundary::pec, Boundary::pec};
+constexpr Ends pmc{Boundary::pmc, Boundary::pmc};
+constexpr Ends pec_pmc{Boundary::pec, Boundary::pmc};
+constexpr Ends pmc_pec{Boundary::pmc, Boundary::pec};
+
+struct Design {
+  const char* name;
+  Int3 cells;
+  std::array<Ends, 3> boundaries{ring, ring, ring};
+  Smoothing smoothing;
+  double dt = 0.25;
+  double theta = 0.5;
+  int species = 3;
+  Recipe recipe;
+  bool self_exchange = false;
+};
+
+/// The crowds lie on both sides of the sizes of tiles, SIMD packs, warps and wavefronts.
+std::vector<Design> designs() {
+  return {
+      {.name = "mixed",
+       .cells = {7, 5, 3},
+       .boundaries = {ring, pec_pmc, ring},
+       .recipe = {.crowds = {33, 291, 64, 17}, .empty_species = 1, .fast_travel = 2.5}},
+      {.name = "periodic",
+       .cells = {7, 5, 3},
+       .smoothing = {.stencil = 27, .passes = 1},
+       .species = 2,
+       .recipe = {.crowds = {32, 65, 129, 8}, .fast_travel = 9}},
+      {.name = "closed",
+       .cells = {4, 3, 2},
+       .boundaries = {pmc_pec, pec, pmc},
+       .smoothing = {.stencil = 7, .passes = 2, .alpha = 0.4},
+       .theta = 0.7,
+       .recipe = {.crowds = {31, 63}, .empty_species = 0, .fast_travel = 9}},
+      {.name = "exchange",
+       .cells = {5, 4, 2},
+       .boundaries = {ring, ring, pmc_pec},
+       .smoothing = {.stencil = 27, .passes = 2},
+       .species = 2,
+       .recipe = {.crowds = {33, 16}, .fast_travel = 6},
+       .self_exchange = true},
+      {.name = "plane",
+       .cells = {11, 6, 1},
+       .boundaries = {pec, ring, ring},
+       .smoothing = {.stencil = 7, .passes = 1},
+       .dt = 0.6,
+       .recipe = {.crowds = {33, 128}, .empty_species = 2, .fast_travel = 2.5}},
+      {.name = "line",
+       .cells = {13, 1, 1},
+       .theta = 1,
+       .species = 1,
+       .recipe = {.most_per_cell = 12, .crowds = {1031, 33}, .travel = 0.1, .fast_travel = 30}},
+      {.name = "thin",
+       .cells = {1, 2, 9},
+       .boundaries = {pec_pmc, ring, pmc},
+       .smoothing = {.stencil = 27, .passes = 1},
+       .species = 4,
+       .recipe = {.crowds = {33}, .fast_travel = 5}},
+      {.name = "vacuum", .cells = {5, 3, 2}, .boundaries = {pec, ring, pmc_pec}, .dt = 0.6, .species = 0},
+  };
+}
+
+Problem problem_of(const Design& design, Shape shape) {
+  const std::vector<Species> species{{"electrons", -12}, {"ions", 1}, {"alphas", 0.5}, {"positrons", 12}};
+  const Int3 n = design.cells;
+  return {.grid = {n, {0.31 * n.x, 0.23 * n.y, 0.37 * n.z}, design.boundaries},
+          .dt = design.dt,
+          .theta = design.theta,
+          .shape = shape,
+          .smoothing = design.smoothing,
+          .b_external = {0.3, -0.2, 0.5},
+          .species = {species.begin(), species.begin() + design.species}};
+}
+
+}  // namespace
+
+std::vector<Scenario> awkward_scenarios(Shape shape, std::uint64_t seed) {
+  std::vector<Scenario> scenarios;
+  for (Design design : designs()) {
+    const Problem problem = problem_of(design, shape);
+    design.recipe.seed = 100 * seed + scenarios.size();
+    scenarios.push_back({.name = design.name,
+                         .problem = problem,
+                         .state = random_state(problem, design.recipe),
+                         .principal = scenarios.empty(),
+                         .self_exchange = design.self_exchange});
+  }
+  return scenarios;
+}
+
+}  // namespace semipic::verify

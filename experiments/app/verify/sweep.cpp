@@ -1,0 +1,169 @@
+#include "experiments/app/verify/sweep.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "experiments/app/verify/cover.hpp"
+#include "lib/core/error.hpp"
+#include "lib/core/names.hpp"
+#include "lib/registry/backends.hpp"
+
+namespace semipic::verify {
+namespace {
+
+using Names = std::vector<std::string>;
+
+/// Replaces each choice that leaves `axis` open by one for each row.
+template <class Rows>
+void expand(std::vector<Choice>& choices, std::string StrategyChoice::*axis, const Rows& rows) {
+  if (choices.empty() || !(choices.front().strategy.*axis).empty()) return;
+  std::vector<Choice> expanded;
+  for (const Choice& open : choices) {
+    for (const auto& row : rows) {
+      Choice choice = open;
+      choice.strategy.*axis = row.name;
+      if (choice.strategy.backend != name_of(Backend::reference)) expanded.push_back(choice);
+    }
+  }
+  choices = std::move(expanded);
+}
+
+std::vector<Choice> with_preconditioners(const std::vector<Choice>& choices, const Registry& registry) {
+  std::vector<Choice> expanded;
+  for (Choice choice : choices) {
+    const auto solver = std::ranges::find(registry.solvers, choice.strategy.solver, &SolverEntry::name);
+    const bool open = solver != registry.solvers.end() && choice.solver.preconditioner == "auto";
+    for (const std::string& name : open ? solver->preconditioners : Names{choice.solver.preconditioner}) {
+      choice.solver.preconditioner = name;
+      expanded.push_back(choice);
+    }
+  }
+  return expanded;
+}
+
+std::vector<Choice> all_choices(const Choice& wanted, const Registry& registry) {
+  std::vector<Choice> choices{wanted};
+  expand(choices, &StrategyChoice::backend, backend_rows);
+  expand(choices, &StrategyChoice::precision, precision_rows);
+  expand(choices, &StrategyChoice::deposit, registry.deposits);
+  expand(choices, &StrategyChoice::sort, registry.sorts);
+  expand(choices, &StrategyChoice::solver, registry.solvers);
+  return with_preconditioners(choices, registry);
+}
+
+/// What a pairing shows. The sweep shows each such combination at least once. A kernel is instantiated by
+/// backend, shape and precision, and meets walls, crowds and thin axes by scenario.
+Names shown_by(const Plan& plan, const Scenario& scenario, bool quick) {
+  const StrategyChoice& names = plan.choice.strategy;
+  const std::string backend = names.backend + " ";
+  const std::string shape = backend + std::string(name_of(plan.variant.shape)) + " ";
+  const std::string level = shape + names.precision + " ";
+  const std::string place = shape + scenario.name + " ";
+  const std::string sort = "sort=" + names.sort + " ";
+  const std::string deposit = "deposit=" + names.deposit + " ";
+  const std::string solver = "solver=" + names.solver + " " + plan.choice.solver.preconditioner;
+  if (plan.variant.quantities != Quantities::all) {
+    if (!scenario.principal) return {};
+    return {(quick ? backend : level) + deposit + std::to_string(static_cast<int>(plan.variant.quantities))};
+  }
+  if (quick) {
+    if (!scenario.principal) return {backend + scenario.name};
+    return {shape + deposit, shape + sort, backend + solver, backend + names.precision};
+  }
+  Names shown{place + deposit, place + sort, place + solver, place + names.precision};
+  if (scenario.principal) shown.insert(shown.end(), {level + deposit, level + sort, level + solver});
+  if (scenario.principal || scenario.self_exchange) shown.push_back(place + sort + deposit);
+  return shown;
+}
+
+Workload workload_of(const Scenario& scenario) {
+  return {static_cast<double>(scenario.state.particles.size()) / product(scenario.problem.grid.cells)};
+}
+
+/// Collects every pairing that can run, and remembers why the others cannot.
+class Candidates {
+ public:
+  Candidates(const SweepRequest& request, const Registry& registry, const Machine& machine)
+      : request_(request),
+        registry_(registry),
+        machine_(machine),
+        choices_(all_choices(request.choice, registry)) {}
+
+  void add(std::size_t index, const Scenario& scenario) {
+    try {
+      const Domain split(scenario.problem, request_.choice.parallel, request_.ranks, 0);
+    } catch (const Unsupported& refusal) {
+      if (first_refusal_.empty()) first_refusal_ = refusal.what();
+      refusals_.try_emplace("scenario " + scenario.name, refusal.what());
+      return;
+    }
+    for (Choice choice : choices_) {
+      choice.parallel.self_exchange |= scenario.self_exchange;
+      if (!try_to_add(index, scenario, choice, Quantities::all) || !scenario.principal) continue;
+      try_to_add(index, scenario, choice, Quantities::mass);
+      try_to_add(index, scenario, choice, Quantities::scalar_mass);
+    }
+  }
+
+  Sweep sweep() const {
+    if (pairings_.empty()) throw Unsupported("nothing can be verified: " + first_refusal_);
+    Sweep sweep;
+    for (const std::size_t index : cover(shown_)) sweep.pairings.push_back(pairings_[index]);
+    for (const auto& [subject, reason] : refusals_) {
+      if (!runnable_.contains(subject)) sweep.skipped.push_back(subject + ": " + reason);
+    }
+    return sweep;
+  }
+
+ private:
+  bool try_to_add(std::size_t index, const Scenario& scenario, const Choice& choice, Quantities quantities) {
+    const StrategyChoice& names = choice.strategy;
+    const Names subjects{"backend=" + names.backend, "sort=" + names.sort, "deposit=" + names.deposit,
+                         "solver=" + names.solver};
+    try {
+      const Plan plan =
+          resolve(choice, scenario.problem, workload_of(scenario), registry_, machine_, quantities);
+      pairings_.push_back({index, plan});
+      shown_.push_back(shown_by(plan, scenario, request_.quick));
+      runnable_.insert(subjects.begin(), subjects.end());
+      return true;
+    } catch (const Unsupported& refusal) {
+      if (first_refusal_.empty()) first_refusal_ = refusal.what();
+      for (const std::string& subject : subjects) note_blame(subject, refusal.what());
+      return false;
+    }
+  }
+
+  /// Keeps the first reason that a refusal gives against `subject` itself.
+  void note_blame(const std::string& subject, const std::string& refusal) {
+    const std::size_t blame = refusal.find(subject + ": ");
+    if (blame == std::string::npos) return;
+    const std::size_t begin = blame + subject.size() + 2;
+    refusals_.try_emplace(subject, refusal.substr(begin, refusal.find('\n', begin) - begin));
+  }
+
+  const SweepRequest& request_;
+  const Registry& registry_;
+  const Machine& machine_;
+  std::vector<Choice> choices_;
+  std::vector<Pairing> pairings_;
+  std::vector<Names> shown_;
+  std::set<std::string> runnable_;
+  std::map<std::string, std::string> refusals_;
+  std::string first_refusal_;
+};
+
+}  // namespace
+
+Sweep plan_sweep(const SweepRequest& request, const std::vector<Scenario>& scenarios,
+                 const Registry& registry, const Machine& machine) {
+  if (request.choice.strategy.backend == name_of(Backend::reference)) {
+    throw Unsupported("backend=reference is what the others are verified against; use backend=cpu");
+  }
+  Candidates candidates(request, registry, machine);
+  for (std::size_t index = 0; index < scenarios.size(); ++index) candidates.add(index, scenarios[index]);
+  return candidates.sweep();
+}
+
+}  // namespace semipic::verify

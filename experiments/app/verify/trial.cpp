@@ -1,0 +1,259 @@
+// Each stage of the reference starts from what the strategies gave the same stage, so an error shows where it
+// is made, and no tolerance needs a condition number. Only "steps" compares two independent runs.
+#include "experiments/app/verify/trial.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numbers>
+#include <numeric>
+
+#include "experiments/app/verify/gather.hpp"
+#include "experiments/app/verify/mass_deviation.hpp"
+#include "experiments/app/verify/particle_deviation.hpp"
+#include "experiments/app/verify/random_state.hpp"
+#include "experiments/app/verify/tolerance.hpp"
+#include "lib/core/box.hpp"
+#include "lib/core/error.hpp"
+#include "reference/maxwell.hpp"
+#include "reference/operators.hpp"
+#include "reference/particles.hpp"
+#include "reference/reference.hpp"
+#include "reference/totals.hpp"
+
+namespace semipic::verify {
+namespace {
+
+/// A state of the strategies, and what the reference makes of it.
+struct Snapshot {
+  Snapshot(const Problem& problem, const Plan& plan, HostState gathered)
+      : state(std::move(gathered)),
+        moments(reference::deposit(problem, state)),
+        scales(scales_of(problem, state)),
+        tolerances(tolerances_of(problem, state, plan)) {}
+
+  HostState state;
+  reference::Moments moments;
+  Scales scales;
+  Tolerances tolerances;
+};
+
+class Trial {
+ public:
+  Trial(const Problem& problem, const Plan& plan, const std::vector<HostState>& history,
+        const Communicator& communicator)
+      : problem_(problem),
+        plan_(plan),
+        history_(history),
+        communicator_(communicator),
+        simulation_(problem, plan, communicator),
+        now_(problem, plan, history[0]) {}
+
+  std::vector<Check> run() {
+    check_start();
+    if (plan_.variant.quantities != Quantities::all) return checks_;
+    while (passing() && ++step_ < std::ssize(history_)) check_step();
+    return checks_;
+  }
+
+ private:
+  bool passing() const { return std::ranges::all_of(checks_, &Check::passed); }
+
+  void record(const char* stage, Deviation deviation, double tolerance = 0) {
+    if (deviation.error > 0) deviation.where = fmt::format("step {}: {}", step_, deviation.where);
+    const Check check{stage, std::move(deviation), tolerance};
+    const auto known = std::ranges::find(checks_, check.stage, &Check::stage);
+    if (known == checks_.end()) {
+      checks_.push_back(check);
+    } else if (check.share_of_tolerance() > known->share_of_tolerance()) {
+      *known = check;
+    }
+  }
+
+  HostField gather(const Field& field) const { return gather_field(simulation_.context(), field); }
+
+  void check_start() {
+    simulation_.load(history_[0]);
+    simulation_.start();
+    const HostState loaded = gather_state(simulation_);
+    if (!check_sort(loaded.particles)) return;
+    const MotionDeviation moved = motion_deviation(problem_, loaded.particles, now_.state.particles, 0, -1);
+    record("sort", moved.position);
+    record("sort", moved.velocity);
+    check_mass();
+    if (plan_.variant.quantities != Quantities::all) return;
+    check_current();
+    check_operator();
+    check_totals(now_.moments.charge);
+  }
+
+  void check_step() {
+    const SolveReport report = simulation_.step();
+    simulation_.context().timers().collect();
+    if (report.outcome == SolveReport::Outcome::not_converged) {
+      record("solve",
+             Deviation::fault(fmt::format("no convergence: the residual is {:.2g} after {} iterations",
+                                          report.residual, report.iterations)));
+      return;
+    }
+    const HostField e_theta = gather(simulation_.state().fields.e_theta);
+    HostState next = gather_state(simulation_);
+    check_solve(e_theta);
+    check_fields(e_theta, next);
+    if (!check_sort(next.particles)) return;
+    check_push(e_theta, next.particles);
+
+    const HostField charge_before = now_.moments.charge;
+    now_ = Snapshot(problem_, plan_, std::move(next));
+    check_mass();
+    check_current();
+    check_totals(charge_before);
+    check_against_history();
+  }
+
+  /// False if the particles are unfit for any further comparison.
+  bool check_sort(const Records& particles) {
+    const Deviation census = census_deviation(problem_, particles, now_.state.particles);
+    record("sort", worst_of_ranks(communicator_, grouping_deviation(simulation_)));
+    record("sort", census);
+    return census.error == 0;
+  }
+
+  void check_mass() {
+    const Field& mass = simulation_.state().moments.mass;
+    const bool scalar = plan_.variant.quantities == Quantities::scalar_mass;
+    const Deviation own =
+        scalar ? mass_deviation(problem_, mass, reference::scalar_mass(problem_, now_.state.particles),
+                                now_.scales.charge)
+               : mass_deviation(problem_, mass, now_.moments.mass, now_.scales.mass);
+    record(scalar ? "scalar mass" : "mass", worst_of_ranks(communicator_, own), now_.tolerances.moments);
+  }
+
+  void check_current() {
+    const HostField current = gather(simulation_.state().moments.current);
+    HostField charge(current.extent, 1);
+    for_each_point(current.extent, [&](Int3 node) { charge(0, node) = current(charge_plane, node); });
+    const double tolerance = now_.tolerances.moments;
+    record("current", field_deviation("J", current, now_.moments.current, now_.scales.current), tolerance);
+    record("charge", field_deviation("rho", charge, now_.moments.charge, now_.scales.charge), tolerance);
+  }
+
+  void check_operator() {
+    const Context& context = simulation_.context();
+    const HostField x = reference::pinned(problem_.grid, Random(1).field(problem_.grid.nodes(), 1));
+    Field probe(context.exec(), context.layout(), Location::node, Scalar::f64, 3);
+    probe.upload(x);
+    const HostField actual = gather(simulation_.maxwell().apply(simulation_.state().moments, probe));
+    const HostField expected = reference::apply_operator(problem_, now_.moments.mass, x);
+    record("operator", field_deviation("(A x)", actual, expected, now_.scales.operator_norm),
+           now_.tolerances.moments);
+  }
+
+  /// The solution must satisfy the reference's equation, to within what the solver was asked for.
+  void check_solve(const HostField& e_theta) {
+    const HostField b = reference::right_hand_side(problem_, now_.state, now_.moments.current);
+    const HostField a_x = reference::apply_operator(problem_, now_.moments.mass, e_theta);
+    const double b_norm =
+        std::sqrt(std::inner_product(b.values.begin(), b.values.end(), b.values.begin(), 0.0));
+    const double scale = now_.scales.system(largest_magnitude(e_theta));
+    const double asked = scale == 0 ? 0 : plan_.choice.solver.tolerance.value_or(0) * b_norm / scale;
+    record("solve", field_deviation("(A E)", a_x, b, scale), now_.tolerances.moments + asked);
+    // E and B each take up to twice the solution's error, and the moved particles feed it back.
+    drift_scale_ = std::max(drift_scale_, scale);
+    drift_tolerance_ += 4 * (now_.tolerances.moments + asked + now_.tolerances.position);
+  }
+
+  void check_fields(const HostField& e_theta, const HostState& next) {
+    HostState expected{now_.state.e, now_.state.b, {}};
+    reference::advance_fields(problem_, e_theta, expected);
+    const double e = largest_magnitude(e_theta) + largest_magnitude(now_.state.e);
+    const double b = largest_magnitude(now_.state.b) + problem_.dt * now_.scales.difference * e;
+    record("fields", field_deviation("E", next.e, expected.e, e), now_.tolerances.fields);
+    record("fields", field_deviation("B", next.b, expected.b, b), now_.tolerances.fields);
+  }
+
+  void check_push(const HostField& e_theta, const Records& particles) {
+    Records expected = now_.state.particles;
+    reference::push(problem_, expected, reference::smoothed(problem_, e_theta), now_.state.b);
+    const MotionDeviation deviation =
+        motion_deviation(problem_, particles, expected, largest_magnitude(e_theta), now_.tolerances.position);
+    record("push v", deviation.velocity, now_.tolerances.velocity);
+    record("push x", deviation.position, now_.tolerances.position);
+  }
+
+  void check_totals(const HostField& charge_before) {
+    const Totals actual = simulation_.totals();
+    const Totals expected = reference::totals_of(problem_, now_.state, charge_before, now_.moments.charge);
+    Deviation worst;
+    const auto note = [&](const std::string& name, double value, double wanted, double scale) {
+      worst.note(value, wanted, scale, [&] { return name; });
+    };
+    note("the particle count", double(actual.particles), double(expected.particles), 0);
+    note("the electric energy", actual.energy_electric, expected.energy_electric, expected.energy_electric);
+    note("the magnetic energy", actual.energy_magnetic, expected.energy_magnetic, expected.energy_magnetic);
+    for (std::size_t s = 0; s < problem_.species.size(); ++s) {
+      note("the kinetic energy of " + problem_.species[s].name, actual.energy_kinetic.at(s),
+           expected.energy_kinetic[s], std::abs(expected.energy_kinetic[s]));
+    }
+    const double charge = largest_magnitude(now_.scales.charge) + largest_magnitude(charge_before);
+    note("the Gauss residual", actual.gauss_residual, expected.gauss_residual,
+         now_.scales.difference * largest_magnitude(now_.state.e) + 4 * std::numbers::pi * charge);
+    record("totals", worst, now_.tolerances.moments + now_.tolerances.velocity);
+  }
+
+  void check_against_history() {
+    if (runs_may_part_) return;
+    const HostState& expected = history_[step_];
+    record("steps", field_deviation("E", now_.state.e, expected.e, drift_scale_), drift_tolerance_);
+    record("steps", field_deviation("B", now_.state.b, expected.b, drift_scale_), drift_tolerance_);
+    // A particle within rounding of a wall may bounce in one run and not in the other, and both are right.
+    runs_may_part_ = wall_clearance(problem_, expected.particles) <= drift_tolerance_;
+  }
+
+  const Problem& problem_;
+  const Plan& plan_;
+  const std::vector<HostState>& history_;
+  const Communicator& communicator_;
+  Simulation simulation_;
+  Snapshot now_;
+  int step_ = 0;
+  double drift_scale_ = 0;
+  double drift_tolerance_ = 0;
+  bool runs_may_part_ = false;
+  std::vector<Check> checks_;
+};
+
+}  // namespace
+
+Bench::Bench(Scenario scenario, int steps) : scenario_(std::move(scenario)), steps_(steps) {
+  std::ranges::sort(scenario_.state.particles, {}, &ParticleRecord::id);
+}
+
+const std::vector<HostState>& Bench::history(Precision precision) {
+  const bool full = precision == Precision::full;
+  std::vector<HostState>& states = full ? history_ : history_from_single_;
+  if (!states.empty()) return states;
+  reference::Simulation run(scenario_.problem, full ? scenario_.state : rounded_to_single(scenario_.state),
+                            {.restart = 100, .max_iterations = 10000});
+  std::vector<HostState> steps{run.state()};
+  for (int step = 1; step <= steps_; ++step) {
+    if (run.step().outcome == SolveReport::Outcome::not_converged) {
+      throw Failure(
+          fmt::format("the reference's solve does not converge in step {} of {}", step, scenario_.name));
+    }
+    steps.push_back(run.state());
+  }
+  return states = std::move(steps);
+}
+
+std::vector<Check> Bench::run(const Plan& plan, const Communicator& communicator) {
+  const std::vector<HostState>& states = history(plan.variant.precision);
+  try {
+    return Trial(scenario_.problem, plan, states, communicator).run();
+  } catch (const std::exception& error) {
+    if (communicator.size() > 1) throw;  // the other ranks may not have seen it
+    return {{"run", Deviation::fault(error.what())}};
+  }
+}
+
+}  // namespace semipic::verify

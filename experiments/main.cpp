@@ -1,5 +1,0 @@
-// The semipic program: the command line over the strategies that ship with it.
-#include "experiments/cli/cli.hpp"
-#include "strategies/catalog.hpp"
-
-int main(int argc, char** argv) { return semipic::run_cli(argc, argv, semipic::catalog()); }

@@ -1,0 +1,107 @@
+// A case file as plain data: the problem, its initial state, how to run it and what to write.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/case/formula.hpp"
+#include "lib/case/json_file.hpp"
+#include "lib/core/choice.hpp"
+#include "lib/core/problem.hpp"
+#include "lib/diagnostics/request.hpp"
+
+namespace semipic {
+
+/// cosine * cos(k.x + phase) + sine * sin(k.x + phase), with k = 2 pi n / length.
+struct FourierMode {
+  Real3 n;
+  Real3 cosine, sine;
+  double phase = 0;
+};
+
+/// Three formulas plus a sum of modes.
+struct VectorProfile {
+  std::array<Formula, 3> formulas;
+  std::vector<FourierMode> modes;
+};
+
+struct FieldSetup {
+  VectorProfile e, b;
+  VectorProfile a;  ///< its discrete curl is added to B
+};
+
+enum class Loading { random, lattice, quiet };
+
+struct ListedParticle {
+  Real3 position;  ///< at t = 0
+  Real3 velocity;
+  double charge = 0;
+};
+
+struct SpeciesSetup {
+  int particles_per_cell = 0;  ///< 0 if the particles are listed
+  Formula density{1};          ///< |charge density| in e n0
+  VectorProfile drift;
+  /// The drift also carries this share of the current curl B / (4 pi).
+  double ampere_share = 0;
+  std::array<Formula, 3> thermal_speed;
+  Loading loading = Loading::random;
+  /// The index of the species whose positions it takes, which itself takes no other's.
+  std::optional<int> positions_from;
+  std::optional<std::vector<ListedParticle>> listed;
+
+  bool warm() const {
+    return !thermal_speed[0].zero() || !thermal_speed[1].zero() || !thermal_speed[2].zero();
+  }
+};
+
+/// An interval of 0 means never.
+struct OutputSetup {
+  std::int64_t history_every = 1;
+  std::int64_t fields_every = 0;
+  std::int64_t particles_every = 0;
+  std::int64_t checkpoint_every = 0;
+  int checkpoints_kept = 2;
+  bool timeline = false;
+  Int3 field_stride{1, 1, 1};
+  std::int64_t particle_stride = 1;  ///< snapshots keep the ids that it divides
+  bool moments = true;
+  double reference_density = 1e6;  ///< n0 in m^-3, which only sets the SI factors of the snapshots
+};
+
+struct Guards {
+  /// The largest relative change of the energy. Empty is `auto`, and infinity is `off`.
+  std::optional<double> energy_drift;
+};
+
+struct Case {
+  std::string name = "case";
+  Constants constants;
+  Problem problem;
+  std::int64_t steps = 0;
+  double wall_limit_seconds = 0;  ///< 0: none
+  FieldSetup fields;
+  std::vector<SpeciesSetup> species;  ///< in the order of `problem.species`
+  /// An openPMD snapshot that replaces `fields` and the loading of `species`. Absolute, or empty.
+  std::filesystem::path initial_state;
+  Choice choice;
+  std::vector<std::string> automatic;  ///< the paths in `choice` that were left to `auto`
+  OutputSetup output;
+  std::vector<DiagnosticRequest> diagnostics;
+  Guards guards;
+  std::uint64_t seed = 1;
+};
+
+/// Throws BadInput with the key's path. Paths in the case are relative to `folder`. The profiles' values are
+/// checked later, by `survey_case`.
+Case parse_case(const Json& document, const std::filesystem::path& folder = {});
+/// Reads the file, applies each `PATH=VALUE`, and parses the result.
+Case read_case(const std::filesystem::path& file, const std::vector<std::string>& overrides = {});
+/// With every default filled in and every uniform formula evaluated. It parses to the same case.
+Json resolved_json(const Case& setup);
+
+}  // namespace semipic

@@ -1,0 +1,163 @@
+// Formulas through muParser. The functions are defined here, since the library's own set and its pi differ
+// between versions.
+#include "lib/case/formula.hpp"
+
+#include <fmt/format.h>
+#include <muParser.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+
+#include "lib/case/spelling.hpp"
+#include "lib/core/error.hpp"
+
+namespace semipic {
+namespace {
+
+constexpr std::array<const char*, 3> coordinates{"x", "y", "z"};
+
+double sech(double v) { return 1 / std::cosh(v); }
+double sign(double v) { return v > 0 ? 1 : v < 0 ? -1 : v; }
+double modulo(double v, double period) { return v - period * std::floor(v / period); }
+double power(double base, double exponent) { return exponent == 2 ? base * base : std::pow(base, exponent); }
+double least(const double* values, int count) { return *std::min_element(values, values + count); }
+double greatest(const double* values, int count) { return *std::max_element(values, values + count); }
+
+void define_language(mu::Parser& parser) {
+  static constexpr std::pair<const char*, double (*)(double)> unary[] = {
+      {"sin", ::sin},     {"cos", ::cos},     {"tan", ::tan},     {"asin", ::asin},   {"acos", ::acos},
+      {"atan", ::atan},   {"sinh", ::sinh},   {"cosh", ::cosh},   {"tanh", ::tanh},   {"sech", sech},
+      {"asinh", ::asinh}, {"acosh", ::acosh}, {"atanh", ::atanh}, {"exp", ::exp},     {"log", ::log},
+      {"ln", ::log},      {"log2", ::log2},   {"log10", ::log10}, {"sqrt", ::sqrt},   {"abs", ::fabs},
+      {"sign", sign},     {"floor", ::floor}, {"ceil", ::ceil},   {"round", ::round}, {"rint", ::rint},
+      {"erf", ::erf},     {"erfc", ::erfc}};
+  static constexpr std::pair<const char*, double (*)(double, double)> binary[] = {
+      {"atan2", ::atan2}, {"pow", ::pow}, {"hypot", ::hypot}, {"mod", modulo}};
+  parser.ClearFun();
+  parser.ClearConst();
+  for (const auto& [name, function] : unary) parser.DefineFun(name, function);
+  for (const auto& [name, function] : binary) parser.DefineFun(name, function);
+  parser.DefineFun("min", least);
+  parser.DefineFun("max", greatest);
+  parser.DefineConst("pi", std::numbers::pi);
+}
+
+[[noreturn]] void fail(const std::string& text, const std::string& path, const std::string& cause) {
+  throw BadInput(fmt::format("{}: in the formula \"{}\": {}", path, excerpt(text), cause));
+}
+
+/// Refuses what muParser would accept with another meaning than the user's, or explain badly.
+void screen_formula(const std::string& text, const std::string& path) {
+  if (text.size() > most_formula_characters) {
+    fail(text, path, fmt::format("longer than the limit of {} characters", most_formula_characters));
+  }
+  if (text.find("**") != std::string::npos) fail(text, path, "write a power as a^b");
+  int depth = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto c = static_cast<unsigned char>(text[i]);
+    depth += c == '(' ? 1 : c == ')' ? -1 : 0;
+    if (c > '~' || c == '"' || c == 0) fail(text, path, fmt::format("character {} is not allowed", i + 1));
+    if (c == ',' && depth == 0) fail(text, path, "numbers take a decimal point, not a comma");
+    if ((c == '<' || c == '>' || c == '!' || c == '=') && text[i + 1] == '=') {
+      ++i;
+    } else if (c == '=') {
+      fail(text, path, "write a comparison as a == b");
+    }
+  }
+}
+
+std::string cause_of(const mu::ParserError& error, const std::string& text) {
+  // An unknown function is read as a variable, which a parenthesis may not follow.
+  const bool call = error.GetCode() == mu::ecUNEXPECTED_PARENS && error.GetToken() == "(";
+  const std::string cause = text.empty() ? "it is empty" : excerpt(error.GetMsg());
+  return call ? cause + " (an unknown function, or a missing *)" : cause;
+}
+
+[[noreturn]] void fail_unknown(const std::string& name, const Constants& constants, const std::string& text,
+                               const std::string& path) {
+  std::vector<std::string_view> known;
+  for (const auto& constant : constants) known.emplace_back(constant.first);
+  known.emplace_back("pi");
+  fail(text, path, fmt::format("unknown name \"{}\"; {}", excerpt(name), suggestion(name, known)));
+}
+
+}  // namespace
+
+struct Evaluator::Compiled {
+  mu::Parser parser;
+  Real3 position;
+};
+
+Evaluator::Evaluator(const Formula& formula) : value_(formula.value) {
+  if (formula.uniform()) return;
+  compiled_ = std::make_unique<Compiled>();
+  mu::Parser& parser = compiled_->parser;
+  define_language(parser);
+  for (const auto& [name, value] : formula.constants) parser.DefineConst(name, value);
+  for (int axis = 0; axis < 3; ++axis) parser.DefineVar(coordinates[axis], &compiled_->position[axis]);
+  // The optimiser truncates constant operands of && and || to integers, which makes 0.5 false.
+  parser.EnableOptimizer(formula.text.find_first_of("&|") == std::string::npos);
+  // The built-in ^ calls pow even for a square, which is most of the cost of a Gaussian, and cannot be
+  // redefined under its own name.
+  parser.DefineOprt("$", power, mu::prPOW, mu::oaRIGHT, true);
+  std::string text = formula.text;
+  std::replace(text.begin(), text.end(), '^', '$');
+  parser.SetExpr(text);
+}
+
+Evaluator::Evaluator(Evaluator&&) noexcept = default;
+Evaluator::~Evaluator() = default;
+
+double Evaluator::operator()(const Real3& position) {
+  if (!compiled_) return value_;
+  compiled_->position = position;
+  return compiled_->parser.Eval();
+}
+
+std::vector<std::string> names_in_formula(const std::string& text, const std::string& path) {
+  screen_formula(text, path);
+  try {
+    mu::Parser parser;
+    define_language(parser);
+    parser.SetExpr(text);
+    std::vector<std::string> names;
+    for (const auto& variable : parser.GetUsedVar()) names.push_back(variable.first);
+    return names;
+  } catch (const mu::ParserError& error) {
+    fail(text, path, cause_of(error, text));
+  }
+}
+
+Formula compile_formula(const std::string& text, const Constants& constants, const std::string& path) {
+  Formula formula{0, text, {}, {}, path};
+  for (const std::string& name : names_in_formula(text, path)) {
+    const auto* const coordinate = std::find(coordinates.begin(), coordinates.end(), name);
+    if (coordinate != coordinates.end()) {
+      formula.uses[static_cast<int>(coordinate - coordinates.begin())] = true;
+    } else if (const auto constant = constants.find(name); constant != constants.end()) {
+      formula.constants.insert(*constant);
+    } else {
+      fail_unknown(name, constants, text, path);
+    }
+  }
+  double value = 0;
+  try {
+    value = Evaluator(formula)({});
+  } catch (const mu::ParserError& error) {
+    fail(text, path, cause_of(error, text));
+  }
+  if (formula.uses.x || formula.uses.y || formula.uses.z) return formula;
+  if (!std::isfinite(value)) fail(text, path, fmt::format("its value is {}, which is not finite", value));
+  return {value, {}, {}, {}, path};
+}
+
+bool is_reserved_name(const std::string& name) {
+  mu::Parser parser;
+  define_language(parser);
+  return parser.GetFunDef().contains(name) || parser.GetConst().contains(name) ||
+         std::find(coordinates.begin(), coordinates.end(), name) != coordinates.end();
+}
+
+}  // namespace semipic

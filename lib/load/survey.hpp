@@ -1,0 +1,46 @@
+// What a case will load, found without loading it. A box too large to visit whole is sampled evenly, so the
+// cost is bounded on any grid.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "lib/case/case.hpp"
+
+namespace semipic {
+
+inline double norm(const Real3& v) { return std::hypot(v.x, v.y, v.z); }
+
+struct SpeciesSurvey {
+  std::uint64_t particles = 0;
+  std::uint64_t occupied_cells = 0;
+  double charge = 0;  ///< signed, in all
+  double peak_density = 0;
+  Real3 peak_drift;  ///< of each component; for listed particles, the velocity of the fastest
+  Real3 peak_thermal_speed;
+  bool estimated = false;  ///< the density was sampled in only some of the cells
+};
+
+struct Survey {
+  std::vector<SpeciesSurvey> species;
+  std::uint64_t particles = 0;
+  double particles_per_cell = 0;  ///< all species, over the cells that hold any: for Workload
+  double peak_b = 0;              ///< B_external included
+  std::vector<std::string> warnings;
+};
+
+/// Throws BadInput for a profile that is not finite, and for a negative density or thermal speed. With an
+/// `initial_state` it finds no particles, since they come from the file.
+Survey survey_case(const Case& setup);
+
+struct Population {
+  std::uint64_t particles = 0;
+  std::uint64_t occupied_bins = 0;  ///< cells that hold particles, summed over the species
+};
+
+/// The particles loaded into the box of `cells` cells from cell `first`.
+Population population_of(const Case& setup, Int3 first, Int3 cells);
+
+}  // namespace semipic

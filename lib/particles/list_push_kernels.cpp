@@ -1,0 +1,80 @@
+// TPIC Eq. 6 for a list of particles: gather, new velocity, new position, new bin.
+#include "lib/data/support.hpp"
+#include "lib/exec/dispatch.hpp"
+#include "lib/exec/for_each.hpp"
+#include "lib/particles/particle_kernels.hpp"
+#include "lib/physics/response.hpp"
+
+namespace semipic {
+namespace {
+
+template <class X, class V, class F, Shape shape>
+struct PushParticle {
+  BinGrid grid;
+  Layout layout;
+  Columns<X, V> columns;
+  Bin* key;
+  FieldView<F> e, b;
+  const double* betas;
+  Vec3<V> dt_over_dx;
+  OutboxView outbox;
+  bool first_pass;
+
+  SEMIPIC_HD void operator()(std::size_t index) const {
+    const auto slot = static_cast<Slot>(index);
+    const Bin bin = key[slot];
+    if (bin == no_bin) return;
+    const Int3 cell = grid.cell_at(bin / grid.species);
+    const int species = static_cast<int>(bin % grid.species);
+    Vec3<X> offset = columns.offset(slot);
+    Vec3<V> v = columns.velocity(slot);
+    if (first_pass) {
+      const Vec3<V> s = vec_cast<V>(offset);
+      const Support<shape, V> support(layout, cell, s);
+      const auto beta = static_cast<V>(betas[species]);
+      v = pushed_velocity(v, beta * support.gather(e), beta * support.gather(b));
+      offset =
+          vec_cast<X>(Vec3<V>{s.x + dt_over_dx.x * v.x, s.y + dt_over_dx.y * v.y, s.z + dt_over_dx.z * v.z});
+    }
+    if (!grid.limits<X, shape>(cell).hold(offset)) change_cell(slot, cell, species, offset, v);
+    columns.set_offset(slot, offset);
+    columns.set_velocity(slot, v);
+  }
+
+  SEMIPIC_HD void change_cell(Slot slot, Int3 cell, int species, Vec3<X>& offset, Vec3<V>& v) const {
+    ParticleRecord p{grid.first + cell, species, vec_cast<double>(offset), vec_cast<double>(v)};
+    grid.box.relocate(p);
+    const Bin bin = grid.bin_of(p.cell, species);
+    if (bin == no_bin) {
+      const Slot place = atomic_add(outbox.wanted, Slot{1});
+      if (place >= outbox.capacity) return;
+      p.charge = columns.charge[slot];
+      p.id = columns.id[slot];
+      outbox.records[place] = p;
+    }
+    key[slot] = bin;
+    offset = {stored_offset<X>(p.offset.x), stored_offset<X>(p.offset.y), stored_offset<X>(p.offset.z)};
+    v = vec_cast<V>(p.velocity);
+  }
+};
+
+struct Kernels final : ListPush {
+  void push(const Problem& problem, Particles& particles, const Fields& fields, OutboxView outbox,
+            bool first_pass) const override {
+    with_level_and_shape(particles.precision(), problem.shape, [&]<class L, class S>(L, S) {
+      using V = typename L::Velocity;
+      using F = typename L::Field;
+      for_each(particles.exec(), std::size_t{particles.size},
+               PushParticle<typename L::Position, V, F, S::value>{
+                   particles.grid(), fields.e_push.layout(), particles.columns<L>(), particles.key.data(),
+                   fields.e_push.view<F>(), fields.b_node_old.view<F>(), particles.betas(),
+                   vec_cast<V>(cells_per_speed(problem)), outbox, first_pass});
+    });
+  }
+};
+
+}  // namespace
+
+SEMIPIC_EXPORT_KERNELS(ListPush, Kernels)
+
+}  // namespace semipic

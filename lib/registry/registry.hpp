@@ -1,0 +1,74 @@
+// The strategies that a program offers, and what each needs. `lib` never names one.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "lib/maxwell/solver.hpp"
+#include "lib/particles/interfaces.hpp"
+
+namespace semipic {
+
+/// How far particles are grouped. Each level satisfies those before it.
+enum class Order { unordered, binned };
+
+/// What a strategy is asked to run on.
+struct Variant {
+  Backend backend = Backend::cpu;
+  Precision precision = Precision::full;
+  Shape shape = Shape::cic;
+  Quantities quantities = Quantities::all;
+};
+
+/// What `auto` knows of the run.
+struct Workload {
+  double particles_per_cell = 0;  ///< all species, over the cells that hold any
+  int species = 1;                ///< `resolve` takes it from the problem
+
+  double particles_per_bin() const { return species > 0 ? particles_per_cell / species : 0; }
+};
+
+struct Entry {
+  std::string name;
+  std::string summary;
+  /// Why it cannot do this variant on any machine, with a way out; empty or unset if it can.
+  std::function<std::string(const Variant&)> unsupported;
+  /// Why it cannot run on this machine; empty or unset if it can.
+  std::function<std::string(const Machine&)> unavailable;
+  /// `auto` takes the valid entry with the highest rating. An entry without one is only run by name.
+  std::function<int(const Variant&, const Workload&)> rating;
+};
+
+struct SortEntry : Entry {
+  Order gives = Order::binned;
+  Storage storage = Storage::list;
+  /// Working memory beyond the store's own, for `semipic check`.
+  int extra_bytes_per_particle = 0;
+  std::function<std::unique_ptr<Sort>(const Context&)> make;
+};
+
+struct DepositEntry : Entry {
+  Order needs = Order::binned;
+  bool fused = false;  ///< `make` returns a FusedDeposit, which needs Storage::bins
+  /// The relative rounding of its operands, if that is coarser than the level's own types.
+  double operand_epsilon = 0;
+  std::function<std::unique_ptr<Deposit>(const Context&)> make;
+};
+
+struct SolverEntry : Entry {
+  /// The values of `solver.preconditioner` that `verify` tries.
+  std::vector<std::string> preconditioners{"auto"};
+  /// Fills in the `auto` values of the options and checks the rest, allocating nothing. Throws BadInput.
+  std::function<SolverChoice(SolverChoice, const Problem&, const Variant&)> resolve;
+  std::function<std::unique_ptr<Solver>(const Context&, const SolverChoice&)> make;
+};
+
+struct Registry {
+  std::vector<SortEntry> sorts;
+  std::vector<DepositEntry> deposits;
+  std::vector<SolverEntry> solvers;
+};
+
+}  // namespace semipic

@@ -1,0 +1,195 @@
+#include "lib/registry/resolve.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <optional>
+#include <tuple>
+
+#include "lib/core/error.hpp"
+#include "lib/maxwell/refinement.hpp"
+#include "lib/registry/backends.hpp"
+
+namespace semipic {
+namespace {
+
+constexpr std::string_view automatic = "auto";
+using Reasons = std::vector<std::string>;
+
+template <class Rows>
+const auto& named(const Rows& rows, std::string_view axis, const std::string& name) {
+  const auto found =
+      std::find_if(rows.begin(), rows.end(), [&](const auto& row) { return row.name == name; });
+  if (found != rows.end()) return *found;
+  std::vector<std::string_view> names;
+  for (const auto& row : rows) names.push_back(row.name);
+  throw BadInput(
+      fmt::format("strategy.{}: there is no \"{}\"; choose from {}", axis, name, fmt::join(names, ", ")));
+}
+
+/// Adds what speaks against an entry to `reasons`, and says whether nothing does.
+bool admits(const Entry& entry, std::string_view axis, const Variant& variant, const Machine& machine,
+            Reasons& reasons) {
+  std::string reason = entry.unsupported ? entry.unsupported(variant) : "";
+  if (reason.empty() && entry.unavailable) reason = entry.unavailable(machine);
+  if (!reason.empty()) reasons.push_back(fmt::format("{}={}: {}", axis, entry.name, reason));
+  return reason.empty();
+}
+
+/// The named entry, or all that `auto` may take, less those that cannot run. Only a named one adds a reason.
+template <class E>
+std::vector<const E*> candidates(const std::vector<E>& entries, std::string_view axis,
+                                 const std::string& name, const Variant& variant, const Machine& machine,
+                                 Reasons& reasons) {
+  std::vector<const E*> valid;
+  if (name != automatic) {
+    const E& entry = named(entries, axis, name);
+    if (admits(entry, axis, variant, machine, reasons)) valid.push_back(&entry);
+    return valid;
+  }
+  for (const E& entry : entries) {
+    if (Reasons ignored; entry.rating && admits(entry, axis, variant, machine, ignored))
+      valid.push_back(&entry);
+  }
+  return valid;
+}
+
+bool fits(const SortEntry& sort, const DepositEntry& deposit) {
+  return sort.gives >= deposit.needs && (!deposit.fused || sort.storage == Storage::bins);
+}
+
+std::string mismatch(const SortEntry& sort, const DepositEntry& deposit, const Registry& registry) {
+  std::vector<std::string> ways_out;
+  for (const SortEntry& other : registry.sorts) {
+    if (fits(other, deposit)) ways_out.push_back("sort=" + other.name);
+  }
+  return fmt::format(
+      fmt::runtime(
+          deposit.fused
+              ? "deposit={} pushes particles inside their bins, which sort={} does not keep; use {}"
+              : "deposit={} needs particles grouped by bin, but sort={} leaves them unordered; use {}"),
+      deposit.name, sort.name, fmt::join(ways_out, " or "));
+}
+
+class Resolver {
+ public:
+  Resolver(const Workload& workload, const Registry& registry, const Machine& machine)
+      : workload_(workload), registry_(registry), machine_(machine) {}
+
+  /// The best plan on one backend; if there is none, `reasons` says why.
+  std::optional<Plan> on(const Variant& variant, const Choice& choice, Reasons& reasons) const {
+    const StrategyChoice& names = choice.strategy;
+    const auto sorts = candidates(registry_.sorts, "sort", names.sort, variant, machine_, reasons);
+    const auto deposits =
+        candidates(registry_.deposits, "deposit", names.deposit, variant, machine_, reasons);
+    const auto solvers = candidates(registry_.solvers, "solver", names.solver, variant, machine_, reasons);
+    if (!reasons.empty()) return {};
+    if (sorts.empty() || deposits.empty() || solvers.empty()) {
+      reasons.emplace_back("`auto` has no strategy to choose from; name the sort, deposit and solver");
+      return {};
+    }
+
+    // The deposit matters most, and a sort is worth its cost only to a deposit that needs the order.
+    const auto merit = [&](const SortEntry& sort, const DepositEntry& deposit) {
+      return std::tuple(fits(sort, deposit), rating(deposit, variant), sort.gives == deposit.needs,
+                        rating(sort, variant));
+    };
+    const SortEntry* sort = sorts.front();
+    const DepositEntry* deposit = deposits.front();
+    for (const SortEntry* s : sorts) {
+      for (const DepositEntry* d : deposits) {
+        if (merit(*s, *d) > merit(*sort, *deposit)) sort = s, deposit = d;
+      }
+    }
+    if (!fits(*sort, *deposit)) {
+      reasons.push_back(mismatch(*sort, *deposit, registry_));
+      return {};
+    }
+    const SolverEntry* solver = *std::max_element(
+        solvers.begin(), solvers.end(),
+        [&](const auto* a, const auto* b) { return rating(*a, variant) < rating(*b, variant); });
+    return Plan{choice, variant, *sort, *deposit, *solver};
+  }
+
+ private:
+  int rating(const Entry& entry, const Variant& variant) const {
+    return entry.rating ? entry.rating(variant, workload_) : 0;
+  }
+
+  Workload workload_;
+  const Registry& registry_;
+  const Machine& machine_;
+};
+
+/// The reference has one way of doing things: no sort, a plain scatter and its own unpreconditioned GMRES, in
+/// FP64. Those are what the registry's first entries stand for, and it accepts only their names.
+void fix_reference_choice(Choice& choice, const Registry& registry, Reasons& reasons) {
+  const auto require = [&](std::string_view axis, std::string& name, std::string_view only) {
+    if (name != automatic && name != only) {
+      reasons.push_back(fmt::format(
+          "backend=reference has only {0}={1}; name that, or use backend=cpu for {0}={2}", axis, only, name));
+    }
+    name = only;
+  };
+  StrategyChoice& names = choice.strategy;
+  require("sort", names.sort, registry.sorts.front().name);
+  require("deposit", names.deposit, registry.deposits.front().name);
+  require("solver", names.solver, registry.solvers.front().name);
+  require("precision", names.precision, precision_rows.front().name);
+  require("solver.preconditioner", choice.solver.preconditioner, "none");
+}
+
+std::vector<Backend> backends_to_try(const std::string& name, const Machine& machine) {
+  if (name != automatic) return {named(backend_rows, "backend", name).backend};
+  if (machine.gpus > 0) return {machine.gpu_backend, Backend::cpu};
+  return {Backend::cpu};
+}
+
+/// A misspelt name is bad input whatever else stands against the run.
+void check_names(const StrategyChoice& names, const Registry& registry) {
+  if (names.sort != automatic) named(registry.sorts, "sort", names.sort);
+  if (names.deposit != automatic) named(registry.deposits, "deposit", names.deposit);
+  if (names.solver != automatic) named(registry.solvers, "solver", names.solver);
+}
+
+SolverChoice solver_options(const SolverEntry& solver, SolverChoice options, const Problem& problem,
+                            const Variant& variant) {
+  if (solver.resolve) options = solver.resolve(options, problem, variant);
+  if (options.preconditioner == automatic) options.preconditioner = "none";
+  if (!options.tolerance) options.tolerance = attainable_tolerance(problem, variant.precision);
+  return options;
+}
+
+}  // namespace
+
+Plan resolve(const Choice& choice, const Problem& problem, const Workload& workload, const Registry& registry,
+             const Machine& machine, Quantities quantities) {
+  const Precision precision = named(precision_rows, "precision", choice.strategy.precision).precision;
+  check_names(choice.strategy, registry);
+  const Resolver resolver({workload.particles_per_cell, static_cast<int>(problem.species.size())}, registry,
+                          machine);
+  Reasons first_reasons;
+  for (const Backend backend : backends_to_try(choice.strategy.backend, machine)) {
+    Reasons reasons;
+    Choice wanted = choice;
+    if (backend == Backend::reference) fix_reference_choice(wanted, registry, reasons);
+    const Variant variant{is_gpu(backend) ? backend : Backend::cpu, precision, problem.shape, quantities};
+    std::optional<Plan> plan = resolver.on(variant, wanted, reasons);
+    if (plan) {
+      plan->variant.backend = backend;
+      plan->choice.strategy = {std::string(name_of(backend)), plan->sort.name, plan->deposit.name,
+                               wanted.strategy.precision, plan->solver.name};
+      plan->choice.solver = solver_options(plan->solver, wanted.solver, problem, plan->variant);
+    }
+    if (const std::string reason = backend_unavailable(backend, machine); !reason.empty()) {
+      reasons.insert(reasons.begin(),
+                     fmt::format("backend={}: {}; use backend=cpu", name_of(backend), reason));
+    }
+    if (plan && reasons.empty()) return *plan;
+    if (first_reasons.empty()) first_reasons = reasons;
+  }
+  throw Unsupported(fmt::format("{}", fmt::join(first_reasons, "\n")));
+}
+
+}  // namespace semipic

@@ -1,0 +1,41 @@
+// What a run tells its user. Only rank 0 speaks, and a closed terminal does not end the run.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "lib/comm/communicator.hpp"
+#include "lib/run/timing.hpp"
+
+namespace semipic {
+
+class Console {
+ public:
+  explicit Console(const Communicator& communicator) : speaks_(communicator.rank() == 0) {}
+
+  void say(const std::string& line) const;
+  void warn(const std::string& line) const;
+
+ private:
+  bool speaks_;
+};
+
+/// One line that is rewritten in place on a terminal; in a log, lines at growing intervals.
+class ProgressLine {
+ public:
+  ProgressLine(const Communicator& communicator, std::int64_t first_step, std::int64_t last_step);
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine();
+
+  void show(std::int64_t step, double energy_error, int iterations);
+
+ private:
+  bool speaks_;
+  bool terminal_;
+  std::int64_t first_step_, last_step_;
+  Stopwatch clock_;
+  double next_seconds_ = 0;
+};
+
+}  // namespace semipic

@@ -1,0 +1,92 @@
+#include "lib/run/engine.hpp"
+
+#include <optional>
+#include <span>
+
+#include "lib/run/host_memory.hpp"
+#include "reference/reference.hpp"
+
+namespace semipic {
+namespace {
+
+class StrategyEngine final : public Engine {
+ public:
+  StrategyEngine(const Problem& problem, const Plan& plan, const Communicator& communicator)
+      : simulation_(problem, plan, communicator) {}
+
+  const Context& context() const override { return simulation_.context(); }
+  State& state() override { return simulation_.state(); }
+  std::vector<Array<std::byte>*> carried_arrays() override { return simulation_.carried_arrays(); }
+
+  void start() override { simulation_.start(); }
+  void resume() override {}  // the carried arrays are all that `start` would make
+  SolveReport step() override { return simulation_.step(); }
+  Totals totals() override { return simulation_.totals(); }
+  std::uint64_t peak_memory_bytes() const override { return context().exec().memory_use().peak; }
+
+ private:
+  Simulation simulation_;
+};
+
+class ReferenceEngine final : public Engine {
+ public:
+  ReferenceEngine(const Problem& problem, const Plan& plan)
+      : store_(problem, plan),
+        previous_charge_(store_.context().exec(), product(problem.grid.nodes()) * sizeof(double)) {}
+
+  const Context& context() const override { return store_.context(); }
+
+  State& state() override {
+    if (store_is_behind_) store_.load(reference_->state());
+    store_is_behind_ = false;
+    return store_.state();
+  }
+
+  std::vector<Array<std::byte>*> carried_arrays() override {
+    if (reference_) previous_charge_.upload(std::as_bytes(std::span(reference_->previous_charge().values)));
+    return {&previous_charge_};
+  }
+
+  void start() override {
+    reference_.emplace(context().problem(), store_.download(), store_.plan().choice.solver);
+    store_is_behind_ = true;
+  }
+
+  void resume() override {
+    start();
+    context().exec().download(reference_->previous_charge().values.data(), previous_charge_.data(),
+                              previous_charge_.size());
+  }
+
+  SolveReport step() override {
+    const Timers::Scope stage(context().timers(), "step");
+    const SolveReport report = reference_->step();
+    if (report.outcome != SolveReport::Outcome::not_converged) ++store_.state().step;
+    store_is_behind_ = true;
+    return report;
+  }
+
+  Totals totals() override {
+    const Timers::Scope stage(context().timers(), "diagnostics");
+    return reference_->totals();
+  }
+
+  /// The reference allocates outside any executor.
+  std::uint64_t peak_memory_bytes() const override { return host_memory_use().peak_resident; }
+
+ private:
+  Simulation store_;
+  Array<std::byte> previous_charge_;
+  std::optional<reference::Simulation> reference_;
+  bool store_is_behind_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_engine(const Problem& problem, const Plan& plan,
+                                    const Communicator& communicator) {
+  if (plan.variant.backend == Backend::reference) return std::make_unique<ReferenceEngine>(problem, plan);
+  return std::make_unique<StrategyEngine>(problem, plan, communicator);
+}
+
+}  // namespace semipic

@@ -1,0 +1,88 @@
+// Counts the files and rows that a run will write.
+#include <algorithm>
+#include <numeric>
+
+#include "lib/comm/domain.hpp"
+#include "lib/diagnostics/row_length.hpp"
+#include "lib/run/estimate.hpp"
+#include "lib/run/outputs.hpp"
+
+namespace semipic {
+namespace {
+
+/// A number that round-trips, with its comma.
+constexpr double bytes_per_number = 21;
+
+/// The steps from 0 to `last` that `interval` divides.
+double times_due(std::int64_t last, std::int64_t interval) {
+  const std::int64_t times = interval > 0 ? last / interval + 1 : 0;
+  return static_cast<double>(times);
+}
+
+double snapshots_bytes(const Prepared& run) {
+  const Case& setup = run.setup;
+  const std::int64_t fields = setup.output.fields_every;
+  const std::int64_t particles = setup.output.particles_every;
+  const auto bytes = [&](bool with_fields, bool with_particles) {
+    SnapshotContents contents = snapshot_contents(setup.output, 0);
+    contents.fields = with_fields;
+    contents.particles = with_particles;
+    return snapshot_bytes(contents, setup.problem, static_cast<double>(run.survey.particles));
+  };
+  // A step at which both are due writes one file. Their common multiple may be too large for an integer.
+  const double both = fields > 0 && particles > 0
+                          ? times_due(setup.steps / fields, particles / std::gcd(fields, particles))
+                          : 0;
+  return both * bytes(true, true) + (times_due(setup.steps, fields) - both) * bytes(true, false) +
+         (times_due(setup.steps, particles) - both) * bytes(false, true);
+}
+
+double checkpoints_bytes(const Prepared& run) {
+  const Case& setup = run.setup;
+  const std::int64_t every = setup.output.checkpoint_every;
+  if (every == 0) return 0;
+  const Variant& variant = run.plan.variant;
+  const PrecisionRow row = row_of(variant.precision);
+  // Carried: E, B, the averaged B and the current; the solution, guess and charge; the mass matrix.
+  const std::size_t per_point = 13 * size_of(row.field) + 7 * sizeof(double) +
+                                size_of(row.mass) * kinds_of(variant.shape) * block_entries;
+  const auto ranks = static_cast<int>(product(run.decomposition));
+  const auto points =
+      static_cast<double>(Domain(setup.problem, run.plan.choice.parallel, ranks, 0).layout().size());
+  const double carried =
+      variant.backend == Backend::reference ? 0 : ranks * points * static_cast<double>(per_point);
+  const std::int64_t count =
+      std::clamp<std::int64_t>((setup.steps + every - 1) / every, 1, setup.output.checkpoints_kept);
+  return static_cast<double>(count) *
+         checkpoint_bytes(setup.problem, static_cast<double>(run.survey.particles), carried);
+}
+
+double tables_bytes(const Case& setup) {
+  constexpr double record_bytes = 5000;
+  constexpr double bytes_per_listed_particle = 7 * bytes_per_number;
+  constexpr double history_numbers = 6.5;  // the counts make up a half
+  constexpr double sign_and_exponent = 6;
+  const auto species = static_cast<double>(setup.species.size());
+  double bytes = record_bytes + times_due(setup.steps, setup.output.history_every) *
+                                    (history_numbers + species) * bytes_per_number;
+  for (const SpeciesSetup& one : setup.species) {
+    if (one.listed) bytes += static_cast<double>(one.listed->size()) * bytes_per_listed_particle;
+  }
+  for (const DiagnosticRequest& request : setup.diagnostics) {
+    const std::int64_t last = request.last_step < 0 ? setup.steps : std::min(request.last_step, setup.steps);
+    const double rows = times_due(last, request.every) + static_cast<double>(request.steps.size());
+    const double number = request.digits > 0 ? request.digits + sign_and_exponent : bytes_per_number;
+    const double values =
+        std::visit([&](const auto& what) { return row_length(what, setup.problem); }, request.what);
+    bytes += (rows * number + bytes_per_number) * (1 + values);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+DiskEstimate estimate_disk(const Prepared& run) {
+  return {snapshots_bytes(run), checkpoints_bytes(run), tables_bytes(run.setup)};
+}
+
+}  // namespace semipic

@@ -1,0 +1,191 @@
+// Adds up the arrays of each rank. tests/cli/test_check.py holds the sum to what runs report.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "lib/comm/domain.hpp"
+#include "lib/core/error.hpp"
+#include "lib/data/bin_room.hpp"
+#include "lib/diagnostics/species_moments.hpp"
+#include "lib/io/particle_pieces.hpp"
+#include "lib/load/load.hpp"
+#include "lib/maxwell/memory.hpp"
+#include "lib/run/estimate.hpp"
+#include "lib/run/formatting.hpp"
+
+namespace semipic {
+namespace {
+
+constexpr double f64 = sizeof(double);
+/// What Array::reserve takes for a buffer that grows.
+constexpr double spare = 1.25;
+
+/// One rank's box and what it holds.
+struct Share {
+  Layout layout;
+  Population population;
+
+  double points() const { return static_cast<double>(layout.size()); }
+  double nodes() const { return static_cast<double>(product(layout.nodes)); }
+  double particles() const { return static_cast<double>(population.particles); }
+};
+
+double bytes_of(Scalar scalar) { return static_cast<double>(size_of(scalar)); }
+
+/// The share of the particles that leave a box of `cells` in a step, through the faces of the `open` axes.
+double leaving_share(const Prepared& run, Int3 cells, Vec3<bool> open) {
+  const Problem& problem = run.setup.problem;
+  double leavers = 0;
+  for (const SpeciesSurvey& species : run.survey.species) {
+    double staying = 1;
+    for (int axis = 0; axis < 3; ++axis) {
+      const double mean_speed = std::hypot(
+          species.peak_drift[axis], species.peak_thermal_speed[axis] * std::sqrt(2 / std::numbers::pi));
+      const double crossings = mean_speed * problem.dt / (cells[axis] * problem.grid.spacing()[axis]);
+      if (open[axis]) staying *= 1 - std::tanh(crossings);
+    }
+    leavers += (1 - staying) * static_cast<double>(species.particles);
+  }
+  return leavers / std::max(static_cast<double>(run.survey.particles), 1.0);
+}
+
+Vec3<bool> axes_with_neighbours(const Layout& layout) {
+  return {layout.has_neighbour(0), layout.has_neighbour(1), layout.has_neighbour(2)};
+}
+
+double mass_block_bytes(const Variant& variant) {
+  return (variant.quantities == Quantities::scalar_mass ? 1 : block_entries) *
+         bytes_of(row_of(variant.precision).mass);
+}
+
+/// Fields and Moments.
+double mesh_bytes(const Variant& variant, const Share& share) {
+  constexpr int field_planes = 5 * 3 + 4;
+  const double field = bytes_of(row_of(variant.precision).field);
+  return share.points() *
+         (field_planes * field + 3 * f64 + kinds_of(variant.shape) * mass_block_bytes(variant));
+}
+
+/// The lists of every exchange, and the buffer of the largest, which is that of the mass matrix. At a wall
+/// and at a neighbour alike, an exchange moves as many layers as there are ghosts.
+double halo_bytes(const Variant& variant, const Share& share) {
+  constexpr double list_bytes_per_site = 16;
+  constexpr double vector_exchanges = 3;
+  const Layout& layout = share.layout;
+  const auto shell = static_cast<double>(product(layout.nodes + 2 * layout.ghost) - product(layout.nodes));
+  return shell * (kinds_of(variant.shape) * (spare * mass_block_bytes(variant) + list_bytes_per_site) +
+                  vector_exchanges * list_bytes_per_site);
+}
+
+double store_bytes(const Prepared& run, const Share& share) {
+  const Problem& problem = run.setup.problem;
+  const auto bytes = [&](std::uint64_t particles, std::uint64_t bins) {
+    return static_cast<double>(
+        Particles::estimate_bytes(particles, bins, run.plan.variant.precision, run.plan.sort.storage));
+  };
+  const Int3 cells = share.layout.particle_cells(problem.shape);
+  const std::uint64_t empty_bins = product(cells) * problem.species.size() - share.population.occupied_bins;
+  return bytes(share.population.particles, share.population.occupied_bins) + bytes(0, empty_bins) -
+         bytes(0, 0);
+}
+
+/// The records of the particles that a push takes out of the store, and of those that travel between ranks.
+double moving_bytes(const Prepared& run, const Share& share) {
+  constexpr double leaver_bytes = sizeof(ParticleRecord) + sizeof(Bin) + sizeof(Slot);
+  const Int3 nodes = run.setup.problem.grid.nodes();
+  const double migrants = leaving_share(run, share.layout.cells, axes_with_neighbours(share.layout));
+  const double leavers = run.plan.sort.storage == Storage::list
+                             ? migrants
+                             : leaving_share(run, {1, 1, 1}, {nodes.x > 1, nodes.y > 1, nodes.z > 1});
+  return spare * share.particles() * (leavers * leaver_bytes + migrants * 2 * sizeof(ParticleRecord));
+}
+
+/// What writing a snapshot or a checkpoint takes for a moment.
+double output_bytes(const Case& setup, const Share& share) {
+  const OutputSetup& output = setup.output;
+  const bool moments = output.fields_every > 0 && output.moments && !setup.species.empty();
+  const bool particles = output.particles_every > 0 || output.checkpoint_every > 0;
+  const std::uint64_t piece = std::min(share.population.particles, particles_per_piece);
+  return std::max(moments ? share.points() * moment_plane::count * f64 : 0,
+                  particles ? static_cast<double>(piece * sizeof(ParticleRecord)) : 0);
+}
+
+/// The reference keeps its own state beside the store's, and a block for every pair of nodes.
+double reference_bytes(const Prepared& run, const Share& share) {
+  constexpr double process_bytes = 20e6;
+  constexpr double vectors = 20;
+  const double pairs = std::pow(2 * reach_of(run.setup.problem.shape) + 1, 3);
+  return process_bytes + share.nodes() * (pairs * block_entries + 3 * vectors) * f64 +
+         share.particles() * sizeof(ParticleRecord);
+}
+
+double rank_bytes(const Prepared& run, const Share& share) {
+  const Plan& plan = run.plan;
+  const auto solve = static_cast<double>(
+      field_solve_bytes(run.setup.problem, share.layout, plan.variant.precision, plan.choice.solver));
+  const double held = mesh_bytes(plan.variant, share) + solve + store_bytes(run, share);
+  const double stepping = halo_bytes(plan.variant, share) + moving_bytes(run, share) +
+                          share.particles() * plan.sort.extra_bytes_per_particle +
+                          output_bytes(run.setup, share);
+  const auto loading = static_cast<double>(loading_bytes(run.setup, share.population.particles));
+  const double reference = plan.variant.backend == Backend::reference ? reference_bytes(run, share) : 0;
+  return held + std::max(stepping, loading) + reference;
+}
+
+/// The particles of a snapshot are taken to be spread evenly.
+Share share_of(const Prepared& run, const Layout& layout) {
+  if (run.setup.initial_state.empty()) return {layout, population_of(run.setup, layout.first, layout.cells)};
+  const auto cells = static_cast<std::uint64_t>(product(layout.cells));
+  const double part = static_cast<double>(cells) / static_cast<double>(product(run.setup.problem.grid.cells));
+  const auto particles = static_cast<std::uint64_t>(part * static_cast<double>(run.survey.particles));
+  return {layout, {particles, std::min<std::uint64_t>(particles, cells * run.setup.species.size())}};
+}
+
+bool overflows_slots(const Share& share, Storage storage) {
+  constexpr double with_free_slots = 1.02;
+  const double bins = std::max(static_cast<double>(share.population.occupied_bins), 1.0);
+  const double slots =
+      storage == Storage::list ? share.particles() : bins * room_for_mean(share.particles() / bins);
+  return with_free_slots * slots >= std::numeric_limits<Slot>::max();
+}
+
+}  // namespace
+
+MemoryEstimate estimate_memory(const Prepared& run) {
+  const auto ranks = static_cast<int>(product(run.decomposition));
+  const Domain domain(run.setup.problem, run.plan.choice.parallel, ranks, 0);
+  MemoryEstimate memory;
+  for (int rank = 0; rank < ranks; ++rank) {
+    const Share share = share_of(run, domain.layout_of(rank));
+    const double bytes = rank_bytes(run, share);
+    if (overflows_slots(share, run.plan.sort.storage)) {
+      throw Unsupported(
+          fmt::format("one rank would hold {} particles in {} of memory ({:.0f} bytes), too many for its "
+                      "32-bit indices; use more than {} rank(s), or fewer particles",
+                      share.population.particles, format_bytes(bytes), bytes, ranks));
+    }
+    memory.total += bytes;
+    memory.largest_rank = std::max(memory.largest_rank, bytes);
+  }
+  return memory;
+}
+
+std::optional<std::string> memory_shortfall(const Prepared& run, const MemoryEstimate& memory,
+                                            const Machine& machine, int ranks_here) {
+  const bool gpu = is_gpu(run.plan.variant.backend);
+  const int sharing = gpu ? (ranks_here + machine.gpus - 1) / machine.gpus : ranks_here;
+  const auto ranks = static_cast<double>(product(run.decomposition));
+  const double needed = std::max(memory.largest_rank, memory.total / ranks * sharing);
+  const auto available = static_cast<double>(gpu ? machine.gpu_memory_bytes : machine.host_memory_bytes);
+  if (needed <= available) return std::nullopt;
+  return fmt::format(
+      "the run needs {} of memory ({:.0f} bytes) on {}, which has {}; use fewer cells or particles, a lower "
+      "precision, or more {}",
+      format_bytes(needed), needed, gpu ? "a GPU of this machine" : "this machine", format_bytes(available),
+      gpu ? "GPUs" : "machines");
+}
+
+}  // namespace semipic

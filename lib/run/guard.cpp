@@ -1,0 +1,98 @@
+#include "lib/run/guard.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "lib/core/error.hpp"
+
+namespace semipic {
+namespace {
+
+// The automatic limit is meant to catch faults, not to grade accuracy, so these leave a wide margin.
+constexpr double least_limit = 1e-11;
+constexpr double greatest_limit = 0.1;
+constexpr double roundings_at_start = 100;
+constexpr double roundings_per_step = 10;
+
+/// Positions do not count: the push and the deposit see the same rounded ones.
+double rounding_of(const Plan& plan) {
+  const PrecisionRow row = row_of(plan.variant.precision);
+  return std::max(
+      {epsilon_of(row.velocity), epsilon_of(row.field), epsilon_of(row.mass), plan.deposit.operand_epsilon});
+}
+
+/// 1 + c dt / dx: about how much larger the solve's right-hand side can be than the fields.
+double stiffness_of(const Problem& problem) {
+  double courant = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    const bool varies = problem.grid.nodes()[axis] > 1;
+    if (varies) courant = std::max(courant, problem.dt / problem.grid.spacing()[axis]);
+  }
+  return 1 + courant;
+}
+
+}  // namespace
+
+void check_solve(std::int64_t step, const SolveReport& report, const SolverChoice& solver) {
+  if (report.outcome != SolveReport::Outcome::not_converged) return;
+  if (!std::isfinite(report.residual)) {
+    throw Failure(fmt::format("step {}: the field solve met a NaN or an infinity (residual {})", step,
+                              report.residual));
+  }
+  throw Failure(fmt::format(
+      "step {}: the field solve did not converge: residual {:.3g} after {} iterations, tolerance "
+      "{:.3g}; raise solver.max_iterations, solver.restart or solver.tolerance, or shorten time.dt",
+      step, report.residual, report.iterations, solver.tolerance.value_or(0)));
+}
+
+void check_finite(std::int64_t step, const Totals& totals, const Problem& problem) {
+  const auto require = [step](double energy, const std::string& owner) {
+    if (std::isfinite(energy)) return;
+    throw Failure(fmt::format("step {}: a NaN or an infinity in the energy of {}", step, owner));
+  };
+  if (std::isfinite(totals.energy_total())) return;
+  require(totals.energy_electric, "E");
+  require(totals.energy_magnetic, "B");
+  for (std::size_t s = 0; s < problem.species.size(); ++s)
+    require(totals.energy_kinetic[s], problem.species[s].name);
+  require(totals.energy_total(), "the whole box");
+}
+
+double relative_change(double energy, double initial_energy) {
+  if (energy == initial_energy) return 0;
+  return (energy - initial_energy) / std::abs(initial_energy != 0 ? initial_energy : energy);
+}
+
+ConservationGuard::ConservationGuard(const Prepared& run, const Totals& start, double initial_energy)
+    : user_limit_(run.setup.guards.energy_drift),
+      initial_energy_(initial_energy),
+      particles_(start.particles),
+      damped_(run.setup.problem.theta > 0.5),
+      rounding_(rounding_of(run.plan)),
+      stiffness_(stiffness_of(run.setup.problem)),
+      baseline_(start.energy_total()),
+      automatic_limit_(std::max(least_limit, roundings_at_start * rounding_)) {}
+
+void ConservationGuard::allow_for(const SolveReport& report) {
+  const double error = roundings_per_step * stiffness_ * std::max(rounding_, report.residual);
+  automatic_limit_ = std::min(greatest_limit, automatic_limit_ + error);
+}
+
+void ConservationGuard::check(std::int64_t step, const Totals& totals) {
+  if (totals.particles != particles_) {
+    throw Failure(fmt::format("step {}: the number of particles changed from {} to {}", step, particles_,
+                              totals.particles));
+  }
+  const double energy = totals.energy_total();
+  if (damped_) baseline_ = std::min(baseline_, energy);
+  const double drift = std::abs(relative_change(energy, user_limit_ ? initial_energy_ : baseline_));
+  const double limit = user_limit_.value_or(automatic_limit_);
+  if (drift <= limit) return;
+  throw Failure(
+      fmt::format("step {}: the energy drift {:.3g} is beyond the {}limit of {:.3g} (guards.energy_drift)",
+                  step, drift, user_limit_ ? "" : "automatic ", limit));
+}
+
+}  // namespace semipic

@@ -1,0 +1,115 @@
+#include "lib/run/outputs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "lib/diagnostics/species_moments.hpp"
+#include "lib/run/build_info.hpp"
+#include "lib/run/host_memory.hpp"
+#include "lib/run/rank_zero.hpp"
+#include "lib/run/run_folder.hpp"
+
+namespace semipic {
+namespace {
+
+std::vector<std::string> history_columns(const Problem& problem) {
+  std::vector<std::string> columns{"time", "energy_total", "energy_electric", "energy_magnetic"};
+  for (const Species& species : problem.species) columns.push_back("energy_kinetic_" + species.name);
+  columns.insert(columns.end(), {"particles", "gauss_residual", "iterations", "residual"});
+  return columns;
+}
+
+/// What rank 0 may hold for writing behind the next steps: a share of the memory that this node has to spare.
+std::uint64_t write_budget(const Context& context, const Machine& machine) {
+  constexpr std::uint64_t least = std::uint64_t{256} << 20;
+  constexpr std::uint64_t most = std::uint64_t{8} << 30;
+  const std::uint64_t used = host_memory_use().peak_resident * context.communicator().node_size();
+  const std::uint64_t share = (machine.host_memory_bytes - std::min(used, machine.host_memory_bytes)) / 4;
+  return context.parallel().overlap && share >= least ? std::min(share, most) : 0;
+}
+
+}  // namespace
+
+SnapshotContents snapshot_contents(const OutputSetup& output, std::int64_t step) {
+  return {.fields = is_due(step, output.fields_every),
+          .species_moments = output.moments,
+          .particles = is_due(step, output.particles_every),
+          .field_stride = output.field_stride,
+          .particle_stride = static_cast<std::uint64_t>(output.particle_stride),
+          .reference_density = output.reference_density,
+          .software_version = version()};
+}
+
+CarriedArrays carried_by(Engine& engine, const Prepared& run) {
+  const Choice& choice = run.plan.choice;
+  const StrategyChoice& strategy = choice.strategy;
+  const Int3 split = run.decomposition;
+  return {fmt::format("semipic {} {}: {} {} {} {} {} {} on {}x{}x{}{}", version(), revision(),
+                      strategy.backend, strategy.sort, strategy.deposit, strategy.precision, strategy.solver,
+                      choice.solver.preconditioner, split.x, split.y, split.z,
+                      choice.parallel.self_exchange ? " with self_exchange" : ""),
+          engine.carried_arrays()};
+}
+
+Outputs::Outputs(const Path& folder, const Prepared& run, Engine& engine, const Machine& machine,
+                 std::optional<std::int64_t> resumed_step)
+    : folder_(folder),
+      run_(run),
+      engine_(engine),
+      diagnostics_(folder, run.setup.diagnostics, engine, resumed_step),
+      queue_(write_budget(engine.context(), machine)) {
+  on_rank_zero(engine.context().communicator(), [&] {
+    history_.emplace(history_path(folder), history_columns(run.setup.problem), resumed_step);
+  });
+  if (run.setup.output.timeline) timeline_.emplace(engine.context().communicator());
+}
+
+void Outputs::write_history(std::int64_t step, const Totals& totals, const SolveReport& report) {
+  if (!history_) return;
+  std::vector<double> row{static_cast<double>(step) * run_.setup.problem.dt, totals.energy_total(),
+                          totals.energy_electric, totals.energy_magnetic};
+  row.insert(row.end(), totals.energy_kinetic.begin(), totals.energy_kinetic.end());
+  row.insert(row.end(), {static_cast<double>(totals.particles), totals.gauss_residual,
+                         static_cast<double>(report.iterations), report.residual});
+  history_->add(step, row);
+  history_->flush();
+}
+
+void Outputs::add_to_timeline(std::int64_t step, const std::vector<TimedSpan>& spans) {
+  if (timeline_) timeline_->add(step, spans);
+}
+
+void Outputs::write_due(std::int64_t step) {
+  queue_.throw_if_failed();
+  diagnostics_.write_due(step);
+  const SnapshotContents contents = snapshot_contents(run_.setup.output, step);
+  if (contents.fields || contents.particles) {
+    const Context& context = engine_.context();
+    const State& state = engine_.state();
+    const auto moments = [&](int species) { return species_moments(context, state, species); };
+    write_snapshot(snapshot_series(folder_), contents, context, state, moments, queue_);
+  }
+}
+
+void Outputs::write_checkpoint(std::string record) {
+  const Context& context = engine_.context();
+  const FileSeries series = checkpoint_series(folder_);
+  if (history_) history_->sync();
+  diagnostics_.sync();
+  semipic::write_checkpoint(series, context, engine_.state(), carried_by(engine_, run_), std::move(record),
+                            queue_);
+  if (context.communicator().rank() != 0) return;
+  queue_.submit(0, [series, kept = run_.setup.output.checkpoints_kept] { series.keep_last(kept); });
+}
+
+void Outputs::finish() {
+  if (timeline_) timeline_->write(timeline_path(folder_));
+  on_rank_zero(engine_.context().communicator(), [&] {
+    queue_.drain();
+    history_->sync();
+    diagnostics_.sync();
+  });
+}
+
+}  // namespace semipic

@@ -1,0 +1,49 @@
+// Every file that a run writes as it goes, and when each is due. A new kind of output belongs here.
+#pragma once
+
+#include <optional>
+
+#include "lib/io/checkpoint.hpp"
+#include "lib/io/csv_writer.hpp"
+#include "lib/io/snapshot.hpp"
+#include "lib/io/timeline.hpp"
+#include "lib/run/diagnostic_tables.hpp"
+#include "lib/run/engine.hpp"
+#include "lib/run/prepare.hpp"
+
+namespace semipic {
+
+/// An interval of 0 means never.
+inline bool is_due(std::int64_t step, std::int64_t interval) { return interval > 0 && step % interval == 0; }
+
+SnapshotContents snapshot_contents(const OutputSetup& output, std::int64_t step);
+/// The engine's carried arrays, under the name of all that must match for them to be restored.
+CarriedArrays carried_by(Engine& engine, const Prepared& run);
+
+/// Every call is collective.
+class Outputs {
+ public:
+  /// With `resumed_step`, the tables keep their rows up to that step.
+  Outputs(const Path& folder, const Prepared& run, Engine& engine, const Machine& machine,
+          std::optional<std::int64_t> resumed_step);
+
+  void write_history(std::int64_t step, const Totals& totals, const SolveReport& report);
+  void add_to_timeline(std::int64_t step, const std::vector<TimedSpan>& spans);
+  /// Whatever else is due at this step, checkpoints aside.
+  void write_due(std::int64_t step);
+  /// Whatever was written before it reaches the disk first. `record` is needed on rank 0 only.
+  void write_checkpoint(std::string record);
+  /// Waits until every file is complete.
+  void finish();
+
+ private:
+  Path folder_;
+  const Prepared& run_;
+  Engine& engine_;
+  std::optional<CsvWriter> history_;  ///< on rank 0
+  DiagnosticTables diagnostics_;
+  std::optional<Timeline> timeline_;
+  WriteQueue queue_;
+};
+
+}  // namespace semipic

@@ -1,0 +1,33 @@
+// Everything that can be known, or refused, about a run before it allocates: shared by run, check and matrix.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "lib/case/case.hpp"
+#include "lib/load/survey.hpp"
+#include "lib/registry/resolve.hpp"
+
+namespace semipic {
+
+struct Prepared {
+  Case setup;  ///< with the plan's choice
+  Survey survey;
+  Plan plan;
+  Int3 decomposition;
+};
+
+/// Touches neither MPI nor a GPU. Throws BadInput or Unsupported. A resumed run does not need its
+/// `initial_state` any more.
+Prepared prepare(Case setup, const Registry& registry, const Machine& machine, int ranks,
+                 Quantities quantities = Quantities::all, bool resuming = false);
+
+/// What `--measure` takes: the whole run, or a stage to time alone.
+inline constexpr std::array<std::string_view, 5> measure_names{"run", "deposit", "sort", "push", "solve"};
+
+/// `name` is one of `quantities_names`. Throws BadInput if it does not go with `measure`.
+Quantities quantities_of(const std::string& measure, const std::string& name);
+/// Throws BadInput or Unsupported if this stage of the run cannot be timed alone.
+void check_measurable(const Prepared& run, const std::string& stage);
+
+}  // namespace semipic

@@ -1,0 +1,115 @@
+#include "lib/run/record.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "lib/core/error.hpp"
+#include "lib/run/build_info.hpp"
+#include "lib/run/physics_changes.hpp"
+
+namespace semipic {
+namespace {
+
+Json machine_json(const Prepared& run, const Context& context, const Machine& machine) {
+  const bool serial = run.plan.variant.backend == Backend::reference;
+  const Int3 split = run.decomposition;
+  return {{"device", context.exec().device_name()},
+          {"cpu", machine.cpu_name},
+          {"compiler", compiler()},
+          {"version", version()},
+          {"revision", revision()},
+          {"ranks", context.communicator().size()},
+          {"decomposition", Json::array({split.x, split.y, split.z})},
+          {"threads", serial ? 1 : machine.threads}};
+}
+
+double ratio(std::uint64_t count, double divisor) {
+  return divisor > 0 ? static_cast<double>(count) / divisor : 0;
+}
+
+Json summary_json(const Summary& summary) {
+  Json json{{"status", summary.status},
+            {"reason", summary.reason},
+            {"measure", summary.measure},
+            {"steps", summary.steps},
+            {"particles", summary.particles}};
+  if (summary.resumed_step) json["resumed_step"] = *summary.resumed_step;
+  if (summary.measure == "run") {
+    json["initial_energy"] = summary.initial_energy;
+    json["energy_error"] = summary.energy_error;
+  }
+  if (summary.measure == "run" || summary.measure == "solve") {
+    json["iterations_total"] = summary.iterations;
+    json["iterations_mean"] = ratio(summary.iterations, static_cast<double>(summary.steps));
+  }
+  json["seconds_per_step"] = summary.seconds_per_step;
+  json["particle_steps_per_second"] = ratio(summary.particles, summary.seconds_per_step);
+  json["stage_seconds"] = summary.stage_seconds;
+  if (!summary.traffic.empty()) json["traffic"] = summary.traffic;
+  json["setup_seconds"] = summary.setup_seconds;
+  json["output_seconds"] = summary.output_seconds;
+  json["wall_seconds"] = summary.wall_seconds;
+  json["peak_memory_bytes"] = summary.peak_memory_bytes;
+  json["peak_rank_memory_bytes"] = summary.peak_rank_memory_bytes;
+  return json;
+}
+
+Summary summary_from(const Json& json) {
+  Summary summary;
+  json.at("status").get_to(summary.status);
+  json.at("steps").get_to(summary.steps);
+  json.at("initial_energy").get_to(summary.initial_energy);
+  json.at("energy_error").get_to(summary.energy_error);
+  json.at("iterations_total").get_to(summary.iterations);
+  json.at("seconds_per_step").get_to(summary.seconds_per_step);
+  json.at("stage_seconds").get_to(summary.stage_seconds);
+  return summary;
+}
+
+bool lists_many_particles(const Case& setup) {
+  constexpr std::size_t many = 1000;
+  return std::any_of(setup.species.begin(), setup.species.end(), [](const SpeciesSetup& species) {
+    return species.listed && species.listed->size() > many;
+  });
+}
+
+}  // namespace
+
+void Summary::set_peak_memory(const Communicator& communicator, std::uint64_t bytes_on_this_rank) {
+  peak_memory_bytes = communicator.sum_of(bytes_on_this_rank);
+  peak_rank_memory_bytes =
+      static_cast<std::uint64_t>(communicator.max_of(static_cast<double>(bytes_on_this_rank)));
+}
+
+Record::Record(const Prepared& run, const Context& context, const Machine& machine)
+    : document_(std::make_unique<Json>()), indent_(lists_many_particles(run.setup) ? -1 : 2) {
+  *document_ = {{"summary", {}}, {"machine", machine_json(run, context, machine)}};
+  (*document_)["input"] = resolved_json(run.setup);
+}
+
+Record::~Record() = default;
+
+std::string Record::text(const Summary& summary) {
+  (*document_)["summary"] = summary_json(summary);
+  return document_->dump(indent_, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Summary summary_to_resume(const std::string& record, const std::string& origin, const Case& setup) {
+  Json document = parse_json(record, origin);
+  std::vector<std::string> changes;
+  Summary summary;
+  try {
+    summary = summary_from(document.at("summary"));
+    changes = physics_changes(std::move(document.at("input")), resolved_json(setup));
+  } catch (const Json::exception&) {
+    throw BadInput(origin + " is not the record of a run that can be resumed");
+  }
+  if (changes.empty()) return summary;
+  std::string message = "a resumed run cannot change the physics of " + origin + ":";
+  for (const std::string& change : changes) message += " " + change + ";";
+  throw BadInput(message + " undo that, or start a new run");
+}
+
+}  // namespace semipic

@@ -1,0 +1,53 @@
+// run.json: what was asked, where it ran, and how it went. A checkpoint holds the same text.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "lib/run/prepare.hpp"
+#include "lib/run/timing.hpp"
+#include "lib/run/traffic_meter.hpp"
+
+namespace semipic {
+
+struct Summary {
+  std::string status = "running";  ///< then ok, stopped or failed
+  std::string reason;
+  std::string measure = "run";
+  std::int64_t steps = 0;
+  std::optional<std::int64_t> resumed_step;
+  std::uint64_t particles = 0;
+  double initial_energy = 0;
+  double energy_error = 0;
+  std::uint64_t iterations = 0;  ///< over all steps
+  // These describe the latest process only.
+  double seconds_per_step = 0;
+  StageSeconds stage_seconds;
+  TrafficTable traffic;
+  double setup_seconds = 0;
+  double output_seconds = 0;
+  double wall_seconds = 0;
+  std::uint64_t peak_memory_bytes = 0;  ///< summed over the ranks
+  std::uint64_t peak_rank_memory_bytes = 0;
+
+  /// Collective.
+  void set_peak_memory(const Communicator& communicator, std::uint64_t bytes_on_this_rank);
+};
+
+class Record {
+ public:
+  Record(const Prepared& run, const Context& context, const Machine& machine);
+  ~Record();
+
+  std::string text(const Summary& summary);
+
+ private:
+  std::unique_ptr<Json> document_;
+  int indent_;
+};
+
+/// The summary in a record's text. Throws BadInput, naming the key, if `setup` has other physics than the
+/// record's input.
+Summary summary_to_resume(const std::string& record, const std::string& origin, const Case& setup);
+
+}  // namespace semipic

@@ -1,0 +1,20 @@
+// Finds the checkpoint that a resumed run goes on from.
+#pragma once
+
+#include "lib/io/files.hpp"
+#include "lib/run/record.hpp"
+
+namespace semipic {
+
+struct ResumePoint {
+  Path checkpoint;
+  Summary summary;  ///< of the run up to there
+};
+
+/// Collective, and changes no file. Takes the named step, or else the last checkpoint that is whole. Returns
+/// nothing for a run that was killed before its first checkpoint, which starts again. Throws if there is no
+/// good checkpoint, or `setup` changes the physics or ends earlier.
+std::optional<ResumePoint> find_resume_point(const Path& folder, std::optional<std::int64_t> step,
+                                             const Case& setup, const Communicator& communicator);
+
+}  // namespace semipic

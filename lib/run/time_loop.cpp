@@ -1,0 +1,143 @@
+#include "lib/run/time_loop.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+namespace semipic {
+namespace {
+
+/// However rarely the history is written, the guards look at the energy this often.
+constexpr std::int64_t inspect_every = 100;
+/// A cautious guess, for leaving time for the last checkpoint before a time limit.
+constexpr double disk_bytes_per_second = 2e8;
+
+}  // namespace
+
+TimeLoop::TimeLoop(const Prepared& run, Engine& engine, Outputs& outputs, Summary& summary,
+                   std::function<std::string()> record_text)
+    : run_(run),
+      engine_(engine),
+      outputs_(outputs),
+      summary_(summary),
+      record_text_(std::move(record_text)),
+      communicator_(engine.context().communicator()),
+      saved_step_(summary.resumed_step.value_or(-1)) {}
+
+std::string TimeLoop::run(const StopRequest& stop) {
+  const Totals start = engine_.totals();
+  summary_.particles = start.particles;
+  if (!summary_.resumed_step) summary_.initial_energy = start.energy_total();
+  guard_.emplace(run_, start, summary_.initial_energy);
+  update_summary();
+  if (!summary_.resumed_step) {
+    inspect(start);
+    write_due();
+  }
+
+  std::string reason = step_until_stopped(stop);
+
+  const Stopwatch clock;
+  if (!reason.empty() || run_.setup.output.checkpoint_every > 0) write_checkpoint();
+  outputs_.finish();
+  summary_.output_seconds += clock.seconds();
+  update_summary();
+  return reason;
+}
+
+std::string TimeLoop::step_until_stopped(const StopRequest& stop) {
+  ProgressLine progress(communicator_, summary_.steps, run_.setup.steps);
+  const double reserve = checkpoint_seconds();
+  double longest_step = 0;
+  while (summary_.steps < run_.setup.steps) {
+    // A time limit always allows one step, or a job that resubmits itself might never end.
+    const double seconds_to_go_on =
+        times_.empty() ? -std::numeric_limits<double>::infinity() : longest_step + reserve;
+    if (std::string reason = stop.reason(communicator_, seconds_to_go_on); !reason.empty()) return reason;
+    const Stopwatch clock;
+    advance();
+    write_due();
+    progress.show(summary_.steps, summary_.energy_error, report_.iterations);
+    longest_step = std::max(longest_step, clock.seconds());
+  }
+  return {};
+}
+
+void TimeLoop::advance() {
+  const std::int64_t step = summary_.steps + 1;
+  const bool inspecting = is_due(step, run_.setup.output.history_every) || is_due(step, inspect_every) ||
+                          step == run_.setup.steps;
+  Timers& timers = engine_.context().timers();
+  timers.collect();  // Set-up and output are no part of this step.
+  const Traffic earlier_traffic = engine_.context().traffic();
+
+  const Stopwatch clock;
+  report_ = engine_.step();
+  check_solve(step, report_, run_.plan.choice.solver);
+  const Totals totals = inspecting ? engine_.totals() : Totals{};
+  const std::vector<TimedSpan> spans = timers.collect();
+  times_.add(clock.seconds(), stage_seconds(spans));
+  traffic_.add_step(earlier_traffic, engine_.context().traffic());
+  outputs_.add_to_timeline(step, spans);
+
+  summary_.steps = step;
+  summary_.iterations += report_.iterations;
+  guard_->allow_for(report_);
+  note_round_off();
+  if (inspecting) inspect(totals);
+}
+
+void TimeLoop::note_round_off() {
+  if (report_.outcome != SolveReport::Outcome::round_off || std::exchange(round_off_noted_, true)) return;
+  Console(communicator_)
+      .warn(fmt::format("step {}: the field solve stalled at round-off, with residual {:.2g}; that counts as "
+                        "convergence, and is not reported again",
+                        summary_.steps, report_.residual));
+}
+
+void TimeLoop::inspect(const Totals& totals) {
+  const std::int64_t step = inspected_step_ = summary_.steps;
+  check_finite(step, totals, run_.setup.problem);
+  const double error = std::abs(relative_change(totals.energy_total(), summary_.initial_energy));
+  summary_.energy_error = std::max(summary_.energy_error, error);
+  if (is_due(step, run_.setup.output.history_every)) outputs_.write_history(step, totals, report_);
+  guard_->check(step, totals);
+}
+
+void TimeLoop::write_due() {
+  const Stopwatch clock;
+  outputs_.write_due(summary_.steps);
+  if (summary_.steps > 0 && is_due(summary_.steps, run_.setup.output.checkpoint_every)) write_checkpoint();
+  summary_.output_seconds += clock.seconds();
+}
+
+void TimeLoop::write_checkpoint() {
+  if (saved_step_ == summary_.steps) return;
+  // A state that the guards would refuse must not replace a good checkpoint.
+  if (inspected_step_ != summary_.steps) inspect(engine_.totals());
+  update_summary();
+  outputs_.write_checkpoint(record_text_());
+  saved_step_ = summary_.steps;
+}
+
+void TimeLoop::update_summary() {
+  summary_.set_peak_memory(communicator_, engine_.peak_memory_bytes());
+  if (times_.empty()) return;
+  summary_.seconds_per_step = times_.median();
+  summary_.stage_seconds = times_.stage_medians();
+  summary_.traffic = traffic_.per_step(communicator_);
+}
+
+double TimeLoop::checkpoint_seconds() const {
+  double carried = 0;
+  for (const Array<std::byte>* array : engine_.carried_arrays())
+    carried += static_cast<double>(array->size());
+  return checkpoint_bytes(run_.setup.problem, static_cast<double>(summary_.particles),
+                          carried * communicator_.size()) /
+         disk_bytes_per_second;
+}
+
+}  // namespace semipic

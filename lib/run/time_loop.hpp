@@ -1,0 +1,47 @@
+// Steps an engine to the end of its case, watching it, timing it and writing what is due.
+#pragma once
+
+#include "lib/run/console.hpp"
+#include "lib/run/guard.hpp"
+#include "lib/run/outputs.hpp"
+#include "lib/run/record.hpp"
+#include "lib/run/stop_request.hpp"
+
+namespace semipic {
+
+class TimeLoop {
+ public:
+  /// The engine is started, at `summary.steps`. It keeps the summary up to date.
+  /// `record_text` gives run.json as it stands, on rank 0.
+  TimeLoop(const Prepared& run, Engine& engine, Outputs& outputs, Summary& summary,
+           std::function<std::string()> record_text);
+
+  /// Collective. Returns why it stopped early, after writing a checkpoint; empty if it reached the end.
+  std::string run(const StopRequest& stop);
+
+ private:
+  std::string step_until_stopped(const StopRequest& stop);
+  void advance();
+  void note_round_off();
+  void inspect(const Totals& totals);
+  void write_due();
+  void write_checkpoint();
+  void update_summary();
+  double checkpoint_seconds() const;
+
+  const Prepared& run_;
+  Engine& engine_;
+  Outputs& outputs_;
+  Summary& summary_;
+  std::function<std::string()> record_text_;
+  const Communicator& communicator_;
+  std::optional<ConservationGuard> guard_;
+  StepTimes times_;
+  TrafficMeter traffic_;
+  SolveReport report_;
+  bool round_off_noted_ = false;
+  std::int64_t inspected_step_ = -1;
+  std::int64_t saved_step_;
+};
+
+}  // namespace semipic

@@ -1,0 +1,44 @@
+// The particle half of a step: push, migrate, sort and deposit, with the strategies of a plan.
+#pragma once
+
+#include <memory>
+
+#include "lib/registry/resolve.hpp"
+
+namespace semipic {
+
+/// Each call is collective, and times its stages: clear, push, sort, deposit, fused, migrate and halo.
+class Pipeline {
+ public:
+  Pipeline(const Context& context, const Plan& plan);
+
+  /// Sorts and deposits the particles where they are, and sums the moments.
+  void prime(State& state);
+  /// Pushes the particles, and replaces the moments by those of their new positions and velocities.
+  void advance(State& state);
+
+  /// Replaces the moments by those of all the particles, unsummed, after `prime` or `advance`.
+  void deposit(State& state);
+  /// `advance` with no deposit, and so never fused.
+  void push_and_sort(State& state);
+
+ private:
+  void push(State& state);
+  void sort(Particles& particles);
+  void receive(Particles& particles);
+  void clear(Moments& moments);
+  void add(State& state, Selection selection);
+  void sum(Moments& moments);
+  void mark_deposited(const Particles& particles);
+  void add_since_mark(State& state);
+
+  const Context& context_;
+  Order needs_;
+  std::unique_ptr<Sort> sort_;
+  std::unique_ptr<Deposit> deposit_;
+  FusedDeposit* fused_;
+  Array<Slot> deposited_;  ///< by bin, at the mark
+  Slot deposited_size_ = 0;
+};
+
+}  // namespace semipic
