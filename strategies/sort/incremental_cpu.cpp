@@ -1,5 +1,5 @@
 // `sort=incremental` on the CPU.
-#include "strategies/cpu/bin_push.hpp"
+#include "strategies/frames/cpu/bin_push.hpp"
 #include "strategies/sort/sorts.hpp"
 
 namespace semipic {

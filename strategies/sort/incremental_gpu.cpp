@@ -1,6 +1,6 @@
 // `sort=incremental` on a GPU.
 #include "lib/exec/dispatch.hpp"
-#include "strategies/gpu/cell_push.hpp"
+#include "strategies/frames/gpu/cell_push.hpp"
 #include "strategies/sort/sorts.hpp"
 
 namespace semipic {

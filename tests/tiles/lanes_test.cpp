@@ -4,7 +4,7 @@
 #include <set>
 #include <vector>
 
-#include "strategies/gpu/tile_lanes.hpp"
+#include "strategies/frames/gpu/tile_lanes.hpp"
 #include "tests/support/catch.hpp"
 
 namespace {

@@ -1,6 +1,6 @@
 // The CPU's stresses, on all threads and with the instruction set of its deposits.
 #include "experiments/app/ceilings/ceilings.hpp"
-#include "strategies/cpu/instruction_set.hpp"
+#include "strategies/frames/cpu/instruction_set.hpp"
 
 namespace semipic {
 namespace {

@@ -1,7 +1,7 @@
 // The GPU's stresses. Their operands come from memory, so the compiler can neither merge nor drop a chain.
 #include "experiments/app/ceilings/ceilings.hpp"
 #include "lib/exec/for_each.hpp"
-#include "strategies/gpu/mma_tile.hpp"
+#include "strategies/frames/gpu/mma_tile.hpp"
 
 namespace semipic {
 namespace {

@@ -1,0 +1,146 @@
+// The moment form as an accumulator for cell_deposit.hpp: a product of weights is a polynomial in the offset,
+// so a cell's moments give its mass matrix, current and charge. The moments are FP64 on every level.
+#pragma once
+
+#include "strategies/deposit/moment/moment_tiles.hpp"
+#include "strategies/frames/gpu/flush.hpp"
+
+namespace semipic {
+
+/// Polynomials along one axis: the products of two weights.
+template <Shape shape>
+struct PairBasis {
+  static constexpr int functions = pairs_of(shape);
+  static constexpr int powers = 2 * support_of(shape) - 1;
+  SEMIPIC_HD static constexpr double coefficient(int function, int power) {
+    const NodePair pair = pair_at(shape, function);
+    return product_coefficient(shape, pair.low, pair.low + pair.distance, power);
+  }
+};
+
+/// The weights themselves.
+template <Shape shape>
+struct NodeBasis {
+  static constexpr int functions = support_of(shape);
+  static constexpr int powers = support_of(shape);
+  SEMIPIC_HD static constexpr double coefficient(int function, int power) {
+    return weight_coefficient(shape, function, power);
+  }
+};
+
+/// A basis's coefficients, worked out by the compiler.
+template <class Basis>
+struct BasisCoefficients {
+  double of[Basis::functions][Basis::powers] = {};
+  SEMIPIC_HD constexpr BasisCoefficients() {
+    for (int function = 0; function < Basis::functions; ++function) {
+      for (int power = 0; power < Basis::powers; ++power)
+        of[function][power] = Basis::coefficient(function, power);
+    }
+  }
+};
+
+/// Turns powers into basis functions along one axis, with constant coefficients once the caller is unrolled.
+template <class Basis, class Moment>
+SEMIPIC_DEVICE double combine(int function, const Moment& moment) {
+  constexpr BasisCoefficients<Basis> coefficients;
+  double sum = 0;
+#pragma unroll
+  for (int power = 0; power < Basis::powers; ++power) {
+    if (const double c = coefficients.of[function][power]; c != 0) sum += c * moment(power);
+  }
+  return sum;
+}
+
+/// A source for flush.hpp: one quantity's sums over basis function `x` and every function of y and z.
+template <class Basis, Shape shape, class Emit>
+SEMIPIC_DEVICE void expand_moments(const MomentArray<shape>& moments, int quantity, int x, const Emit& emit) {
+  constexpr int powers = Basis::powers;
+  constexpr BasisCoefficients<Basis> coefficients;
+  double plane[powers][powers] = {};
+#pragma unroll
+  for (int a = 0; a < powers; ++a) {
+    double coefficient = 0;
+#pragma unroll
+    for (int function = 0; function < Basis::functions; ++function) {
+      if (x == function) coefficient = coefficients.of[function][a];
+    }
+#pragma unroll
+    for (int bc = 0; bc < powers * powers; ++bc) {
+      plane[bc / powers][bc % powers] +=
+          coefficient * moments(quantity, a * moments.powers + bc / powers, bc % powers);
+    }
+  }
+#pragma unroll
+  for (int y = 0; y < Basis::functions; ++y) {
+    double line[powers];
+#pragma unroll
+    for (int c = 0; c < powers; ++c) line[c] = combine<Basis>(y, [&](int b) { return plane[b][c]; });
+#pragma unroll
+    for (int z = 0; z < Basis::functions; ++z) emit(y, z, combine<Basis>(z, [&](int c) { return line[c]; }));
+  }
+}
+
+template <class L, Shape shape, bool with_current = true>
+class MomentSums {
+  using Tiles = MomentTiles<shape>;
+
+ public:
+  using Level = L;
+  using Real = typename L::MassCompute;
+  static constexpr int passes = 1;
+  // Measured on an H100: CIC fits in 128 registers, and TSC needs nearly all 255.
+  static constexpr int threads = shape == Shape::cic ? 128 : 64;
+  static constexpr int blocks = 4;
+
+  struct Shared {
+    typename Tiles::Table table;
+    Interpolant<shape, Real> b;
+  };
+
+  SEMIPIC_DEVICE static bool reads_velocity(const DepositTarget<L>& /*target*/) { return with_current; }
+
+  SEMIPIC_DEVICE MomentSums(Shared& shared, const DepositTarget<L>& target, Int3 cell, int /*pass*/ = 0)
+      : shared_(shared), target_(target) {
+    shared.b.load(target.b, target.layout, cell);
+    shared.table.put(0, 1.0);
+    warp::sync();
+  }
+
+  /// Only the first `count` lanes may have a charge.
+  SEMIPIC_DEVICE void add(const Sample<L>& sample, int count) {
+    Tiles::stage(shared_.table, centred<double>(sample.offset),
+                 response_of(sample, shared_.b, target_.inverse_volume), with_current);
+    warp::sync();
+    if (count == warp::size) {  // with no branch between batches, their loads overlap the products
+#pragma unroll
+      for (int first = 0; first < warp::size; first += batch_size) tiles_.multiply(shared_.table, first);
+    } else {
+#pragma unroll 1
+      for (int first = 0; first < count; first += batch_size) tiles_.multiply(shared_.table, first);
+    }
+    warp::sync();
+  }
+
+  SEMIPIC_DEVICE void flush(Int3 cell) {
+    static_assert(MomentArray<shape>::size <= Tiles::Table::size);
+    const MomentArray<shape> moments{shared_.table.value};
+    tiles_.unpack(moments);
+    warp::sync();
+    flush_mass<shape, block_entries>(target_, cell, 0, [&](int entry, int x, const auto& emit) {
+      expand_moments<PairBasis<shape>>(moments, entry, x, emit);
+    });
+    if constexpr (with_current) {
+      flush_current<shape>(target_, cell, [&](int plane, int x, const auto& emit) {
+        expand_moments<NodeBasis<shape>>(moments, block_entries + plane, x, emit);
+      });
+    }
+  }
+
+ private:
+  Shared& shared_;
+  const DepositTarget<L>& target_;
+  Tiles tiles_;
+};
+
+}  // namespace semipic

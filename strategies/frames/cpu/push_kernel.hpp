@@ -1,0 +1,138 @@
+// Pushes the bins of one cell in place (TPIC Eq. 6), and takes out the particles that leave it.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <vector>
+
+#include "lib/comm/context.hpp"
+#include "lib/data/state.hpp"
+#include "lib/physics/response.hpp"
+#include "strategies/frames/cpu/instruction_set.hpp"
+#include "strategies/frames/cpu/interpolant.hpp"
+#include "strategies/frames/cpu/leavers.hpp"
+#include "strategies/frames/cpu/lookahead.hpp"
+
+namespace semipic::cpu {
+
+/// X, V and F are the level's position, velocity and field types. The arithmetic is in V.
+template <class Isa, class X, class V, class F, Shape shape>
+class PushKernel {
+ public:
+  PushKernel(const Context& context, Particles& particles, const Fields& fields)
+      : grid_(particles.grid()),
+        layout_(context.layout()),
+        columns_(particles.columns<X, V>()),
+        begin_(particles.begin.data()),
+        count_(particles.count.data()),
+        energy_(particles.bin_energy.data()),
+        e_(fields.e_push.view<F>()),
+        b_(fields.b_node_old.view<F>()),
+        betas_(particles.betas()),
+        dt_over_dx_(vec_cast<V>(cells_per_speed(context.problem()))) {}
+
+  void operator()(Int3 local, Leavers& leavers, Lookahead& ahead) const {
+    const Bin first_bin = grid_.number_of(local) * grid_.species;
+    std::size_t runs = 0;
+    for (int species = 0; species < grid_.species; ++species) runs += runs_in(first_bin + species);
+    if (runs == 0) {
+      std::fill_n(energy_ + first_bin, grid_.species, 0.0);
+      return;
+    }
+    if (leavers.masks.size() < runs) leavers.masks.resize(runs);
+    const CellNodes<shape> nodes(layout_, local);
+    const Cell cell{grid_.limits<X, shape>(local), {e_, nodes}, {b_, nodes}};
+    RunMask* masks = leavers.masks.data();
+    for (int species = 0; species < grid_.species; masks += runs_in(first_bin + species++)) {
+      Isa::run([&] { push_bin(cell, first_bin + species, static_cast<V>(betas_[species]), masks, ahead); });
+    }
+    // Branching on the masks only now keeps the arithmetic above flowing.
+    for (int species = grid_.species - 1; species >= 0; --species) {
+      masks -= runs_in(first_bin + species);
+      take_out(grid_.first + local, first_bin + species, species, masks, leavers.records);
+    }
+  }
+
+ private:
+  static constexpr int lanes = Isa::lanes;
+  using Reals = Pack<V, lanes>;
+  using Doubles = Pack<double, lanes>;
+
+  struct Cell {
+    CellLimits<X> limits;
+    Interpolant<Isa, V, shape> e, b;
+  };
+
+  Slot runs_in(Bin bin) const { return (count_[bin] + run_length - 1) / run_length; }
+
+  SEMIPIC_HD void push_bin(const Cell& cell, Bin bin, V beta, RunMask* masks, Lookahead& ahead) const {
+    const Columns<X, V> columns = columns_;
+    const Slot end = begin_[bin] + count_[bin];
+    Doubles energies{};
+    for (Slot first = begin_[bin]; first < end; first += run_length) {
+      const Slot count = std::min(end - first, run_length);
+      RunMask staying = 0;
+      for (Slot done = 0; done < count; done += lanes) {
+        ahead.advance(lanes);
+        __builtin_prefetch(columns.id + first + done);  // for take_out
+        staying |= RunMask{push_pack(cell, beta, columns, first + done, count - done, energies)} << done;
+      }
+      *masks++ = ~staying & (~RunMask{0} >> (run_length - count));
+    }
+    energy_[bin] = lane_sum(energies);
+  }
+
+  /// Works from the back, so that the particle which fills a hole is known to stay.
+  void take_out(Int3 global_cell, Bin bin, int species, const RunMask* masks,
+                std::vector<ParticleRecord>& records) const {
+    const Slot begin = begin_[bin];
+    Slot end = begin + count_[bin];
+    for (Slot run = runs_in(bin); run-- > 0;) {
+      for (RunMask leaving = masks[run]; leaving != 0; leaving ^= std::bit_floor(leaving)) {
+        const Slot hole = begin + run * run_length + std::bit_width(leaving) - 1;
+        ParticleRecord record = columns_.record(hole, global_cell, species);
+        grid_.box.relocate(record);
+        records.push_back(record);
+        columns_.move(hole, --end);
+      }
+    }
+    count_[bin] = end - begin;
+  }
+
+  /// Returns a bit for each lane that stays.
+  SEMIPIC_HD unsigned push_pack(const Cell& cell, V beta, const Columns<X, V>& p, Slot i, Slot count,
+                                Doubles& energies) const {
+    const Vec3<Reals> offset{read_as<Isa, V>(p.x + i, count), read_as<Isa, V>(p.y + i, count),
+                             read_as<Isa, V>(p.z + i, count)};
+    const Vec3<Reals> before{read_as<Isa, V>(p.vx + i, count), read_as<Isa, V>(p.vy + i, count),
+                             read_as<Isa, V>(p.vz + i, count)};
+    const Reals betas = broadcast<Isa, Reals>(beta);
+    const Vec3<Reals> v = pushed_velocity(before, betas * cell.e.at(offset), betas * cell.b.at(offset));
+    const Vec3<Doubles> wide{pack_cast<double>(v.x), pack_cast<double>(v.y), pack_cast<double>(v.z)};
+    energies += read_as<Isa, double>(p.charge + i, count) * dot(wide, wide);
+
+    const Vec3<X*> offsets{p.x, p.y, p.z};
+    const Vec3<V*> velocities{p.vx, p.vy, p.vz};
+    unsigned staying = ~0U;
+    SEMIPIC_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      const Pack<X, lanes> moved = pack_cast<X>(offset[axis] + dt_over_dx_[axis] * v[axis]);
+      Isa::write(offsets[axis] + i, moved, count);
+      Isa::write(velocities[axis] + i, v[axis], count);
+      staying &= Isa::within(pack_cast<double>(moved), cell.limits.low[axis], cell.limits.high[axis]);
+    }
+    return staying;
+  }
+
+  BinGrid grid_;
+  Layout layout_;
+  Columns<X, V> columns_;
+  const Slot* begin_;
+  Slot* count_;
+  double* energy_;
+  FieldView<F> e_, b_;
+  const double* betas_;
+  Vec3<V> dt_over_dx_;
+};
+
+}  // namespace semipic::cpu

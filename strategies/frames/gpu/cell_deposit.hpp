@@ -1,0 +1,153 @@
+// The frame of every binned GPU deposit. A warp walks through one cell's particles, all species in one
+// stream, hands them to an accumulator a warp's width at a time, and lets it flush once.
+//
+// An accumulator has
+//   Level, shape, Real   its types, and the arithmetic of B and alpha
+//   passes               how many warps share a cell, each keeping a part of the result
+//   threads, blocks      the block size, and how many blocks should fit on a multiprocessor
+//   Shared               its part of the warp's shared memory
+//   reads_velocity(target), add(sample, count), flush(cell)
+#pragma once
+
+#include "lib/exec/for_each.hpp"
+#include "lib/particles/interfaces.hpp"
+#include "lib/physics/response.hpp"
+#include "strategies/frames/gpu/interpolant.hpp"
+
+namespace semipic {
+
+/// What a deposit reads and writes on the mesh.
+template <class L>
+struct DepositTarget {
+  Layout layout;
+  FieldView<typename L::Field> b, current;
+  FieldView<typename L::Mass> mass;
+  double inverse_volume;
+  Quantities quantities;
+
+  DepositTarget(const Context& context, const Field& b_node, Moments& moments)
+      : layout(context.layout()),
+        b(b_node.view<typename L::Field>()),
+        current(moments.current.view<typename L::Field>()),
+        mass(moments.mass.view<typename L::Mass>()),
+        inverse_volume(1 / context.problem().grid.cell_volume()),
+        quantities(moments.quantities) {}
+};
+
+/// One lane's particle. An idle lane has no charge.
+template <class L>
+struct Sample {
+  Vec3<typename L::Position> offset;
+  Vec3<typename L::Velocity> velocity;
+  double charge = 0;
+  double beta = 1;
+  double inverse_beta = 1;
+};
+
+/// What a particle adds, before the weights.
+template <class Real>
+struct Response {
+  Real density;       ///< q / V
+  Tensor<Real> mass;  ///< beta alpha q / V
+  Vec3<Real> flow;    ///< alpha v q / V
+};
+
+template <class L, Shape shape, class Real>
+SEMIPIC_DEVICE Response<Real> response_of(const Sample<L>& sample, const Interpolant<shape, Real>& b,
+                                          double inverse_volume) {
+  const auto beta = static_cast<Real>(sample.beta);
+  const auto density = static_cast<Real>(sample.charge * inverse_volume);
+  const Tensor<Real> mass = scaled_rotation(beta * b.at(centred<Real>(sample.offset)), beta * density);
+  return {density, mass,
+          static_cast<Real>(sample.inverse_beta) * mass.times(vec_cast<Real>(sample.velocity))};
+}
+
+template <class L>
+struct CellSource {
+  BinGrid grid;
+  ColumnsOf<L> columns;
+  Selection selection;
+  const double* betas;
+};
+
+/// Gives lane l the particles l, l + warp::size, ... of a cell's bins laid end to end.
+template <class L>
+class CellStream {
+ public:
+  SEMIPIC_DEVICE CellStream(const CellSource<L>& source, unsigned cell_number, bool with_velocity)
+      : source_(source), first_bin_(cell_number * source.grid.species), with_velocity_(with_velocity) {
+    slot_ = warp::lane();
+    fetch();
+  }
+
+  /// How many lanes the next `take` will serve. They are the first ones.
+  SEMIPIC_DEVICE int ready() const { return warp::count(warp::ballot(slot_ < end_)); }
+
+  /// Also starts loading the lane's next particle.
+  SEMIPIC_DEVICE Sample<L> take() {
+    const Sample<L> sample = next_;
+    slot_ += warp::size;
+    fetch();
+    return sample;
+  }
+
+ private:
+  SEMIPIC_DEVICE void fetch() {
+    if (slot_ >= end_) enter_later_bin();
+    next_.charge = 0;
+    if (slot_ >= end_) return;
+    next_.offset = source_.columns.offset(slot_);
+    next_.charge = source_.columns.charge[slot_];
+    if (with_velocity_) next_.velocity = source_.columns.velocity(slot_);
+  }
+
+  SEMIPIC_DEVICE void enter_later_bin() {
+    while (slot_ >= end_ && species_ + 1 < source_.grid.species) {
+      const Bin bin = first_bin_ + ++species_;
+      slot_ = source_.selection.first_of(bin) + (slot_ - end_);
+      end_ = source_.selection.end_of(bin);
+    }
+    if (slot_ >= end_) return;
+    next_.beta = source_.betas[species_];
+    if (with_velocity_) next_.inverse_beta = 1 / next_.beta;
+  }
+
+  const CellSource<L>& source_;
+  Bin first_bin_;
+  bool with_velocity_;
+  int species_ = -1;
+  Slot slot_ = 0;
+  Slot end_ = 0;
+  Sample<L> next_;
+};
+
+template <class Accumulator, class L = typename Accumulator::Level>
+__global__ void __launch_bounds__(Accumulator::threads, warp::resident_blocks(Accumulator::blocks))
+    deposit_cells(CellSource<L> source, DepositTarget<L> target) {
+  constexpr int warps = Accumulator::threads / warp::size;
+  __shared__ typename Accumulator::Shared shared[warps];
+  const std::size_t task = std::size_t{blockIdx.x} * warps + warp::index_in_block();
+  const auto cell_number = static_cast<unsigned>(task / Accumulator::passes);
+  if (cell_number >= source.grid.cell_count()) return;
+
+  CellStream<L> stream(source, cell_number, Accumulator::reads_velocity(target));
+  if (stream.ready() == 0) return;
+  const Int3 cell = source.grid.cell_at(cell_number);
+  Accumulator accumulator(shared[warp::index_in_block()], target, cell,
+                          static_cast<int>(task % Accumulator::passes));
+  for (int count = stream.ready(); count > 0; count = stream.ready()) accumulator.add(stream.take(), count);
+  accumulator.flush(cell);
+}
+
+template <class Accumulator>
+void deposit_by_cell(const Context& context, const Particles& particles, const Selection& selection,
+                     const Field& b_node, Moments& moments) {
+  using L = typename Accumulator::Level;
+  const std::size_t tasks = std::size_t{particles.grid().cell_count()} * Accumulator::passes;
+  gpu::launch(context.exec(), deposit_cells<Accumulator, L>,
+              gpu::blocks_for(tasks, Accumulator::threads / warp::size), Accumulator::threads,
+              CellSource<L>{particles.grid(), particles.columns<L>(), selection, particles.betas()},
+              DepositTarget<L>(context, b_node, moments));
+}
+
+}  // namespace semipic

@@ -1,0 +1,118 @@
+// TPIC Eq. 6 for Storage::bins, with one warp per cell. Given an accumulator, the warp also deposits the
+// particles that stay, while they are still in registers.
+#pragma once
+
+#include "strategies/frames/gpu/bin_sweep.hpp"
+
+namespace semipic {
+
+template <class L>
+struct PushSource {
+  Layout layout;
+  FieldView<typename L::Field> e, b;
+  const double* betas;
+  Vec3<typename L::Velocity> dt_over_dx;
+  double* bin_energy;
+
+  PushSource(const Context& context, Particles& particles, const Fields& fields)
+      : layout(context.layout()),
+        e(fields.e_push.view<typename L::Field>()),
+        b(fields.b_node_old.view<typename L::Field>()),
+        betas(particles.betas()),
+        dt_over_dx(vec_cast<typename L::Velocity>(cells_per_speed(context.problem()))),
+        bin_energy(particles.bin_energy.data()) {}
+};
+
+template <class L, Shape shape>
+struct PushFields {
+  using V = typename L::Velocity;
+  Interpolant<shape, V> e, b;
+
+  /// The result is rounded as it will be stored, so the deposit and the next push see the same weights.
+  SEMIPIC_DEVICE void push(Sample<L>& p, const Vec3<V>& dt_over_dx) const {
+    const Vec3<V> s = vec_cast<V>(p.offset);
+    const Vec3<V> t = centred<V>(p.offset);
+    const auto beta = static_cast<V>(p.beta);
+    const Vec3<V> v = p.velocity = pushed_velocity(p.velocity, beta * e.at(t), beta * b.at(t));
+    p.offset = vec_cast<typename L::Position>(
+        Vec3<V>{s.x + dt_over_dx.x * v.x, s.y + dt_over_dx.y * v.y, s.z + dt_over_dx.z * v.z});
+  }
+};
+
+template <class L>
+SEMIPIC_DEVICE bool is_occupied(const SweepTarget<L>& sweep, unsigned cell_number) {
+  bool occupied = false;
+#pragma unroll 1
+  for (int s = warp::lane(); s < sweep.grid.species; s += warp::size)
+    occupied |= sweep.count[cell_number * sweep.grid.species + s] > 0;
+  return warp::ballot(occupied) != 0;
+}
+
+/// `Target` is what the accumulator's constructor takes. `bin_energy` is zero beforehand.
+template <Shape shape, class Accumulator, class Target, class L>
+__global__ void __launch_bounds__(Accumulator::threads, warp::resident_blocks(Accumulator::blocks))
+    push_cells(SweepTarget<L> sweep, PushSource<L> source, Target target) {
+  constexpr int warps = Accumulator::threads / warp::size;
+  struct Shared {
+    typename Accumulator::Shared deposit;
+    PushFields<L, shape> fields;
+    Holes holes;
+  };
+  __shared__ Shared by_warp[warps];
+  Shared& shared = by_warp[warp::index_in_block()];
+  const unsigned cell_number = blockIdx.x * warps + warp::index_in_block();
+  if (cell_number >= sweep.grid.cell_count() || !is_occupied(sweep, cell_number)) return;
+
+  const Int3 cell = sweep.grid.cell_at(cell_number);
+  const auto limits = sweep.grid.template limits<typename L::Position, shape>(cell);
+  shared.fields.e.load(source.e, source.layout, cell);
+  shared.fields.b.load(source.b, source.layout, cell);
+  warp::sync();
+  Accumulator accumulator(shared.deposit, target, cell);
+
+  for (int species = 0; species < sweep.grid.species; ++species) {
+    const double beta = source.betas[species];
+    const double inverse_beta = 1 / beta;
+    double energy = 0;
+    BinSweep<L>(sweep, shared.holes, cell_number, species)
+        .run([&](Slot slot, Sample<L> p, bool present, int count) {
+          p.beta = beta;
+          p.inverse_beta = inverse_beta;
+          shared.fields.push(p, source.dt_over_dx);
+          if (present) {
+            sweep.columns.set_offset(slot, p.offset);
+            sweep.columns.set_velocity(slot, p.velocity);
+          }
+          const Real3 v = vec_cast<double>(p.velocity);
+          energy += p.charge * dot(v, v);
+          const bool leaves = present && !limits.hold(p.offset);
+          if (leaves) p.charge = 0;
+          accumulator.add(p, count);
+          return leaves;
+        });
+    energy = warp::sum(energy);
+    if (warp::lane() == 0) source.bin_energy[cell_number * sweep.grid.species + species] = energy;
+  }
+  accumulator.flush(sweep.grid.cell_at(cell_number));
+}
+
+/// Takes out the leavers that a full outbox had turned away.
+void evict_leavers_gpu(const Context& context, Particles& particles, OutboxView outbox);
+
+/// Sort::push, with `target` for the accumulator.
+template <class L, Shape shape, class Accumulator, class Target>
+void push_by_cell(const Context& context, Particles& particles, const Fields& fields, const Target& target) {
+  if (particles.grid().species == 0) return;
+  particles.bin_energy.zero();
+  fill_outbox(particles, [&](OutboxView outbox, bool first_pass) {
+    if (!first_pass) return evict_leavers_gpu(context, particles, outbox);
+    gpu::launch(context.exec(), push_cells<shape, Accumulator, Target, L>,
+                gpu::blocks_for(particles.grid().cell_count(), Accumulator::threads / warp::size),
+                Accumulator::threads, SweepTarget<L>(particles, outbox),
+                PushSource<L>(context, particles, fields), target);
+  });
+  particles.size -= particles.outbox_size;
+  particles.bin_energy_known = true;
+}
+
+}  // namespace semipic
