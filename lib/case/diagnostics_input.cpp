@@ -5,7 +5,7 @@
 
 #include "lib/case/case_sections.hpp"
 #include "lib/case/spelling.hpp"
-#include "lib/diagnostics/row_length.hpp"
+#include "lib/diagnostics/request.hpp"
 
 namespace semipic {
 namespace {

@@ -1,10 +1,9 @@
 // NCCL and RCCL share one C interface, and work in a stream's order, so the host never waits.
-#include "lib/comm/ccl_transport.hpp"
-
 #include <dlfcn.h>
 
 #include <exception>
 
+#include "lib/comm/transport_choice.hpp"
 #include "lib/core/error.hpp"
 
 namespace semipic {

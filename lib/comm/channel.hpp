@@ -1,12 +1,24 @@
 // One kind of exchange on its transport: picks the queue, orders it against the main one, and counts traffic.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 
-#include "lib/comm/traffic.hpp"
 #include "lib/comm/transport.hpp"
 
 namespace semipic {
+
+struct Sent {
+  std::uint64_t bytes = 0;
+  std::uint64_t messages = 0;
+};
+
+struct Traffic {
+  Sent halo_sums;    ///< current, charge and mass matrix
+  Sent halo_copies;  ///< the solver's vectors, E and B
+  Sent particles;
+  Sent reductions;  ///< those on the device; each counts as one message
+};
 
 class Channel {
  public:

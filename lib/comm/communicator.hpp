@@ -8,6 +8,8 @@
 
 namespace semipic {
 
+enum class Tag { host, halo, particles, failure };
+
 /// Only the main thread may call its operations.
 class Communicator {
  public:

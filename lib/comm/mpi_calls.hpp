@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "lib/comm/tag.hpp"
+#include "lib/comm/communicator.hpp"
 
 namespace semipic {
 

@@ -1,10 +1,9 @@
 // Non-blocking MPI on the data where it lies, and the same behind pinned staging buffers.
-#include "lib/comm/mpi_transport.hpp"
-
 #include <dlfcn.h>
 
 #include "lib/comm/mpi_calls.hpp"
 #include "lib/comm/mpi_session.hpp"
+#include "lib/comm/transport_choice.hpp"
 #include "lib/core/environment.hpp"
 #include "lib/exec/array.hpp"
 

@@ -4,8 +4,6 @@
 #include <array>
 #include <string_view>
 
-#include "lib/comm/ccl_transport.hpp"
-#include "lib/comm/mpi_transport.hpp"
 #include "lib/core/error.hpp"
 
 namespace semipic {

@@ -1,4 +1,5 @@
-// The transports that a case may name, and whether each can run here.
+// The transports that a case may name, and whether each can run here. NCCL and RCCL are opened at run time,
+// so the program starts without them.
 #pragma once
 
 #include <memory>
@@ -10,6 +11,19 @@
 #include "lib/core/offer.hpp"
 
 namespace semipic {
+
+/// With `staged`, a GPU's data passes through pinned host memory; otherwise MPI gets its addresses.
+std::shared_ptr<Transport> make_mpi_transport(Executor& exec, const Communicator& communicator, Tag tag,
+                                              bool staged);
+
+/// Whether the MPI library says that it accepts this backend's device memory.
+bool mpi_is_device_aware(Backend backend);
+
+/// Why the collective library of a GPU backend cannot be loaded; empty if it can.
+std::string ccl_missing(Backend backend);
+
+/// Collective. It keeps no state between calls, so all exchanges may share one.
+std::shared_ptr<Transport> make_ccl_transport(Executor& exec, const Communicator& communicator);
 
 /// Gives each of the four transport keys a name other than `auto`, allocating nothing. Throws BadInput for
 /// an unknown name, and Unsupported for one that cannot run on `backend` here.

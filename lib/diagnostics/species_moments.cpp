@@ -1,8 +1,6 @@
 // Deposits one species' moments and completes them across ranks and walls.
 #include "lib/diagnostics/species_moments.hpp"
 
-#include "lib/diagnostics/species_moments_kernels.hpp"
-
 namespace semipic {
 
 Field species_moments(const Context& context, const State& state, int species) {

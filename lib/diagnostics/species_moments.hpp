@@ -2,7 +2,10 @@
 #pragma once
 
 #include "lib/comm/context.hpp"
+#include "lib/data/field.hpp"
+#include "lib/data/particles.hpp"
 #include "lib/data/state.hpp"
+#include "lib/exec/kernels.hpp"
 
 namespace semipic {
 
@@ -17,5 +20,13 @@ inline constexpr int count = 10;
 
 /// Collective. A nodal FP64 field, complete on the owned nodes.
 Field species_moments(const Context& context, const State& state, int species);
+
+struct SpeciesMomentKernels : KernelTable {
+  /// Adds the sums of q, q v and q v v, times W / `volume`.
+  virtual void deposit(Executor& exec, const Particles& particles, int species, double volume,
+                       Field& moments) const = 0;
+  /// Turns the summed q v v into the pressure.
+  virtual void remove_flow(Executor& exec, double charge_to_mass, Field& moments) const = 0;
+};
 
 }  // namespace semipic

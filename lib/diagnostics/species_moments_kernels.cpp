@@ -1,6 +1,4 @@
 // Deposits a species' first ten moments. A thread sums one bin for one node, and then adds to the mesh once.
-#include "lib/diagnostics/species_moments_kernels.hpp"
-
 #include "lib/diagnostics/species_moments.hpp"
 #include "lib/diagnostics/species_reader.hpp"
 #include "lib/exec/dispatch.hpp"

@@ -13,7 +13,6 @@
 #include <vector>
 
 #include "lib/core/error.hpp"
-#include "lib/exec/gpu.hpp"
 #include "lib/exec/kernels.hpp"
 
 namespace semipic {

@@ -81,4 +81,10 @@ Machine probe_machine();
 /// A GPU backend takes device `node_rank` modulo the number of devices. `reference` gets the CPU.
 std::unique_ptr<Executor> make_executor(Backend backend, int node_rank = 0);
 
+void probe_gpus(Machine& machine);
+std::unique_ptr<Executor> make_gpu_executor(int node_rank);
+
+/// The message for a failed allocation; `where` is "host" or "GPU".
+std::string out_of_memory_message(const char* where, std::size_t bytes, std::size_t in_use);
+
 }  // namespace semipic

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "lib/exec/gpu.hpp"
+#include "lib/exec/executor.hpp"
 #include "lib/exec/profiler_ranges.hpp"
 #include "lib/exec/vendor.hpp"
 

@@ -1,5 +1,4 @@
-#include "lib/maxwell/assembly.hpp"
-
+// The field operator as a sparse matrix, for the preconditioners of solver libraries.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -7,7 +6,8 @@
 #include "lib/core/box.hpp"
 #include "lib/exec/dispatch.hpp"
 #include "lib/maxwell/coefficients.hpp"
-#include "lib/maxwell/smoothing_kernels.hpp"
+#include "lib/maxwell/operator.hpp"
+#include "lib/maxwell/sweeper.hpp"
 
 namespace semipic {
 namespace {

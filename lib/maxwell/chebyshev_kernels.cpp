@@ -1,5 +1,5 @@
-#include "lib/maxwell/chebyshev_kernels.hpp"
-
+// The kernels of the Chebyshev preconditioner, which compute in FP32.
+#include "lib/maxwell/chebyshev.hpp"
 #include "lib/maxwell/for_each_site.hpp"
 #include "lib/maxwell/stencils.hpp"
 

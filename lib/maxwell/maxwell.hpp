@@ -1,10 +1,14 @@
 // The field half of a step: the implicit system for E(n + theta) (TPIC Eq. 16) and the advance of E and B.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <vector>
 
 #include "lib/comm/context.hpp"
+#include "lib/core/choice.hpp"
+#include "lib/core/precision.hpp"
+#include "lib/data/layout.hpp"
 #include "lib/maxwell/solver.hpp"
 
 namespace semipic {
@@ -44,5 +48,10 @@ class Maxwell {
   const Context& context_;
   std::unique_ptr<Parts> parts_;
 };
+
+/// On one rank, besides Fields and Moments: Maxwell's arrays, and the basis of a restarted Krylov method.
+/// `choice` is resolved.
+std::uint64_t field_solve_bytes(const Problem& problem, const Layout& layout, Precision precision,
+                                const SolverChoice& choice);
 
 }  // namespace semipic

@@ -1,6 +1,5 @@
 #include "lib/maxwell/operator.hpp"
 
-#include "lib/maxwell/assembly.hpp"
 #include "lib/maxwell/operator_kernels.hpp"
 
 namespace semipic {

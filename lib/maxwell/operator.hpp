@@ -3,9 +3,13 @@
 #pragma once
 
 #include "lib/maxwell/chebyshev.hpp"
+#include "lib/maxwell/mesh.hpp"
 #include "lib/maxwell/solver.hpp"
 
 namespace semipic {
+
+/// I + h^2 C'C + 4 pi h M, on the host. The smoothing, which would fill the matrix, is left out. Collective.
+SparseRows assemble_operator(const Context& context, const Mesh& mesh, const PackedMass& mass);
 
 class FieldOperator final : public LinearOperator {
  public:

@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "lib/maxwell/coefficients.hpp"
-#include "lib/maxwell/vector_kernels.hpp"
+#include "lib/maxwell/vectors.hpp"
 
 namespace semipic {
 namespace {

@@ -1,8 +1,8 @@
-#include "lib/maxwell/smoothing_kernels.hpp"
-
+// The kernels of the Sweeper.
 #include "lib/exec/dispatch.hpp"
 #include "lib/maxwell/for_each_site.hpp"
 #include "lib/maxwell/stencils.hpp"
+#include "lib/maxwell/sweeper.hpp"
 
 namespace semipic {
 namespace {

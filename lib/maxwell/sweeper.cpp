@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "lib/maxwell/smoothing_kernels.hpp"
-
 namespace semipic {
 namespace {
 

@@ -1,7 +1,7 @@
-#include "lib/maxwell/vector_kernels.hpp"
-
+// The kernels on flat vectors.
 #include "lib/exec/dispatch.hpp"
 #include "lib/exec/for_each.hpp"
+#include "lib/maxwell/vectors.hpp"
 
 namespace semipic {
 namespace {

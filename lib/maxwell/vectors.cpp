@@ -1,7 +1,5 @@
 #include "lib/maxwell/vectors.hpp"
 
-#include "lib/maxwell/vector_kernels.hpp"
-
 namespace semipic {
 
 void combine(const Context& context, double a, Vector x, double b, Vector y) {

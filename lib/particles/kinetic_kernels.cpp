@@ -1,7 +1,7 @@
-#include "lib/particles/kinetic_kernels.hpp"
-
+// The particles' part of the totals.
 #include "lib/exec/dispatch.hpp"
 #include "lib/exec/for_each.hpp"
+#include "lib/particles/particle_kernels.hpp"
 
 namespace semipic {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "lib/core/error.hpp"
 #include "lib/maxwell/refinement.hpp"
-#include "lib/registry/backends.hpp"
+#include "lib/registry/offers.hpp"
 
 namespace semipic {
 namespace {

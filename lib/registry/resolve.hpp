@@ -1,7 +1,7 @@
 // Turns a user's choice into a plan that can run here, or into the reasons why it cannot.
 #pragma once
 
-#include "lib/registry/backends.hpp"
+#include "lib/registry/offers.hpp"
 #include "lib/registry/registry.hpp"
 
 namespace semipic {

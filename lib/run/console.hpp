@@ -5,9 +5,14 @@
 #include <string>
 
 #include "lib/comm/communicator.hpp"
-#include "lib/run/timing.hpp"
+#include "lib/run/meters.hpp"
 
 namespace semipic {
+
+/// Such as "340 us", "12.5 s" or "2 h 05 min".
+std::string format_duration(double seconds);
+/// Such as "512 B" or "1.25 GB", in powers of 1000.
+std::string format_bytes(double bytes);
 
 class Console {
  public:

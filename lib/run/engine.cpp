@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "lib/run/host_memory.hpp"
+#include "lib/run/meters.hpp"
 #include "reference/reference.hpp"
 
 namespace semipic {

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "lib/comm/domain.hpp"
-#include "lib/diagnostics/row_length.hpp"
+#include "lib/diagnostics/request.hpp"
 #include "lib/run/estimate.hpp"
 #include "lib/run/outputs.hpp"
 

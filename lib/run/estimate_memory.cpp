@@ -12,9 +12,9 @@
 #include "lib/diagnostics/species_moments.hpp"
 #include "lib/io/particle_pieces.hpp"
 #include "lib/load/load.hpp"
-#include "lib/maxwell/memory.hpp"
+#include "lib/maxwell/maxwell.hpp"
+#include "lib/run/console.hpp"
 #include "lib/run/estimate.hpp"
-#include "lib/run/formatting.hpp"
 
 namespace semipic {
 namespace {

@@ -1,17 +1,41 @@
 // Every file that a run writes as it goes, and when each is due. A new kind of output belongs here.
 #pragma once
 
+#include <memory>
 #include <optional>
+#include <vector>
 
+#include "lib/diagnostics/diagnostic.hpp"
 #include "lib/io/checkpoint.hpp"
 #include "lib/io/csv_writer.hpp"
 #include "lib/io/snapshot.hpp"
 #include "lib/io/timeline.hpp"
-#include "lib/run/diagnostic_tables.hpp"
 #include "lib/run/engine.hpp"
 #include "lib/run/prepare.hpp"
 
 namespace semipic {
+
+class DiagnosticTables {
+ public:
+  /// Collective. With `resumed_step`, the tables keep their rows up to that step.
+  DiagnosticTables(const Path& run_folder, const std::vector<DiagnosticRequest>& requests, Engine& engine,
+                   std::optional<std::int64_t> resumed_step);
+
+  /// Collective.
+  void write_due(std::int64_t step);
+  /// Waits for the disk.
+  void sync();
+
+ private:
+  struct Table {
+    DiagnosticRequest request;
+    std::unique_ptr<Diagnostic> diagnostic;
+    std::unique_ptr<CsvWriter> file;  ///< on rank 0
+  };
+
+  Engine& engine_;
+  std::vector<Table> tables_;
+};
 
 /// An interval of 0 means never.
 inline bool is_due(std::int64_t step, std::int64_t interval) { return interval > 0 && step % interval == 0; }

@@ -4,9 +4,8 @@
 #include <memory>
 #include <optional>
 
+#include "lib/run/meters.hpp"
 #include "lib/run/prepare.hpp"
-#include "lib/run/timing.hpp"
-#include "lib/run/traffic_meter.hpp"
 
 namespace semipic {
 

@@ -11,7 +11,6 @@
 #include "lib/io/checkpoint.hpp"
 #include "lib/io/seal.hpp"
 #include "lib/run/console.hpp"
-#include "lib/run/rank_zero.hpp"
 #include "lib/run/run_folder.hpp"
 
 namespace semipic {

@@ -6,10 +6,10 @@
 #include "lib/io/initial_state.hpp"
 #include "lib/io/particle_pieces.hpp"
 #include "lib/load/load.hpp"
-#include "lib/run/host_memory.hpp"
 #include "lib/run/measure.hpp"
-#include "lib/run/rank_zero.hpp"
+#include "lib/run/meters.hpp"
 #include "lib/run/resume.hpp"
+#include "lib/run/run_folder.hpp"
 #include "lib/run/time_loop.hpp"
 
 namespace semipic {

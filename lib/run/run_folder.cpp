@@ -4,6 +4,7 @@
 
 #include <fstream>
 
+#include "lib/comm/typed_messages.hpp"
 #include "lib/core/error.hpp"
 #include "lib/io/checkpoint.hpp"
 #include "lib/io/snapshot.hpp"
@@ -28,6 +29,19 @@ bool holds_matrix(const Path& folder) {
 }
 
 }  // namespace
+
+void on_rank_zero(const Communicator& communicator, const std::function<void()>& work) {
+  ExitStatus status = ExitStatus::done;
+  std::string message;
+  try {
+    if (communicator.rank() == 0) work();
+  } catch (const Error& error) {
+    message = error.what();
+    status = error.status();
+  }
+  status = broadcast_value(communicator, status);
+  if (status != ExitStatus::done) throw Error(status, broadcast_sequence(communicator, message));
+}
 
 RunFolder::RunFolder(const Path& path, FolderUse use) : path_(path) {
   if (holds_matrix(path))

@@ -1,11 +1,16 @@
-// The folder of one run: which files in it are semipic's, and who may write there. For rank 0 alone.
+// The folder of one run: which files in it are semipic's, and who may write there. Rank 0 keeps it for all.
 #pragma once
 
+#include <functional>
 #include <optional>
 
+#include "lib/comm/communicator.hpp"
 #include "lib/io/files.hpp"
 
 namespace semipic {
+
+/// Collective. Runs `work` on rank 0, and throws its Error, if any, on every rank.
+void on_rank_zero(const Communicator& communicator, const std::function<void()>& work);
 
 inline Path record_path(const Path& folder) { return folder / "run.json"; }
 inline Path history_path(const Path& folder) { return folder / "history.csv"; }

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "lib/comm/communicator.hpp"
-#include "lib/run/timing.hpp"
+#include "lib/run/meters.hpp"
 
 namespace semipic {
 

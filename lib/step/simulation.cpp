@@ -1,6 +1,6 @@
 #include "lib/step/simulation.hpp"
 
-#include "lib/particles/kinetic_kernels.hpp"
+#include "lib/particles/particle_kernels.hpp"
 
 namespace semipic {
 namespace {

@@ -17,4 +17,8 @@ std::unique_ptr<Deposit> make_moment_gpu();
 std::unique_ptr<FusedDeposit> make_fused_cpu();
 std::unique_ptr<FusedDeposit> make_fused_gpu();
 
+/// The papers' separate deposit of the current and the charge, for binned particles.
+void add_current_gpu(const Context& context, const Particles& particles, const Selection& selection,
+                     const Field& b_node, Moments& moments);
+
 }  // namespace semipic

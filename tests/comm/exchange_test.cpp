@@ -2,7 +2,7 @@
 #include <numeric>
 #include <random>
 
-#include "lib/comm/mpi_transport.hpp"
+#include "lib/comm/transport_choice.hpp"
 #include "tests/comm/ranks.hpp"
 #include "tests/support/catch.hpp"
 

@@ -1,9 +1,8 @@
 // The field equations against the reference, and the energy that they conserve.
-#include "reference/maxwell.hpp"
-
+#include "lib/maxwell/maxwell.hpp"
 #include "lib/core/box.hpp"
-#include "lib/maxwell/memory.hpp"
-#include "lib/maxwell/smoothing_kernels.hpp"
+#include "lib/maxwell/sweeper.hpp"
+#include "reference/maxwell.hpp"
 #include "reference/reference.hpp"
 #include "tests/maxwell/rig.hpp"
 #include "tests/support/catch.hpp"

@@ -6,11 +6,11 @@
 #include <fstream>
 #include <set>
 
-#include "experiments/app/campaign/energy_difference.hpp"
+#include "experiments/app/campaign/table.hpp"
 #include "lib/io/checkpoint.hpp"
 #include "lib/io/files.hpp"
-#include "lib/run/formatting.hpp"
-#include "lib/run/timing.hpp"
+#include "lib/run/console.hpp"
+#include "lib/run/meters.hpp"
 
 namespace semipic::matrix {
 namespace {

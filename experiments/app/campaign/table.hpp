@@ -1,6 +1,9 @@
 // The result table of a matrix: one row per combination, with medians and spreads over the repeats.
 #pragma once
 
+#include <filesystem>
+#include <optional>
+
 #include "experiments/app/campaign/trial.hpp"
 
 namespace semipic::matrix {
@@ -26,5 +29,10 @@ std::string csv_text(const Json& rows);
 
 /// The main columns, aligned for a terminal.
 std::string terminal_text(const Json& rows, const std::vector<Trial>& trials);
+
+/// The largest difference in the electric, magnetic or any kinetic energy at any step that both runs
+/// recorded, over the reference's largest total energy. Empty if they have no step in common.
+std::optional<double> energy_difference(const std::filesystem::path& run,
+                                        const std::filesystem::path& reference);
 
 }  // namespace semipic::matrix

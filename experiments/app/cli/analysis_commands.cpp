@@ -1,10 +1,90 @@
-// The commands that the analysis package carries out.
+// The commands that the analysis package carries out, and how they are handed to it.
 #include <fmt/core.h>
 
+#include <fstream>
+
+#include "experiments/app/campaign/process.hpp"
 #include "experiments/app/cli/commands.hpp"
-#include "experiments/app/cli/python.hpp"
+#include "lib/core/environment.hpp"
+#include "lib/core/error.hpp"
 
 namespace semipic {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace matrix;
+
+/// Finds the packages without importing them, which would take a second.
+constexpr const char* python_probe = R"(
+import sys
+from importlib.util import find_spec
+needed = ("numpy", "scipy", "h5py", "matplotlib")
+sys.exit(sys.version_info < (3, 10) or not all(map(find_spec, needed)) or not find_spec("semipic").origin)
+)";
+
+/// The folders that go with this program; each is empty if it has none.
+struct Home {
+  fs::path package, share, environment;
+};
+
+/// The checkout that a build folder was configured from.
+fs::path source_of_build(const fs::path& build) {
+  const std::string key = "semipic_SOURCE_DIR:STATIC=";
+  std::ifstream cache(build / "CMakeCache.txt");
+  for (std::string line; std::getline(cache, line);) {
+    if (line.starts_with(key)) return line.substr(key.size());
+  }
+  return {};
+}
+
+Home find_home() {
+  const fs::path prefix = own_prefix();
+  const fs::path share = prefix / "share/semipic";
+  if (fs::exists(share / "cases")) return {share / "analysis", share, {}};
+  for (const fs::path& checkout : {prefix.parent_path(), source_of_build(prefix)}) {
+    if (!checkout.empty() && fs::exists(checkout / "analysis/semipic/__main__.py")) {
+      return {checkout / "analysis", checkout / "experiments", checkout / ".venv"};
+    }
+  }
+  return {};
+}
+
+Environment python_environment(const Home& home) {
+  // A safe path keeps Python from importing whatever lies in the working folder.
+  Environment environment{{"SEMIPIC_BIN", own_executable()}, {"PYTHONSAFEPATH", "1"}};
+  if (home.package.empty()) return environment;
+  const std::string inherited = environment_value("PYTHONPATH");
+  environment["PYTHONPATH"] = home.package.string() + (inherited.empty() ? "" : ":" + inherited);
+  environment["SEMIPIC_SHARE"] = home.share;
+  return environment;
+}
+
+/// An interpreter that the user named is never replaced.
+std::vector<std::string> interpreters(const Home& home) {
+  if (const std::string named = environment_value("SEMIPIC_PYTHON"); !named.empty()) return {named};
+  std::vector<std::string> candidates{"python3", "/usr/bin/python3"};
+  if (!home.environment.empty()) candidates.insert(candidates.begin(), home.environment / "bin/python");
+  return candidates;
+}
+
+}  // namespace
+
+int run_python(std::vector<std::string> arguments) {
+  const Home home = find_home();
+  const Environment environment = python_environment(home);
+  std::string tried;
+  for (const std::string& python : interpreters(home)) {
+    if (is_runnable(python) && Process({{python, "-c", python_probe}, environment}).wait().succeeded()) {
+      arguments.insert(arguments.begin(), {python, "-m", "semipic"});
+      become(arguments, environment);
+    }
+    tried += (tried.empty() ? "" : ", ") + python;
+  }
+  throw Unsupported(fmt::format(
+      "{} needs Python 3.10 or later with numpy, scipy, h5py, matplotlib and the semipic package (tried {}); "
+      "run ./quickstart.sh or `pip install {}`, or name an interpreter that has them in SEMIPIC_PYTHON",
+      arguments.front(), tried, home.package.empty() ? "./analysis" : home.package.string()));
+}
 
 int compare_command(const CompareOptions& options) {
   std::vector<std::string> arguments{"compare"};

@@ -1,8 +1,7 @@
 // Declares every command's options. This is the only file that includes CLI11.
-#include "experiments/app/cli/arguments.hpp"
-
 #include <CLI/CLI.hpp>
 
+#include "experiments/app/cli/commands.hpp"
 #include "lib/core/error.hpp"
 #include "lib/run/build_info.hpp"
 #include "lib/run/prepare.hpp"

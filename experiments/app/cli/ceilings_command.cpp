@@ -4,7 +4,7 @@
 #include "experiments/app/ceilings/ceilings.hpp"
 #include "experiments/app/cli/commands.hpp"
 #include "lib/core/error.hpp"
-#include "lib/registry/backends.hpp"
+#include "lib/registry/offers.hpp"
 
 namespace semipic {
 namespace {

@@ -10,7 +10,6 @@
 #include "lib/core/error.hpp"
 #include "lib/run/console.hpp"
 #include "lib/run/estimate.hpp"
-#include "lib/run/formatting.hpp"
 
 namespace semipic {
 namespace {

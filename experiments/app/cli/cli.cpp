@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <optional>
 
-#include "experiments/app/cli/arguments.hpp"
+#include "experiments/app/cli/commands.hpp"
 #include "lib/comm/mpi_session.hpp"
 #include "lib/core/error.hpp"
 

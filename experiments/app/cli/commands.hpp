@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "lib/registry/registry.hpp"
@@ -85,5 +86,20 @@ struct ReproduceOptions {
   bool redraw = false;
 };
 int reproduce_command(const ReproduceOptions& options);
+
+/// The answer to `--help` or `--version`.
+struct HelpText {
+  std::string text;
+};
+
+using Command = std::variant<HelpText, RunOptions, CheckOptions, ListOptions, VerifyOptions, MatrixOptions,
+                             WorkerOptions, CompareOptions, CeilingsOptions, ReportOptions, ReproduceOptions>;
+
+/// Throws BadInput for a usage error.
+Command parse_arguments(int argc, char** argv);
+
+/// Replaces this process by `python -m semipic ARGUMENTS`, with SEMIPIC_BIN set to this program and
+/// SEMIPIC_SHARE to the folder that holds cases/ and matrices/. Throws Unsupported if no Python can run it.
+[[noreturn]] int run_python(std::vector<std::string> arguments);
 
 }  // namespace semipic

@@ -8,7 +8,6 @@
 #include "lib/core/error.hpp"
 #include "lib/run/console.hpp"
 #include "lib/run/estimate.hpp"
-#include "lib/run/formatting.hpp"
 #include "lib/run/run.hpp"
 
 namespace semipic {

@@ -9,6 +9,9 @@
 
 namespace semipic::verify {
 
+/// The indices, ascending, of a few sets that together hold every element of all of them.
+std::vector<std::size_t> cover(const std::vector<std::vector<std::string>>& sets);
+
 struct SweepRequest {
   /// An empty name means every one, and so does `solver.preconditioner` at `auto`.
   Choice choice{.strategy = {"", "", "", "", ""}};

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "strategies/frames/gpu/cell_deposit.hpp"
-#include "strategies/frames/gpu/staging.hpp"
+#include "strategies/frames/gpu/mma_tile.hpp"
 
 namespace semipic {
 

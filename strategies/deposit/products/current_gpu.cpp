@@ -1,7 +1,6 @@
 // TPIC Eq. 3. Each lane sums its own particles in registers, and the warp adds the lanes up once per cell.
-#include "strategies/deposit/products/current_gpu.hpp"
-
 #include "lib/exec/dispatch.hpp"
+#include "strategies/deposit/deposits.hpp"
 #include "strategies/frames/gpu/cell_deposit.hpp"
 
 namespace semipic {

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "lib/exec/dispatch.hpp"
-#include "strategies/deposit/products/current_gpu.hpp"
+#include "strategies/deposit/deposits.hpp"
 #include "strategies/frames/gpu/flush.hpp"
-#include "strategies/frames/gpu/staging.hpp"
+#include "strategies/frames/gpu/mma_tile.hpp"
 
 namespace semipic {
 

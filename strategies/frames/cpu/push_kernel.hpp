@@ -8,9 +8,9 @@
 #include "lib/comm/context.hpp"
 #include "lib/data/state.hpp"
 #include "lib/physics/response.hpp"
+#include "strategies/frames/cpu/bin_push.hpp"
 #include "strategies/frames/cpu/instruction_set.hpp"
 #include "strategies/frames/cpu/interpolant.hpp"
-#include "strategies/frames/cpu/leavers.hpp"
 #include "strategies/frames/cpu/lookahead.hpp"
 
 namespace semipic::cpu {

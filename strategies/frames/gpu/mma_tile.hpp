@@ -1,4 +1,5 @@
-// The matrix-core instructions. A call contracts over eight particles, of which a lane supplies two.
+// The matrix-core instructions, and the table in shared memory that feeds them. A call contracts over eight
+// particles, of which a lane supplies two.
 #pragma once
 
 #include "lib/exec/warp.hpp"
@@ -85,5 +86,28 @@ SEMIPIC_DEVICE void multiply_16x8(Tile<float>& upper, Tile<float>& lower, Two<fl
         "r"(rounded_to_tf32(b.first)), "r"(rounded_to_tf32(b.second)));
 }
 #endif
+
+/// Row padding that keeps the matrix cores' operand loads free of bank conflicts.
+inline constexpr int tile_padding = 8;
+
+/// A row for each quantity and a column for each lane's particle. Lanes write their own columns, and then
+/// read whichever entries a product needs.
+template <class Real, int rows, int padding = tile_padding>
+struct alignas(16) Staging {
+  static constexpr int stride = warp::size + padding;
+  static constexpr int size = rows * stride;
+
+  Real value[size];
+
+  SEMIPIC_DEVICE void put(int row, Real quantity) { value[row * stride + warp::lane()] = quantity; }
+  /// `particle` is even.
+  SEMIPIC_DEVICE Two<Real> two(int row, int particle) const {
+    return *reinterpret_cast<const Two<Real>*>(value + row * stride + particle);
+  }
+  /// This lane's part of the batch that starts at particle `first`.
+  SEMIPIC_DEVICE Two<Real> operand(int row, int first) const {
+    return two(row, first + 2 * Lanes::depth(warp::lane()));
+  }
+};
 
 }  // namespace semipic

@@ -1,4 +1,4 @@
-// Wall time, and the median time of a step and of its stages in bounded memory.
+// What a run measures of itself: the time and traffic of its steps, and the host memory that it holds.
 #pragma once
 
 #include <chrono>
@@ -7,6 +7,9 @@
 #include <random>
 #include <string>
 #include <vector>
+
+#include "lib/comm/channel.hpp"
+#include "lib/comm/communicator.hpp"
 
 namespace semipic {
 
@@ -40,5 +43,27 @@ class StepTimes {
   std::map<std::string, std::vector<double>> stages_;
   std::mt19937_64 random_;
 };
+
+/// [exchange]["bytes" or "messages"]
+using TrafficTable = std::map<std::string, std::map<std::string, double>>;
+
+class TrafficMeter {
+ public:
+  void add_step(const Traffic& before, const Traffic& after);
+  /// Collective. Each figure is the mean over the steps, on the rank where that is largest.
+  TrafficTable per_step(const Communicator& communicator) const;
+
+ private:
+  Traffic total_;
+  std::uint64_t steps_ = 0;
+};
+
+/// In bytes; 0 where the system does not say.
+struct HostMemoryUse {
+  std::uint64_t peak_resident = 0;
+  std::uint64_t peak_mapped = 0;  ///< what `ulimit -v` limits
+};
+
+HostMemoryUse host_memory_use();
 
 }  // namespace semipic
