@@ -11,8 +11,7 @@ struct ChargeTimesSpeedSquared {
   const V *vx, *vy, *vz;
   const double* charge;
   SEMIPIC_HD double operator()(std::size_t slot) const {
-    const Real3 v{vx[slot], vy[slot], vz[slot]};
-    return charge[slot] * dot(v, v);
+    return Mover<double>::energy(charge[slot], Real3{vx[slot], vy[slot], vz[slot]});
   }
 };
 

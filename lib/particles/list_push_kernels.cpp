@@ -3,7 +3,7 @@
 #include "lib/exec/dispatch.hpp"
 #include "lib/exec/for_each.hpp"
 #include "lib/particles/particle_kernels.hpp"
-#include "lib/physics/response.hpp"
+#include "lib/physics/mover.hpp"
 
 namespace semipic {
 namespace {
@@ -16,7 +16,7 @@ struct PushParticle {
   Bin* key;
   FieldView<F> e, b;
   const double* betas;
-  Vec3<V> dt_over_dx;
+  Mover<V> mover;
   OutboxView outbox;
   bool first_pass;
 
@@ -31,10 +31,10 @@ struct PushParticle {
     if (first_pass) {
       const Vec3<V> s = vec_cast<V>(offset);
       const Support<shape, V> support(layout, cell, s);
-      const auto beta = static_cast<V>(betas[species]);
-      v = pushed_velocity(v, beta * support.gather(e), beta * support.gather(b));
-      offset =
-          vec_cast<X>(Vec3<V>{s.x + dt_over_dx.x * v.x, s.y + dt_over_dx.y * v.y, s.z + dt_over_dx.z * v.z});
+      const auto moved =
+          mover.push({s, v}, static_cast<V>(betas[species]), support.gather(e), support.gather(b));
+      offset = vec_cast<X>(moved.offset);
+      v = moved.velocity;
     }
     if (!grid.limits<X, shape>(cell).hold(offset)) change_cell(slot, cell, species, offset, v);
     columns.set_offset(slot, offset);
@@ -68,7 +68,7 @@ struct Kernels final : ListPush {
                PushParticle<typename L::Position, V, F, S::value>{
                    particles.grid(), fields.e_push.layout(), particles.columns<L>(), particles.key.data(),
                    fields.e_push.view<F>(), fields.b_node_old.view<F>(), particles.betas(),
-                   vec_cast<V>(cells_per_speed(problem)), outbox, first_pass});
+                   Mover<V>::of(problem), outbox, first_pass});
     });
   }
 };

@@ -3,7 +3,7 @@
 #include "lib/data/support.hpp"
 #include "lib/exec/dispatch.hpp"
 #include "lib/particles/particle_kernels.hpp"
-#include "lib/physics/response.hpp"
+#include "lib/physics/mover.hpp"
 
 namespace semipic {
 namespace {
@@ -40,17 +40,18 @@ struct ScatterParticle {
     if (quantities == Quantities::scalar_mass) return add_mass<1>(support, &density);
 
     const auto beta = static_cast<Real>(betas[bin % grid.species]);
-    Tensor<Real> response = scaled_rotation(beta * support.gather(b), density);
+    auto response =
+        Mover<Real>::respond(density, vec_cast<Real>(columns.velocity(slot)), beta, support.gather(b));
     if (quantities == Quantities::all) {
-      const Vec3<F> flow = vec_cast<F>(response.times(vec_cast<Real>(columns.velocity(slot))));
+      const Vec3<F> flow = vec_cast<F>(response.vector());
       support.for_each_node([&](int index, Real share) {
         SEMIPIC_UNROLL
         for (int axis = 0; axis < 3; ++axis) add(&current(axis, index), static_cast<F>(share) * flow[axis]);
         add(&current(charge_plane, index), share * density);
       });
     }
-    for (Real& entry : response.entry) entry *= beta;
-    add_mass<block_entries>(support, response.entry);
+    for (Real& entry : response.tensor.entry) entry *= beta;
+    add_mass<block_entries>(support, response.tensor.entry);
   }
 
   template <int entries>

@@ -1,63 +1,12 @@
-// Finds a moved particle's cell: across any number of cells, through periodic ends, and off walls.
+// The physics of one particle, as functions of plain values: the gathered fields go in, and its new state or
+// its response comes out. Every push and deposit calls these, whether `Real` is a number in a list, a CPU's
+// SIMD pack or a GPU's lane.
 #pragma once
 
-#include <cmath>
-#include <cstdint>
-
-#include "lib/core/particle_record.hpp"
+#include "lib/physics/particle_box.hpp"
+#include "lib/physics/response.hpp"
 
 namespace semipic {
-
-/// An offset in [0, 1] as type T, kept below 1, where rounding could otherwise put it.
-template <class T>
-SEMIPIC_HD T stored_offset(double offset) {
-  constexpr T below_one = sizeof(T) == sizeof(float) ? T(1 - 0x1p-24) : T(1 - 0x1p-53);
-  const T rounded = static_cast<T>(offset);
-  return rounded < T(1) ? rounded : below_one;
-}
-
-/// The whole box, as particles see it.
-struct ParticleBox {
-  Int3 cells;  ///< of the mesh
-  Vec3<bool> periodic;
-  Shape shape = Shape::cic;
-
-  /// Takes any offset and brings it into [0, 1) in a cell of the box, reversing the velocity at each wall.
-  SEMIPIC_HD void relocate(ParticleRecord& p) const {
-    relocate_along(cells.x, periodic.x, p.cell.x, p.offset.x, p.velocity.x);
-    relocate_along(cells.y, periodic.y, p.cell.y, p.offset.y, p.velocity.y);
-    relocate_along(cells.z, periodic.z, p.cell.z, p.offset.z, p.velocity.z);
-  }
-
- private:
-  SEMIPIC_HD void relocate_along(int n, bool wraps, int& cell, double& offset, double& velocity) const {
-    constexpr double longest_jump = 1e9;
-    if (!(fabs(offset) < longest_jump)) {
-      // Keep the particle addressable, and let the NaN in its energy stop the run.
-      offset = 0.5;
-      velocity = NAN;
-      return;
-    }
-    const double whole = floor(offset);
-    offset -= whole;
-    cell += static_cast<int>(whole);
-    // Between walls, the box and its mirror image repeat with twice the length.
-    const int period = wraps ? n : 2 * n;
-    if (cell < 0 || cell >= period) {
-      cell %= period;
-      if (cell < 0) cell += period;
-    }
-    const bool cic = shape == Shape::cic;
-    const bool in_image =
-        cic ? cell >= n : cell > n || (cell == n && offset > 0.5) || (cell == 0 && offset < 0.5);
-    if (!wraps && in_image) {
-      cell = cic ? period - 1 - cell : cell == 0 ? 0 : period - cell;
-      offset = 1 - offset;
-      velocity = -velocity;
-    }
-    offset = stored_offset<double>(offset);
-  }
-};
 
 /// dt / dx: the change of offset in one step, for unit velocity.
 inline Real3 cells_per_speed(const Problem& problem) {
@@ -65,8 +14,48 @@ inline Real3 cells_per_speed(const Problem& problem) {
   return {problem.dt / spacing.x, problem.dt / spacing.y, problem.dt / spacing.z};
 }
 
-inline ParticleBox particle_box(const Grid& grid, Shape shape) {
-  return {grid.cells, {grid.periodic(0), grid.periodic(1), grid.periodic(2)}, shape};
-}
+/// `Number` is the type of the arithmetic, and of each lane of a pack. beta is (q/m) dt / 2.
+template <class Number>
+struct Mover {
+  template <class Real>
+  struct Motion {
+    Vec3<Real> offset, velocity;
+  };
+
+  template <class Real>
+  struct Rotated {
+    Tensor<Real> tensor;
+    Vec3<Real> v;
+    SEMIPIC_HD Vec3<Real> vector() const { return tensor.times(v); }
+  };
+
+  Vec3<Number> dt_over_dx;
+
+  static Mover of(const Problem& problem) { return {vec_cast<Number>(cells_per_speed(problem))}; }
+
+  /// TPIC Eq. 6: from x(n + 1/2) and v(n) to x(n + 3/2) and v(n + 1). The offset may leave [0, 1).
+  template <class Real>
+  SEMIPIC_HD Motion<Real> push(const Motion<Real>& p, const Real& beta, const Vec3<Real>& e,
+                               const Vec3<Real>& b) const {
+    const Vec3<Real> v = pushed_velocity(p.velocity, beta * e, beta * b);
+    return {
+        {p.offset.x + dt_over_dx.x * v.x, p.offset.y + dt_over_dx.y * v.y, p.offset.z + dt_over_dx.z * v.z},
+        v};
+  }
+
+  /// scale * alpha, and that times `v`. With the scale beta q / V and v / beta for `v`, these are the
+  /// particle's terms of M and J^ (TPIC Eqs. 1 and 3).
+  template <class Real>
+  SEMIPIC_HD static Rotated<Real> respond(const Real& scale, const Vec3<Real>& v, const Real& beta,
+                                          const Vec3<Real>& b) {
+    return {scaled_rotation(beta * b, scale), v};
+  }
+
+  /// q v^2, which is the kinetic energy times 2 q / m.
+  template <class Real>
+  SEMIPIC_HD static Real energy(const Real& charge, const Vec3<Real>& v) {
+    return charge * dot(v, v);
+  }
+};
 
 }  // namespace semipic

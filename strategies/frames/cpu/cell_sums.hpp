@@ -5,7 +5,7 @@
 #include <array>
 
 #include "lib/data/fields.hpp"
-#include "lib/physics/response.hpp"
+#include "lib/physics/mover.hpp"
 #include "strategies/frames/cpu/form_sums.hpp"
 #include "strategies/frames/cpu/interpolant.hpp"
 #include "strategies/frames/cpu/pack_reader.hpp"
@@ -64,11 +64,12 @@ class CellSums {
     if constexpr (width == 1) {
       mass.coefficients[0] = p.density;
     } else {
-      const Tensor<Reals> response = scaled_rotation(p.beta * b_node.at(p.offset), p.beta * p.density);
+      const auto response =
+          Mover<Real>::respond(p.beta * p.density, p.velocity_over_beta, p.beta, b_node.at(p.offset));
       SEMIPIC_UNROLL
-      for (int entry = 0; entry < width; ++entry) mass.coefficients[entry] = response.entry[entry];
+      for (int entry = 0; entry < width; ++entry) mass.coefficients[entry] = response.tensor.entry[entry];
       if (!with_current_) return;
-      const Vec3<Reals> flow = response.times(p.velocity_over_beta);
+      const Vec3<Reals> flow = response.vector();
       current.coefficients = {flow.x, flow.y, flow.z, p.density};
       WeightForm<shape>::evaluate(p.offset, current.factors);
     }

@@ -7,7 +7,7 @@
 
 #include "lib/comm/context.hpp"
 #include "lib/data/state.hpp"
-#include "lib/physics/response.hpp"
+#include "lib/physics/mover.hpp"
 #include "strategies/frames/cpu/bin_push.hpp"
 #include "strategies/frames/cpu/instruction_set.hpp"
 #include "strategies/frames/cpu/interpolant.hpp"
@@ -29,7 +29,7 @@ class PushKernel {
         e_(fields.e_push.view<F>()),
         b_(fields.b_node_old.view<F>()),
         betas_(particles.betas()),
-        dt_over_dx_(vec_cast<V>(cells_per_speed(context.problem()))) {}
+        mover_(Mover<V>::of(context.problem())) {}
 
   void operator()(Int3 local, Leavers& leavers, Lookahead& ahead) const {
     const Bin first_bin = grid_.number_of(local) * grid_.species;
@@ -107,16 +107,17 @@ class PushKernel {
     const Vec3<Reals> before{read_as<Isa, V>(p.vx + i, count), read_as<Isa, V>(p.vy + i, count),
                              read_as<Isa, V>(p.vz + i, count)};
     const Reals betas = broadcast<Isa, Reals>(beta);
-    const Vec3<Reals> v = pushed_velocity(before, betas * cell.e.at(offset), betas * cell.b.at(offset));
+    const auto after = mover_.push({offset, before}, betas, cell.e.at(offset), cell.b.at(offset));
+    const Vec3<Reals>& v = after.velocity;
     const Vec3<Doubles> wide{pack_cast<double>(v.x), pack_cast<double>(v.y), pack_cast<double>(v.z)};
-    energies += read_as<Isa, double>(p.charge + i, count) * dot(wide, wide);
+    energies += Mover<double>::energy(read_as<Isa, double>(p.charge + i, count), wide);
 
     const Vec3<X*> offsets{p.x, p.y, p.z};
     const Vec3<V*> velocities{p.vx, p.vy, p.vz};
     unsigned staying = ~0U;
     SEMIPIC_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
-      const Pack<X, lanes> moved = pack_cast<X>(offset[axis] + dt_over_dx_[axis] * v[axis]);
+      const Pack<X, lanes> moved = pack_cast<X>(after.offset[axis]);
       Isa::write(offsets[axis] + i, moved, count);
       Isa::write(velocities[axis] + i, v[axis], count);
       staying &= Isa::within(pack_cast<double>(moved), cell.limits.low[axis], cell.limits.high[axis]);
@@ -132,7 +133,7 @@ class PushKernel {
   double* energy_;
   FieldView<F> e_, b_;
   const double* betas_;
-  Vec3<V> dt_over_dx_;
+  Mover<V> mover_;
 };
 
 }  // namespace semipic::cpu

@@ -11,7 +11,7 @@
 
 #include "lib/exec/for_each.hpp"
 #include "lib/particles/interfaces.hpp"
-#include "lib/physics/response.hpp"
+#include "lib/physics/mover.hpp"
 #include "strategies/frames/gpu/interpolant.hpp"
 
 namespace semipic {
@@ -57,9 +57,10 @@ SEMIPIC_DEVICE Response<Real> response_of(const Sample<L>& sample, const Interpo
                                           double inverse_volume) {
   const auto beta = static_cast<Real>(sample.beta);
   const auto density = static_cast<Real>(sample.charge * inverse_volume);
-  const Tensor<Real> mass = scaled_rotation(beta * b.at(centred<Real>(sample.offset)), beta * density);
-  return {density, mass,
-          static_cast<Real>(sample.inverse_beta) * mass.times(vec_cast<Real>(sample.velocity))};
+  const Vec3<Real> over_beta = static_cast<Real>(sample.inverse_beta) * vec_cast<Real>(sample.velocity);
+  const auto response =
+      Mover<Real>::respond(beta * density, over_beta, beta, b.at(centred<Real>(sample.offset)));
+  return {density, response.tensor, response.vector()};
 }
 
 template <class L>

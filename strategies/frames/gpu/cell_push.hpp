@@ -30,12 +30,11 @@ struct PushFields {
 
   /// The result is rounded as it will be stored, so the deposit and the next push see the same weights.
   SEMIPIC_DEVICE void push(Sample<L>& p, const Vec3<V>& dt_over_dx) const {
-    const Vec3<V> s = vec_cast<V>(p.offset);
     const Vec3<V> t = centred<V>(p.offset);
-    const auto beta = static_cast<V>(p.beta);
-    const Vec3<V> v = p.velocity = pushed_velocity(p.velocity, beta * e.at(t), beta * b.at(t));
-    p.offset = vec_cast<typename L::Position>(
-        Vec3<V>{s.x + dt_over_dx.x * v.x, s.y + dt_over_dx.y * v.y, s.z + dt_over_dx.z * v.z});
+    const auto moved = Mover<V>{dt_over_dx}.push({vec_cast<V>(p.offset), p.velocity}, static_cast<V>(p.beta),
+                                                 e.at(t), b.at(t));
+    p.offset = vec_cast<typename L::Position>(moved.offset);
+    p.velocity = moved.velocity;
   }
 };
 
@@ -83,8 +82,7 @@ __global__ void __launch_bounds__(Accumulator::threads, warp::resident_blocks(Ac
             sweep.columns.set_offset(slot, p.offset);
             sweep.columns.set_velocity(slot, p.velocity);
           }
-          const Real3 v = vec_cast<double>(p.velocity);
-          energy += p.charge * dot(v, v);
+          energy += Mover<double>::energy(p.charge, vec_cast<double>(p.velocity));
           const bool leaves = present && !limits.hold(p.offset);
           if (leaves) p.charge = 0;
           accumulator.add(p, count);

@@ -1,0 +1,66 @@
+// Finds a moved particle's cell: across any number of cells, through periodic ends, and off walls.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "lib/core/particle_record.hpp"
+
+namespace semipic {
+
+/// An offset in [0, 1] as type T, kept below 1, where rounding could otherwise put it.
+template <class T>
+SEMIPIC_HD T stored_offset(double offset) {
+  constexpr T below_one = sizeof(T) == sizeof(float) ? T(1 - 0x1p-24) : T(1 - 0x1p-53);
+  const T rounded = static_cast<T>(offset);
+  return rounded < T(1) ? rounded : below_one;
+}
+
+/// The whole box, as particles see it.
+struct ParticleBox {
+  Int3 cells;  ///< of the mesh
+  Vec3<bool> periodic;
+  Shape shape = Shape::cic;
+
+  /// Takes any offset and brings it into [0, 1) in a cell of the box, reversing the velocity at each wall.
+  SEMIPIC_HD void relocate(ParticleRecord& p) const {
+    relocate_along(cells.x, periodic.x, p.cell.x, p.offset.x, p.velocity.x);
+    relocate_along(cells.y, periodic.y, p.cell.y, p.offset.y, p.velocity.y);
+    relocate_along(cells.z, periodic.z, p.cell.z, p.offset.z, p.velocity.z);
+  }
+
+ private:
+  SEMIPIC_HD void relocate_along(int n, bool wraps, int& cell, double& offset, double& velocity) const {
+    constexpr double longest_jump = 1e9;
+    if (!(fabs(offset) < longest_jump)) {
+      // Keep the particle addressable, and let the NaN in its energy stop the run.
+      offset = 0.5;
+      velocity = NAN;
+      return;
+    }
+    const double whole = floor(offset);
+    offset -= whole;
+    cell += static_cast<int>(whole);
+    // Between walls, the box and its mirror image repeat with twice the length.
+    const int period = wraps ? n : 2 * n;
+    if (cell < 0 || cell >= period) {
+      cell %= period;
+      if (cell < 0) cell += period;
+    }
+    const bool cic = shape == Shape::cic;
+    const bool in_image =
+        cic ? cell >= n : cell > n || (cell == n && offset > 0.5) || (cell == 0 && offset < 0.5);
+    if (!wraps && in_image) {
+      cell = cic ? period - 1 - cell : cell == 0 ? 0 : period - cell;
+      offset = 1 - offset;
+      velocity = -velocity;
+    }
+    offset = stored_offset<double>(offset);
+  }
+};
+
+inline ParticleBox particle_box(const Grid& grid, Shape shape) {
+  return {grid.cells, {grid.periodic(0), grid.periodic(1), grid.periodic(2)}, shape};
+}
+
+}  // namespace semipic
