@@ -1,5 +1,7 @@
 #include "reference/mesh.hpp"
 
+#include <stdexcept>
+
 namespace semipic::reference {
 namespace {
 
@@ -16,8 +18,15 @@ AxisImage fold_along(const Grid& grid, int axis, int node) {
 
   AxisImage image{node};
   const auto odd_part = [&]() -> double& {
-    const Boundary wall = grid.boundaries[axis][image.node <= 0 ? 0 : 1];
-    return wall == Boundary::pec ? image.tangential : image.normal;
+    switch (grid.boundaries[axis][image.node <= 0 ? 0 : 1]) {
+      case Boundary::pec:
+        return image.tangential;
+      case Boundary::pmc:
+        return image.normal;
+      case Boundary::periodic:
+        break;
+    }
+    throw std::logic_error("an axis is periodic at one end only");
   };
   while (image.node < 0 || image.node > last) {
     odd_part() *= -1;

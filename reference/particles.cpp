@@ -20,6 +20,20 @@ Matrix3 rotation(Real3 b) {
 
 double modulo(double x, double period) { return x - period * std::floor(x / period); }
 
+/// In cells, as if there were no boundaries.
+double flown_to(const Problem& problem, const ParticleRecord& particle, int axis, double dt) {
+  const double x = particle.cell[axis] - cell_shift(problem.shape) + particle.offset[axis];
+  return x + dt * particle.velocity[axis] / problem.grid.spacing()[axis];
+}
+
+bool meets_wall(const Problem& problem, const ParticleRecord& particle) {
+  for (int axis = 0; axis < 3; ++axis) {
+    const double x = flown_to(problem, particle, axis, problem.dt);
+    if (!problem.grid.periodic(axis) && (x < 0 || x >= problem.grid.cells[axis])) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Response response_of(const Problem& problem, const ParticleRecord& particle, const HostField& b_node) {
@@ -35,8 +49,7 @@ void move(const Problem& problem, ParticleRecord& particle, double dt) {
   const double shift = cell_shift(problem.shape);
   for (int axis = 0; axis < 3; ++axis) {
     const double length = grid.cells[axis];  // x is in cells too
-    double x = particle.cell[axis] - shift + particle.offset[axis];
-    x += dt * particle.velocity[axis] / grid.spacing()[axis];
+    double x = flown_to(problem, particle, axis, dt);
     if (!std::isfinite(x)) {
       throw Failure("the position of particle " + std::to_string(particle.id) + " is not finite");
     }
@@ -57,15 +70,22 @@ void move(const Problem& problem, ParticleRecord& particle, double dt) {
   }
 }
 
-void push(const Problem& problem, std::vector<ParticleRecord>& particles, const HostField& e_smoothed,
-          const HostField& b) {
+std::vector<ParticleRecord> push(const Problem& problem, std::vector<ParticleRecord>& particles,
+                                 const HostField& e_smoothed, const HostField& b) {
   const HostField b_node = average_to_nodes(problem.grid, b);
-  for (ParticleRecord& particle : particles) {
+  std::vector<ParticleRecord> absorbed;
+  std::size_t kept = 0;
+  for (ParticleRecord particle : particles) {
     const auto [touches, beta, alpha] = response_of(problem, particle, b_node);
     const Real3 e_particle = gather(touches, e_smoothed, &Image::electric);
     particle.velocity = 2.0 * times(alpha, particle.velocity + beta * e_particle) - particle.velocity;
+    const bool lost =
+        problem.species[particle.species].at_walls == AtWalls::absorb && meets_wall(problem, particle);
     move(problem, particle, problem.dt);
+    (lost ? absorbed.emplace_back() : particles[kept++]) = particle;
   }
+  particles.resize(kept);
+  return absorbed;
 }
 
 }  // namespace semipic::reference

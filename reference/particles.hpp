@@ -20,7 +20,8 @@ Response response_of(const Problem& problem, const ParticleRecord& particle, con
 void move(const Problem& problem, ParticleRecord& particle, double dt);
 
 /// Takes v(n) and x(n + 1/2) to v(n + 1) and x(n + 3/2), in S E(n + theta) and the cell-centred B(n).
-void push(const Problem& problem, std::vector<ParticleRecord>& particles, const HostField& e_smoothed,
-          const HostField& b);
+/// Returns the particles that walls have absorbed, which it takes out.
+std::vector<ParticleRecord> push(const Problem& problem, std::vector<ParticleRecord>& particles,
+                                 const HostField& e_smoothed, const HostField& b);
 
 }  // namespace semipic::reference

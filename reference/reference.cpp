@@ -20,14 +20,21 @@ SolveReport Simulation::step() {
   const auto [e_theta, report] = solve_field(problem_, state_, moments_, solver_);
   if (report.outcome == SolveReport::Outcome::not_converged) return report;
 
-  push(problem_, state_.particles, smoothed(problem_, e_theta), state_.b);
+  const HostState before{state_.e, state_.b, {}};
+  const std::vector<ParticleRecord> absorbed =
+      push(problem_, state_.particles, smoothed(problem_, e_theta), state_.b);
   advance_fields(problem_, e_theta, state_);
+  if (problem_.has_exits()) ledger_ += ledger_of(problem_, before, state_, absorbed);
 
   previous_charge_ = moments_.charge;
   moments_ = deposit(problem_, state_);
   return report;
 }
 
-Totals Simulation::totals() const { return totals_of(problem_, state_, previous_charge_, moments_.charge); }
+Totals Simulation::totals() const {
+  Totals totals = totals_of(problem_, state_, previous_charge_, moments_.charge);
+  totals.ledger = ledger_;
+  return totals;
+}
 
 }  // namespace semipic::reference

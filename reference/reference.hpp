@@ -21,9 +21,10 @@ class Simulation {
   const Moments& moments() const { return moments_; }
 
   /// rho(n - 1/2) on the nodes, for the Gauss residual; at the start it equals rho(n + 1/2). Besides `state`
-  /// nothing else carries over, so a restart that assigns it after construction is bit-exact.
+  /// only this and the ledger carry over, so a restart that assigns them after construction is bit-exact.
   HostField& previous_charge() { return previous_charge_; }
   const HostField& previous_charge() const { return previous_charge_; }
+  Ledger& ledger() { return ledger_; }
 
  private:
   Problem problem_;
@@ -31,6 +32,7 @@ class Simulation {
   HostState state_;
   Moments moments_;
   HostField previous_charge_;
+  Ledger ledger_;
 };
 
 }  // namespace semipic::reference

@@ -71,4 +71,21 @@ Totals totals_of(const Problem& problem, const HostState& state, const HostField
   return totals;
 }
 
+Ledger ledger_of(const Problem& problem, const HostState& before, const HostState& after,
+                 const std::vector<ParticleRecord>& absorbed) {
+  Ledger ledger{.particles = -std::ssize(absorbed)};
+  for (int species = 0; species < std::ssize(problem.species); ++species) {
+    ledger.energy[Ledger::escaped] -= kinetic_energy(problem, absorbed, species);
+  }
+  HostField e = after.e;
+  HostField b = after.b;
+  add_scaled(e, -1, before.e);
+  add_scaled(b, -1, before.b);
+  const Grid& grid = problem.grid;
+  ledger.energy[Ledger::theta] -=
+      (2 * problem.theta - 1) * (field_energy(e, [&](Int3 node) { return node_volume(grid, node); }) +
+                                 field_energy(b, [&](Int3 /*cell*/) { return grid.cell_volume(); }));
+  return ledger;
+}
+
 }  // namespace semipic::reference

@@ -9,4 +9,8 @@ namespace semipic::reference {
 Totals totals_of(const Problem& problem, const HostState& state, const HostField& charge_before,
                  const HostField& charge_after);
 
+/// What one step books, from the fields at its two ends and the particles that walls absorbed in it.
+Ledger ledger_of(const Problem& problem, const HostState& before, const HostState& after,
+                 const std::vector<ParticleRecord>& absorbed);
+
 }  // namespace semipic::reference

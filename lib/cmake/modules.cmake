@@ -13,7 +13,7 @@ if(NOT SEMIPIC_GPU_BACKEND STREQUAL "none")
   target_compile_definitions(semipic_core INTERFACE SEMIPIC_WITH_GPU)
   target_link_libraries(semipic_core INTERFACE ${SEMIPIC_GPU_RUNTIME})
 endif()
-add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-psabi;-Wno-missing-field-initializers;-fno-math-errno>")
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Werror=switch;-Wno-psabi;-Wno-missing-field-initializers;-fno-math-errno>")
 
 # GLUE marks a module whose host code is not hot: it is optimised lightly, which halves its compile time.
 function(semipic_module name folder)

@@ -2,6 +2,7 @@
 // A halo exchange is the product of three such lists, so edges and corners need no code of their own.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -23,7 +24,9 @@ constexpr bool is_copy(HaloTask task) { return task == HaloTask::copy_nodes || t
 /// A set of mirrors: a bit for each axis and type of wall. Two reflections in one mirror cancel.
 using Mirrors = std::uint8_t;
 constexpr Mirrors mirror_of(int axis, Boundary wall) {
-  return 1 << (2 * axis + (wall == Boundary::pmc ? 1 : 0));
+  constexpr int kinds_of_wall = detail::boundary_kinds - 1;
+  static_assert(kinds_of_wall <= 2, "widen Mirrors, and their packing in halo_kernels.cpp");
+  return 1 << (kinds_of_wall * axis + std::max(static_cast<int>(wall) - 1, 0));
 }
 
 struct AxisLink {

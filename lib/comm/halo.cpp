@@ -6,16 +6,27 @@
 namespace semipic {
 namespace {
 
-/// TPIC Table 1. A PEC wall reverses the tangential E, the normal B and the charge; a PMC wall the normal E
-/// and the tangential B.
+bool is_odd(const detail::FieldBoundary& wall, int axis, Parity parity, int component) {
+  switch (parity) {
+    case Parity::electric:
+      return component < charge_plane ? wall.electric.holds(axis, component) : wall.odd_charge;
+    case Parity::magnetic:
+      return wall.magnetic.holds(axis, component);
+    case Parity::charge:
+      return wall.odd_charge;
+    case Parity::even:
+      break;
+  }
+  return false;
+}
+
 Mirrors mirrors_reversing(Parity parity, int component) {
-  if (parity == Parity::even) return 0;
-  const bool is_charge =
-      parity == Parity::charge || (parity == Parity::electric && component >= charge_plane);
   Mirrors odd = 0;
-  for (int axis = 0; axis < 3; ++axis) {
-    const bool odd_at_pec = is_charge || (component == axis) == (parity == Parity::magnetic);
-    odd |= mirror_of(axis, odd_at_pec ? Boundary::pec : Boundary::pmc);
+  for (int kind = 0; kind < detail::boundary_kinds; ++kind) {
+    const auto wall = static_cast<Boundary>(kind);
+    for (int axis = 0; axis < 3; ++axis) {
+      if (is_odd(detail::field_boundary(wall), axis, parity, component)) odd |= mirror_of(axis, wall);
+    }
   }
   return odd;
 }

@@ -3,11 +3,10 @@
 
 #include <array>
 
+#include "lib/core/boundary.hpp"
 #include "lib/core/vec3.hpp"
 
 namespace semipic {
-
-enum class Boundary { periodic, pec, pmc };
 
 enum class Location { node, cell };
 

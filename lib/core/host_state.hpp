@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "lib/core/ledger.hpp"
 #include "lib/core/particle_record.hpp"
 
 namespace semipic {
@@ -45,6 +46,7 @@ struct Totals {
   std::vector<double> energy_kinetic;  ///< by species
   std::uint64_t particles = 0;
   double gauss_residual = 0;  ///< rms of div E - 4 pi rho over the cell centres
+  Ledger ledger;              ///< since step 0; zeros in a closed run
 
   double energy_total() const {
     double sum = energy_electric + energy_magnetic;

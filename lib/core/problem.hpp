@@ -1,6 +1,7 @@
 // The physics that stays fixed through a run. Units: Gaussian, c = 1, lengths in d_i, times in 1/w_pi.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,7 @@ struct Smoothing {
 struct Species {
   std::string name;
   double charge_to_mass = 1;
+  AtWalls at_walls = AtWalls::reflect;
 };
 
 struct Problem {
@@ -29,6 +31,21 @@ struct Problem {
   Smoothing smoothing;
   Real3 b_external;  ///< felt by particles only, and not counted in the energy
   std::vector<Species> species;
+
+  /// The faces of the box that remove a species' particles: bit 2 axis for the low one, and the next bit for
+  /// the high one.
+  unsigned exits_of(const Species& one) const {
+    unsigned exits = 0;
+    for (int face = 0; face < 6; ++face) {
+      const auto rule = detail::particle_boundary(grid.boundaries[face / 2][face % 2], one.at_walls);
+      if (rule == detail::ParticleBoundary::absorbing) exits |= 1U << face;
+    }
+    return exits;
+  }
+  bool has_exits() const {
+    return std::any_of(species.begin(), species.end(),
+                       [&](const Species& one) { return exits_of(one) != 0; });
+  }
 };
 
 }  // namespace semipic

@@ -6,8 +6,7 @@ namespace semipic {
 namespace {
 
 Edge edge_at(Boundary boundary, bool at_end_of_box) {
-  if (!at_end_of_box || boundary == Boundary::periodic) return Edge::neighbour;
-  return boundary == Boundary::pec ? Edge::pec : Edge::pmc;
+  return at_end_of_box ? detail::field_boundary(boundary).edge : Edge::neighbour;
 }
 
 }  // namespace

@@ -7,16 +7,6 @@
 
 namespace semipic {
 
-/// What lies beyond one end of an axis.
-enum class Edge {
-  wrap,       ///< this rank's own other end; the axis has no ghosts, and indices are taken modulo its length
-  neighbour,  ///< another rank's box; ghosts are filled by messages
-  pec,        ///< walls are mirrors; ghosts hold the images, with the parities of TPIC's Table 1
-  pmc
-};
-
-SEMIPIC_HD constexpr bool is_wall(Edge edge) { return edge == Edge::pec || edge == Edge::pmc; }
-
 /// Cell i lies between nodes i and i + 1, and both kinds of point share this layout, x fastest.
 struct Layout {
   Int3 first;   ///< global index of local point 0

@@ -1,6 +1,9 @@
 // The `meshes` group of a snapshot: E, B, and each species' moments, as [x][y][z] datasets.
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+
 #include "lib/core/box.hpp"
 #include "lib/io/si_units.hpp"
 #include "lib/io/snapshot_parts.hpp"
@@ -47,12 +50,20 @@ std::vector<MeshRecord> moment_records(const std::string& species, const SiUnits
   return records;
 }
 
+/// openPMD has one word for all the species.
+const char* particle_boundary_name(Boundary end, const std::vector<Species>& species) {
+  const auto rule = [&](const Species& one) { return detail::particle_boundary(end, one.at_walls); };
+  const detail::ParticleBoundary first = rule(species.empty() ? Species{} : species.front());
+  if (std::ranges::any_of(species, [&](const Species& one) { return rule(one) != first; })) return "other";
+  return std::array{"periodic", "reflecting", "absorbing"}[static_cast<int>(first)];
+}
+
 void describe_solver(const h5::Object& meshes, const Problem& problem) {
   std::vector<std::string> fields, particles, parameters;
   for (const auto& ends : problem.grid.boundaries) {
     for (const Boundary end : ends) {
-      particles.emplace_back(end == Boundary::periodic ? "periodic" : "reflecting");
-      fields.push_back(end == Boundary::pmc ? "other" : particles.back());
+      particles.emplace_back(particle_boundary_name(end, problem.species));
+      fields.emplace_back(detail::field_boundary(end).openpmd);
       parameters.emplace_back(name_of(end));
     }
   }
@@ -61,6 +72,9 @@ void describe_solver(const h5::Object& meshes, const Problem& problem) {
   meshes.set("fieldBoundary", fields);
   meshes.set("fieldBoundaryParameters", parameters);
   meshes.set("particleBoundary", particles);
+  if (std::ranges::count(particles, "other") > 0) {
+    meshes.set("particleBoundaryParameters", std::vector<std::string>(particles.size(), "by species"));
+  }
   meshes.set("chargeCorrection", "none");
   const Smoothing& smoothing = problem.smoothing;
   meshes.set("currentSmoothing", smoothing.passes > 0 ? "other" : "none");

@@ -23,9 +23,9 @@ struct Mesh {
 inline Mesh mesh_of(const Layout& layout, Shape shape) {
   Mesh mesh{layout.nodes, layout.ghost, layout.extent, {}, {}, {}};
   for (int axis = 0; axis < 3; ++axis) {
-    const int normal = 1 << axis;
     const auto pinned = [&](Edge edge) {
-      return edge == Edge::pec ? 7 - normal : edge == Edge::pmc ? normal : 0;
+      const detail::OddParts odd = detail::field_boundary(edge).electric;
+      return int{odd.holds(axis, 0)} | int{odd.holds(axis, 1)} << 1 | int{odd.holds(axis, 2)} << 2;
     };
     mesh.reach[axis] = layout.extent[axis] == 1 ? 0 : reach_of(shape);
     mesh.pinned_low[axis] = pinned(layout.low[axis]);
