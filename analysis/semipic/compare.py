@@ -56,7 +56,7 @@ def history_differences(first: Run, second: Run) -> list[Difference]:
             found.append(Difference(name, np.inf, note=f"only in {'A' if name in a else 'B'}"))
             continue
         gaps = np.abs(a[name][in_a] - b[name][in_b])
-        unit = "energy_total" if name.startswith("energy_") else name
+        unit = "energy_total" if name.startswith(("energy_", "ledger_")) else name
         note = f"at step {steps[gaps.argmax()]:.0f}" if gaps.any() else ""
         scale = _largest(a[unit][in_a], b[unit][in_b])
         found.append(Difference(name, _largest(gaps), scale, note, name not in UNJUDGED_COLUMNS))

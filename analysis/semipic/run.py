@@ -34,8 +34,12 @@ class Run:
 
     @property
     def energy_change(self) -> Array:
-        """(W(t) - W(0)) / W(0) for each row of the history; the plain change where W(0) is 0."""
-        energy = self.history.get("energy_total", np.empty(0))
+        """(W(t) - W(0)) / W(0) for each row of the history; the plain change where W(0) is 0.
+
+        W is the total energy, less what the ledger has booked if the run keeps one.
+        """
+        booked = sum(values for name, values in self.history.items() if name.startswith("ledger_"))
+        energy = self.history.get("energy_total", np.empty(0)) - booked
         return np.asarray((energy - energy[0]) / (energy[0] or 1)) if energy.size else energy
 
     @cached_property

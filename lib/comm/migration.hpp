@@ -14,7 +14,7 @@ class Migration {
   Migration(Executor& exec, const Domain& domain, const Communicator& communicator, Channel channel,
             Sent& sent);
 
-  /// Starts sending the relocated records that lie outside this rank's box, and ignores the others. `records`
+  /// Starts sending the relocated records that lie in another rank's box, and ignores the others. `records`
   /// stays unchanged until `finish`. On one rank without `self_exchange` this does nothing; with it,
   /// the records next to a periodic end make a round trip through the transport, and none arrive.
   void begin(RecordSpan records);

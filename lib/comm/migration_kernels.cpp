@@ -12,6 +12,7 @@ struct Pick {
   MigrantLists lists;
   SEMIPIC_HD void operator()(std::size_t number) const {
     const Int3 cell = lists.records.data[number].cell;
+    if (cell.x == no_cell) return;
     const Int3 above = cell - lists.staying_first;
     const Int3 below = lists.staying_end - cell;
     if (above.x >= 0 && above.y >= 0 && above.z >= 0 && below.x > 0 && below.y > 0 && below.z > 0) return;

@@ -53,6 +53,8 @@ struct Totals {
     for (const double kinetic : energy_kinetic) sum += kinetic;
     return sum;
   }
+  /// What the step conserves: the energy, less what the ledger has booked.
+  double energy_balance() const { return energy_total() - ledger.total(); }
 };
 
 struct SolveReport {

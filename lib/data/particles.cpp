@@ -31,6 +31,21 @@ std::vector<double> betas_of(const Problem& problem) {
   return betas;
 }
 
+ParticleBox box_with_exits(const Problem& problem) {
+  ParticleBox box = particle_box(problem.grid, problem.shape);
+  for (std::size_t species = 0; species < problem.species.size(); ++species) {
+    const unsigned exits = problem.exits_of(problem.species[species]);
+    if (exits == 0) continue;
+    if (species >= ParticleBox::most_exiting_species) {
+      throw Unsupported("only the first 64 species can be absorbed; list " + problem.species[species].name +
+                        " earlier");
+    }
+    box.exits |= exits;
+    box.exiting_species |= std::uint64_t{1} << species;
+  }
+  return box;
+}
+
 std::uint64_t with_free_slots(double used, double share) {
   return static_cast<std::uint64_t>(used + std::max(share * used, least_free_slots));
 }
@@ -43,8 +58,10 @@ Particles::Particles(Executor& exec, const Problem& problem, const Layout& layou
       id(exec, 0),
       key(exec, 0),
       outbox(exec, 0),
+      gained{0, std::vector<double>(problem.species.size())},
+      lost(gained),
       exec_(&exec),
-      grid_{particle_box(problem.grid, problem.shape), layout.first, layout.particle_cells(problem.shape),
+      grid_{box_with_exits(problem), layout.first, layout.particle_cells(problem.shape),
             static_cast<int>(problem.species.size())},
       precision_(precision),
       storage_(storage),
@@ -53,7 +70,7 @@ Particles::Particles(Executor& exec, const Problem& problem, const Layout& layou
       record_bins_(exec, 0),
       record_ranks_(exec, 0),
       moves_(exec, 0),
-      tallies_(exec, tally_count, Space::pinned) {
+      tallies_(exec, std::max<std::size_t>(tally_count, 2 * problem.species.size()), Space::pinned) {
   if (product(grid_.cells) * grid_.species >= no_bin) {
     throw Unsupported("one rank would have 2^32 or more bins (cells times species); use more ranks");
   }

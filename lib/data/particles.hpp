@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "lib/data/particle_views.hpp"
@@ -22,6 +23,16 @@ enum class Storage {
 /// Kernels may read, but not write, this many slots past the end of any bin, so that SIMD loads need no mask.
 /// Such slots may hold any bit pattern.
 inline constexpr Slot readable_past_end = 16;
+
+namespace detail {
+
+/// The particles that a store has gained or lost outright, and not by moving between bins or ranks.
+struct Exchange {
+  std::int64_t particles = 0;
+  std::vector<double> energy;  ///< the sum of q v^2, by species
+};
+
+}  // namespace detail
 
 class Particles {
  public:
@@ -64,6 +75,22 @@ class Particles {
   /// The same, from host memory.
   void add(const std::vector<ParticleRecord>& records);
 
+  // For a stage that runs after the push (stage.hpp). The step then deposits what these calls have changed,
+  // and books it in the ledger.
+
+  /// Returns the first of `count` ids that no particle has had. Every rank asks for the same count.
+  std::uint64_t take_ids(std::uint64_t count) { return std::exchange(next_id, next_id + count); }
+  /// `add`, for particles that are new to the box.
+  void insert(RecordSpan records);
+  void insert(const std::vector<ParticleRecord>& records);
+  /// Removes those of the named particles that this rank holds.
+  void erase(std::vector<std::uint64_t> ids);
+
+  /// After a push: starts `gained` and `lost` anew, with the particles that the push has removed.
+  void count_removed();
+  /// One more than the largest id on this rank; 0 if it is empty.
+  std::uint64_t id_limit() const;
+
   /// Particles [first, first + number) in storage order; adding them to an empty store in that
   /// order reproduces it.
   std::vector<ParticleRecord> download(std::uint64_t first, std::uint64_t number) const;
@@ -82,7 +109,8 @@ class Particles {
   Slot size = 0;
   Slot binned = 0;
 
-  /// Relocated particles that a push took out: those that left their cell (bins) or this rank (list).
+  /// Relocated particles that a push took out: those that left their cell (bins) or this rank (list), and
+  /// those that it removed.
   Array<ParticleRecord> outbox;
   Slot outbox_size = 0;
   RecordSpan leavers() const { return {outbox.data(), outbox_size}; }
@@ -90,6 +118,11 @@ class Particles {
   /// Sum of q v^2 over the particles that each bin held in the last push, if that push has measured it.
   Array<double> bin_energy;
   bool bin_energy_known = false;
+  /// Since that push. With these, `bin_energy` still gives the kinetic energy.
+  detail::Exchange gained, lost;
+  /// Set by `erase`, and by a stage that writes to the arrays: the moments must be deposited anew.
+  bool changed = false;
+  std::uint64_t next_id = 0;
 
  private:
   void append_to_list(RecordSpan records);

@@ -19,6 +19,7 @@ struct State {
   Fields fields;
   Moments moments;      ///< from x(n + 1/2), v(n) and B(n)
   Particles particles;  ///< x(n + 1/2) and v(n)
+  Ledger ledger;        ///< of the whole box since step 0, the same on every rank
 };
 
 }  // namespace semipic

@@ -1,5 +1,6 @@
 #include "lib/maxwell/field_kernels.hpp"
 
+#include "lib/core/box.hpp"
 #include "lib/exec/dispatch.hpp"
 #include "lib/exec/for_each.hpp"
 #include "lib/maxwell/coefficients.hpp"
@@ -52,6 +53,18 @@ SEMIPIC_HD bool inside(Int3 point, Int3 box) {
          point.z < box.z;
 }
 
+SEMIPIC_HD Point owned_point(const Mesh& mesh, std::size_t number) {
+  return {mesh, point_at(static_cast<int>(number), mesh.nodes)};
+}
+
+/// In cells: each wall that a node lies on halves it.
+SEMIPIC_HD double volume_of(const Point& point) {
+  double volume = 1;
+  SEMIPIC_UNROLL
+  for (int axis = 0; axis < 3; ++axis) volume *= point.pinned_along(axis) != 0 ? 0.5 : 1;
+  return volume;
+}
+
 template <class T>
 struct SetUp {
   Mesh mesh;
@@ -65,6 +78,24 @@ struct SetUp {
     const Real3 first_x = point.read(guess);
     point.write(rhs, point.unless_pinned(point.read(e) + change));
     point.write(x, first_x);
+  }
+};
+
+struct SumChanges {
+  Mesh mesh;
+  Int3 cells;
+  Real3 k;
+  double theta;
+  Planes e, e_theta;
+
+  SEMIPIC_HD void operator()(std::size_t number, Sums<1>& sums) const {
+    const Point point = owned_point(mesh, number);
+    const Real3 e_change = 1 / theta * (point.read(e_theta) - point.read(e));
+    sums[0] += volume_of(point) * dot(e_change, e_change);
+    if (!inside(point.node, cells)) return;
+    const Real3 b_change =
+        1 / theta * curl<nodes_around_cell>(point, static_cast<const double*>(e_theta.data), k);
+    sums[0] += dot(b_change, b_change);
   }
 };
 
@@ -140,15 +171,10 @@ struct SumUp {
   const double* charge;
 
   SEMIPIC_HD void operator()(std::size_t number, Sums<FieldSums::count>& sums) const {
-    const int row = static_cast<int>(number) / mesh.nodes.x;
-    const Point point{
-        mesh, {static_cast<int>(number) - row * mesh.nodes.x, row % mesh.nodes.y, row / mesh.nodes.y}};
+    const Point point = owned_point(mesh, number);
     const int i = point.index(true);
-    double volume = 1;
-    SEMIPIC_UNROLL
-    for (int axis = 0; axis < 3; ++axis) volume *= point.pinned_along(axis) != 0 ? 0.5 : 1;
     const Real3 e_here = vec_cast<double>(e.vector(i));
-    sums[FieldSums::e_squared] += volume * dot(e_here, e_here);
+    sums[FieldSums::e_squared] += volume_of(point) * dot(e_here, e_here);
     if (!inside(point.node, cells)) return;
 
     const Real3 b_here = vec_cast<double>(b.vector(i));
@@ -169,6 +195,13 @@ struct Kernels final : FieldKernels {
                SetUp<T>{mesh, coefficients_of(problem), fields.b.view<T>().data, planes_of(fields.e), current,
                         planes_of(guess), planes_of(rhs), planes_of(x)});
     });
+  }
+  void sum_changes(Executor& exec, const Problem& problem, const Mesh& mesh, const Fields& fields,
+                   double* total) const override {
+    sum<1>(exec, mesh.owned(),
+           SumChanges{mesh, fields.b.owned(), coefficients_of(problem).curl, problem.theta,
+                      planes_of(fields.e), planes_of(fields.e_theta)},
+           total);
   }
   void advance(Executor& exec, const Problem& problem, const Mesh& mesh, Fields& fields,
                const Moments& moments, const Carried& carried) const override {

@@ -21,6 +21,9 @@ struct FieldKernels : KernelTable {
   /// rhs = E + h C'B - 4 pi h current, and x = guess.
   virtual void set_up(Executor& exec, const Problem& problem, const Mesh& mesh, const Fields& fields,
                       Planes current, Vector guess, Vector rhs, Vector x) const = 0;
+  /// Writes this rank's sum of the squared changes that `advance` will make to E and B, by volume in cells.
+  virtual void sum_changes(Executor& exec, const Problem& problem, const Mesh& mesh, const Fields& fields,
+                           double* sum) const = 0;
   /// Takes E, with its ghosts, and B, without them, to n + 1.
   virtual void advance(Executor& exec, const Problem& problem, const Mesh& mesh, Fields& fields,
                        const Moments& moments, const Carried& carried) const = 0;

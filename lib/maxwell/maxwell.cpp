@@ -88,6 +88,13 @@ SolveReport Maxwell::solve(Solver& solver, Fields& fields, const Moments& moment
   return report;
 }
 
+double Maxwell::damping(const Fields& fields) {
+  const Problem& problem = context_.problem();
+  parts_->table.sum_changes(context_.exec(), problem, parts_->sweeper.mesh(), fields, parts_->sums.data());
+  return (2 * problem.theta - 1) * problem.grid.cell_volume() / (8 * std::numbers::pi) *
+         parts_->sums.download()[0];
+}
+
 void Maxwell::advance(Fields& fields, const Moments& moments) {
   parts_->table.advance(context_.exec(), context_.problem(), parts_->sweeper.mesh(), fields, moments,
                         parts_->carried());

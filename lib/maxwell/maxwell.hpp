@@ -30,6 +30,8 @@ class Maxwell {
   void start(Fields& fields);
   /// From summed moments, finds `e_theta` and makes `e_push`. The report holds the true FP64 residual.
   SolveReport solve(Solver& solver, Fields& fields, const Moments& moments);
+  /// Between `solve` and `advance`: the energy that theta > 1/2 is about to take from this rank's fields.
+  double damping(const Fields& fields);
   /// Takes `e` and `b` to n + 1, moves `b_node` to `b_node_old` and makes the new one. It also keeps the
   /// charge density of `moments`, which the next deposit replaces, for the Gauss residual.
   void advance(Fields& fields, const Moments& moments);

@@ -1,4 +1,5 @@
-// Finds a moved particle's cell: across any number of cells, through periodic ends, and off walls.
+// The fate of a moved particle: its cell, across any number of cells, through periodic ends and off walls,
+// or its removal.
 #pragma once
 
 #include <cmath>
@@ -16,20 +17,52 @@ SEMIPIC_HD T stored_offset(double offset) {
   return rounded < T(1) ? rounded : below_one;
 }
 
+enum class Fate { stay, move, remove };
+
+/// A removed particle still goes to the outbox, where its energy is booked, but it has no cell.
+inline constexpr int no_cell = -1;
+SEMIPIC_HD bool is_removed(const ParticleRecord& p) { return p.cell.x == no_cell; }
+
 /// The whole box, as particles see it.
 struct ParticleBox {
+  static constexpr int most_exiting_species = 64;
+
   Int3 cells;  ///< of the mesh
   Vec3<bool> periodic;
   Shape shape = Shape::cic;
+  unsigned exits = 0;                 ///< as Problem::exits_of gives them
+  std::uint64_t exiting_species = 0;  ///< a bit for each species that the exits remove
 
-  /// Takes any offset and brings it into [0, 1) in a cell of the box, reversing the velocity at each wall.
-  SEMIPIC_HD void relocate(ParticleRecord& p) const {
+  /// Takes any offset and brings it into [0, 1) in a cell of the box, reversing the velocity at each wall,
+  /// unless the particle has crossed one of its exits.
+  SEMIPIC_HD Fate relocate(ParticleRecord& p) const {
+    if (exits != 0 && has_left(p)) {
+      p.cell.x = no_cell;
+      return Fate::remove;
+    }
+    const Int3 before = p.cell;
     relocate_along(cells.x, periodic.x, p.cell.x, p.offset.x, p.velocity.x);
     relocate_along(cells.y, periodic.y, p.cell.y, p.offset.y, p.velocity.y);
     relocate_along(cells.z, periodic.z, p.cell.z, p.offset.z, p.velocity.z);
+    return p.cell == before ? Fate::stay : Fate::move;
   }
 
  private:
+  SEMIPIC_HD bool has_left(const ParticleRecord& p) const {
+    if (p.species >= most_exiting_species || (exiting_species >> p.species & 1) == 0) return false;
+    bool left = false;
+    SEMIPIC_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      // In offsets, which keep their last bits. A fast particle may bounce off one face and reach the other.
+      const double s = p.offset[axis];
+      const double low = cell_shift(shape) - p.cell[axis];
+      const double high = low + cells[axis];
+      left |= (exits >> 2 * axis & 1) != 0 && (s < low || s >= high + cells[axis]);
+      left |= (exits >> 2 * axis & 2) != 0 && (s >= high || s < low - cells[axis]);
+    }
+    return left;
+  }
+
   SEMIPIC_HD void relocate_along(int n, bool wraps, int& cell, double& offset, double& velocity) const {
     constexpr double longest_jump = 1e9;
     if (!(fabs(offset) < longest_jump)) {
@@ -59,6 +92,7 @@ struct ParticleBox {
   }
 };
 
+/// A box that removes no particle.
 inline ParticleBox particle_box(const Grid& grid, Shape shape) {
   return {grid.cells, {grid.periodic(0), grid.periodic(1), grid.periodic(2)}, shape};
 }

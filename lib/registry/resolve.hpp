@@ -3,6 +3,7 @@
 
 #include "lib/registry/offers.hpp"
 #include "lib/registry/registry.hpp"
+#include "lib/registry/stage.hpp"
 
 namespace semipic {
 
@@ -13,7 +14,13 @@ struct Plan {
   SortEntry sort;
   DepositEntry deposit;
   SolverEntry solver;
+  std::vector<StageEntry> stages;  ///< a program's own, in order; `resolve` adds none
 };
+
+/// Whether energy can enter or leave the box, so that the run keeps a Ledger.
+inline bool keeps_ledger(const Problem& problem, const Plan& plan) {
+  return problem.has_exits() || !plan.stages.empty();
+}
 
 /// Never replaces a named choice and allocates nothing. Throws BadInput for an unknown name, and Unsupported
 /// with every reason against a known one.

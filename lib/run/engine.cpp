@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 
+#include "lib/core/error.hpp"
 #include "lib/run/meters.hpp"
 #include "reference/reference.hpp"
 
@@ -49,6 +50,7 @@ class ReferenceEngine final : public Engine {
 
   void start() override {
     reference_.emplace(context().problem(), store_.download(), store_.plan().choice.solver);
+    reference_->ledger() = store_.state().ledger;
     store_is_behind_ = true;
   }
 
@@ -62,6 +64,7 @@ class ReferenceEngine final : public Engine {
     const Timers::Scope stage(context().timers(), "step");
     const SolveReport report = reference_->step();
     if (report.outcome != SolveReport::Outcome::not_converged) ++store_.state().step;
+    store_.state().ledger = reference_->ledger();
     store_is_behind_ = true;
     return report;
   }
@@ -85,8 +88,13 @@ class ReferenceEngine final : public Engine {
 
 std::unique_ptr<Engine> make_engine(const Problem& problem, const Plan& plan,
                                     const Communicator& communicator) {
-  if (plan.variant.backend == Backend::reference) return std::make_unique<ReferenceEngine>(problem, plan);
-  return std::make_unique<StrategyEngine>(problem, plan, communicator);
+  if (plan.variant.backend != Backend::reference)
+    return std::make_unique<StrategyEngine>(problem, plan, communicator);
+  if (!plan.stages.empty()) {
+    throw Unsupported("backend=reference cannot run the stage " + plan.stages.front().name +
+                      "; use backend=cpu");
+  }
+  return std::make_unique<ReferenceEngine>(problem, plan);
 }
 
 }  // namespace semipic

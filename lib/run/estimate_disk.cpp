@@ -57,14 +57,16 @@ double checkpoints_bytes(const Prepared& run) {
          checkpoint_bytes(setup.problem, static_cast<double>(run.survey.particles), carried);
 }
 
-double tables_bytes(const Case& setup) {
+double tables_bytes(const Prepared& run) {
+  const Case& setup = run.setup;
   constexpr double record_bytes = 5000;
   constexpr double bytes_per_listed_particle = 7 * bytes_per_number;
   constexpr double history_numbers = 6.5;  // the counts make up a half
   constexpr double sign_and_exponent = 6;
   const auto species = static_cast<double>(setup.species.size());
+  const double booked = keeps_ledger(setup.problem, run.plan) ? 2 : 0;  // most accounts stay at 0
   double bytes = record_bytes + times_due(setup.steps, setup.output.history_every) *
-                                    (history_numbers + species) * bytes_per_number;
+                                    (history_numbers + species + booked) * bytes_per_number;
   for (const SpeciesSetup& one : setup.species) {
     if (one.listed) bytes += static_cast<double>(one.listed->size()) * bytes_per_listed_particle;
   }
@@ -82,7 +84,7 @@ double tables_bytes(const Case& setup) {
 }  // namespace
 
 DiskEstimate estimate_disk(const Prepared& run) {
-  return {snapshots_bytes(run), checkpoints_bytes(run), tables_bytes(run.setup)};
+  return {snapshots_bytes(run), checkpoints_bytes(run), tables_bytes(run)};
 }
 
 }  // namespace semipic

@@ -68,11 +68,11 @@ double relative_change(double energy, double initial_energy) {
 ConservationGuard::ConservationGuard(const Prepared& run, const Totals& start, double initial_energy)
     : user_limit_(run.setup.guards.energy_drift),
       initial_energy_(initial_energy),
-      particles_(start.particles),
-      damped_(run.setup.problem.theta > 0.5),
+      particles_(start.particles - start.ledger.particles),
+      damped_(run.setup.problem.theta > 0.5 && !keeps_ledger(run.setup.problem, run.plan)),
       rounding_(rounding_of(run.plan)),
       stiffness_(stiffness_of(run.setup.problem)),
-      baseline_(start.energy_total()),
+      baseline_(start.energy_balance()),
       automatic_limit_(std::max(least_limit, roundings_at_start * rounding_)) {}
 
 void ConservationGuard::allow_for(const SolveReport& report) {
@@ -81,11 +81,11 @@ void ConservationGuard::allow_for(const SolveReport& report) {
 }
 
 void ConservationGuard::check(std::int64_t step, const Totals& totals) {
-  if (totals.particles != particles_) {
-    throw Failure(fmt::format("step {}: the number of particles changed from {} to {}", step, particles_,
+  if (const std::uint64_t expected = particles_ + totals.ledger.particles; totals.particles != expected) {
+    throw Failure(fmt::format("step {}: the number of particles changed from {} to {}", step, expected,
                               totals.particles));
   }
-  const double energy = totals.energy_total();
+  const double energy = totals.energy_balance();
   if (damped_) baseline_ = std::min(baseline_, energy);
   const double drift = std::abs(relative_change(energy, user_limit_ ? initial_energy_ : baseline_));
   const double limit = user_limit_.value_or(automatic_limit_);

@@ -13,7 +13,7 @@ void check_finite(std::int64_t step, const Totals& totals, const Problem& proble
 /// 0 if both are 0.
 double relative_change(double energy, double initial_energy);
 
-/// Watches the energy and the number of particles.
+/// Watches the energy and the number of particles, less what the ledger accounts for.
 class ConservationGuard {
  public:
   /// `start` is from this process's first step, and `initial_energy` from step 0.
@@ -27,7 +27,7 @@ class ConservationGuard {
   std::optional<double> user_limit_;
   double initial_energy_;
   std::uint64_t particles_;
-  bool damped_;  ///< theta > 1/2 takes energy away, so only a rise is wrong
+  bool damped_;  ///< theta > 1/2 takes energy away unbooked, so only a rise is wrong
   double rounding_;
   double stiffness_;
   /// The automatic limit counts from the start of this process, since an earlier one may have had another

@@ -12,10 +12,14 @@
 namespace semipic {
 namespace {
 
-std::vector<std::string> history_columns(const Problem& problem) {
+std::vector<std::string> history_columns(const Prepared& run) {
+  const Problem& problem = run.setup.problem;
   std::vector<std::string> columns{"time", "energy_total", "energy_electric", "energy_magnetic"};
   for (const Species& species : problem.species) columns.push_back("energy_kinetic_" + species.name);
   columns.insert(columns.end(), {"particles", "gauss_residual", "iterations", "residual"});
+  if (keeps_ledger(problem, run.plan)) {
+    for (const std::string_view account : Ledger::names) columns.push_back(fmt::format("ledger_{}", account));
+  }
   return columns;
 }
 
@@ -95,9 +99,8 @@ Outputs::Outputs(const Path& folder, const Prepared& run, Engine& engine, const 
       engine_(engine),
       diagnostics_(folder, run.setup.diagnostics, engine, resumed_step),
       queue_(write_budget(engine.context(), machine)) {
-  on_rank_zero(engine.context().communicator(), [&] {
-    history_.emplace(history_path(folder), history_columns(run.setup.problem), resumed_step);
-  });
+  on_rank_zero(engine.context().communicator(),
+               [&] { history_.emplace(history_path(folder), history_columns(run), resumed_step); });
   if (run.setup.output.timeline) timeline_.emplace(engine.context().communicator());
 }
 
@@ -108,6 +111,9 @@ void Outputs::write_history(std::int64_t step, const Totals& totals, const Solve
   row.insert(row.end(), totals.energy_kinetic.begin(), totals.energy_kinetic.end());
   row.insert(row.end(), {static_cast<double>(totals.particles), totals.gauss_residual,
                          static_cast<double>(report.iterations), report.residual});
+  if (keeps_ledger(run_.setup.problem, run_.plan)) {
+    row.insert(row.end(), totals.ledger.energy.begin(), totals.ledger.energy.end());
+  }
   history_->add(step, row);
   history_->flush();
 }

@@ -40,6 +40,13 @@ Json summary_json(const Summary& summary) {
     json["initial_energy"] = summary.initial_energy;
     json["energy_error"] = summary.energy_error;
   }
+  if (summary.ledger) {
+    for (int account = 0; account < Ledger::accounts; ++account) {
+      json["ledger"][std::string(Ledger::names[account])] = summary.ledger->energy[account];
+    }
+    json["ledger"]["particles"] = summary.ledger->particles;
+  }
+  if (summary.next_id > 0) json["next_id"] = summary.next_id;
   if (summary.measure == "run" || summary.measure == "solve") {
     json["iterations_total"] = summary.iterations;
     json["iterations_mean"] = ratio(summary.iterations, static_cast<double>(summary.steps));
@@ -65,6 +72,14 @@ Summary summary_from(const Json& json) {
   json.at("iterations_total").get_to(summary.iterations);
   json.at("seconds_per_step").get_to(summary.seconds_per_step);
   json.at("stage_seconds").get_to(summary.stage_seconds);
+  if (json.contains("ledger")) {
+    Ledger& ledger = summary.ledger.emplace();
+    for (int account = 0; account < Ledger::accounts; ++account) {
+      json["ledger"].at(std::string(Ledger::names[account])).get_to(ledger.energy[account]);
+    }
+    json["ledger"].at("particles").get_to(ledger.particles);
+  }
+  summary.next_id = json.value("next_id", std::uint64_t{0});
   return summary;
 }
 

@@ -28,6 +28,9 @@ struct Summary {
   double wall_seconds = 0;
   std::uint64_t peak_memory_bytes = 0;  ///< summed over the ranks
   std::uint64_t peak_rank_memory_bytes = 0;
+  // Where energy can enter or leave the box.
+  std::optional<Ledger> ledger;
+  std::uint64_t next_id = 0;  ///< of Particles
 
   /// Collective.
   void set_peak_memory(const Communicator& communicator, std::uint64_t bytes_on_this_rank);

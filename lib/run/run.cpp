@@ -92,6 +92,8 @@ class Run {
   void restore(Engine& engine, const ResumePoint& point) {
     const bool exact =
         read_checkpoint(point.checkpoint, engine.context(), engine.state(), carried_by(engine, run_));
+    engine.state().ledger = point.summary.ledger.value_or(Ledger{});
+    engine.state().particles.next_id = point.summary.next_id;
     exact ? engine.resume() : engine.start();
     summary_ = point.summary;
     summary_.resumed_step = summary_.steps;

@@ -14,12 +14,28 @@ Pipeline::Pipeline(const Context& context, const Plan& plan)
 void Pipeline::prime(State& state) {
   state.particles.outbox_size = 0;
   state.particles.bin_energy_known = false;
+  state.particles.changed = false;
   sort_->reorder(context_, state.particles);
   deposit(state);
   sum(state.moments);
 }
 
 void Pipeline::advance(State& state) {
+  push_and_deposit(state);
+  sum(state.moments);
+}
+
+void Pipeline::advance(State& state, const std::function<void()>& edit) {
+  push_and_deposit(state);
+  mark_deposited(state.particles);
+  edit();
+  // A rank's cached energies include its migrants', so all ranks drop them or none does.
+  if (context_.communicator().any(state.particles.changed)) return prime(state);
+  add_since_mark(state);
+  sum(state.moments);
+}
+
+void Pipeline::push_and_deposit(State& state) {
   Particles& particles = state.particles;
   clear(state.moments);
   if (fused_ != nullptr) {
@@ -41,7 +57,6 @@ void Pipeline::advance(State& state) {
     receive(particles);
     add_since_mark(state);
   }
-  sum(state.moments);
 }
 
 void Pipeline::deposit(State& state) {
@@ -63,6 +78,7 @@ void Pipeline::push(State& state) {
 void Pipeline::sort(Particles& particles) {
   {
     const Timers::Scope stage(context_.timers(), "migrate");
+    particles.count_removed();
     context_.migration().begin(particles.leavers());
   }
   const Timers::Scope stage(context_.timers(), "sort");

@@ -1,6 +1,7 @@
 // The particle half of a step: push, migrate, sort and deposit, with the strategies of a plan.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "lib/registry/resolve.hpp"
@@ -16,6 +17,9 @@ class Pipeline {
   void prime(State& state);
   /// Pushes the particles, and replaces the moments by those of their new positions and velocities.
   void advance(State& state);
+  /// The same, with `edit` called once every particle is on its rank. What it inserts, erases or changes is
+  /// in the moments too.
+  void advance(State& state, const std::function<void()>& edit);
 
   /// Replaces the moments by those of all the particles, unsummed, after `prime` or `advance`.
   void deposit(State& state);
@@ -23,6 +27,7 @@ class Pipeline {
   void push_and_sort(State& state);
 
  private:
+  void push_and_deposit(State& state);
   void push(State& state);
   void sort(Particles& particles);
   void receive(Particles& particles);

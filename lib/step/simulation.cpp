@@ -1,5 +1,8 @@
 #include "lib/step/simulation.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "lib/particles/particle_kernels.hpp"
 
 namespace semipic {
@@ -7,6 +10,18 @@ namespace {
 
 std::size_t kinetic_passes(const Problem& problem) {
   return (problem.species.size() + species_per_pass - 1) / species_per_pass;
+}
+
+/// From a species' sum of q v^2. Adding zero keeps a cold negative species from reporting -0.
+double kinetic_energy(const Species& species, double charge_speed_squared) {
+  return charge_speed_squared / (2 * species.charge_to_mass) + 0.0;
+}
+
+double kinetic_energy(const Problem& problem, const detail::Exchange& exchange) {
+  double energy = 0;
+  for (std::size_t s = 0; s < problem.species.size(); ++s)
+    energy += kinetic_energy(problem.species[s], exchange.energy[s]);
+  return energy;
 }
 
 }  // namespace
@@ -19,18 +34,61 @@ Simulation::Simulation(const Problem& problem, const Plan& plan, const Communica
       maxwell_(context_, plan.choice.solver),
       pipeline_(context_, plan),
       solver_(plan.solver.make(context_, plan.choice.solver)),
-      kinetic_sums_(context_.exec(), kinetic_passes(problem) * sums_per_pass, Space::pinned) {}
+      kinetic_sums_(context_.exec(), kinetic_passes(problem) * sums_per_pass, Space::pinned),
+      keeps_ledger_(keeps_ledger(problem, plan)) {
+  for (const StageEntry& entry : plan.stages) stages_.push_back(entry.make(context_));
+}
 
 SolveReport Simulation::step() {
   const SolveReport report = solve();
   if (report.outcome == SolveReport::Outcome::not_converged) return report;
-  {
-    const Timers::Scope stage(context_.timers(), "fields");
-    maxwell_.advance(state_.fields, state_.moments);
-  }
-  pipeline_.advance(state_);
+  Ledger booked;
+  advance_fields(booked);
+  run_stages(StageEntry::When::before_push, booked);
+  advance_particles(booked);
+  if (keeps_ledger_) close_books(booked);
   ++state_.step;
   return report;
+}
+
+void Simulation::advance_fields(Ledger& booked) {
+  const Timers::Scope stage(context_.timers(), "fields");
+  if (keeps_ledger_ && context_.problem().theta > 0.5)
+    booked.energy[Ledger::theta] -= maxwell_.damping(state_.fields);
+  maxwell_.advance(state_.fields, state_.moments);
+}
+
+void Simulation::run_stages(StageEntry::When when, Ledger& booked) {
+  for (std::size_t index = 0; index < stages_.size(); ++index) {
+    if (plan_.stages[index].when != when) continue;
+    const Timers::Scope stage(context_.timers(), plan_.stages[index].name.c_str());
+    stages_[index]->run(context_, state_, booked);
+  }
+}
+
+void Simulation::advance_particles(Ledger& booked) {
+  if (stages_.empty()) return pipeline_.advance(state_);
+  Particles& particles = state_.particles;
+  if (!std::exchange(ids_known_, true)) {
+    const Communicator& ranks = context_.communicator();
+    const std::vector<std::uint64_t> own(ranks.size(), std::max(particles.next_id, particles.id_limit()));
+    particles.next_id = std::ranges::max(ranks.all_to_all(own));
+  }
+  pipeline_.advance(state_, [&] { run_stages(StageEntry::When::after_push, booked); });
+}
+
+// The ranks' shares are summed at every step, so that a resumed run adds the same numbers in the same order.
+void Simulation::close_books(Ledger& booked) {
+  const Particles& particles = state_.particles;
+  booked.energy[Ledger::injected] += kinetic_energy(context_.problem(), particles.gained);
+  booked.energy[Ledger::escaped] -= kinetic_energy(context_.problem(), particles.lost);
+  std::array<double, Ledger::accounts + 1> shares{};
+  std::ranges::copy(booked.energy, shares.begin());
+  shares.back() = static_cast<double>(particles.gained.particles - particles.lost.particles);
+  context_.communicator().sum(shares);
+  std::copy_n(shares.begin(), Ledger::accounts, booked.energy.begin());
+  booked.particles = static_cast<std::int64_t>(shares.back());
+  state_.ledger += booked;
 }
 
 SolveReport Simulation::solve() {
@@ -55,13 +113,18 @@ Totals Simulation::totals() {
   }
   const FieldTotals fields = maxwell_.totals(state_.fields, state_.moments);
   exec.synchronize();
+  const auto sum_of = [&](std::size_t s) -> double& {
+    return sums[s / species_per_pass * sums_per_pass + s % species_per_pass];
+  };
+  const Particles& particles = state_.particles;
+  for (std::size_t s = 0; particles.bin_energy_known && s < problem.species.size(); ++s) {
+    sum_of(s) += particles.gained.energy[s] - particles.lost.energy[s];
+  }
   context_.communicator().sum(sums);
 
-  Totals totals{fields.energy_electric, fields.energy_magnetic, {}, 0, fields.gauss_residual};
+  Totals totals{fields.energy_electric, fields.energy_magnetic, {}, 0, fields.gauss_residual, state_.ledger};
   for (std::size_t s = 0; s < problem.species.size(); ++s) {
-    const double charge_speed_squared = sums[s / species_per_pass * sums_per_pass + s % species_per_pass];
-    // Adding zero keeps a cold negative species from reporting -0.
-    totals.energy_kinetic.push_back(charge_speed_squared / (2 * problem.species[s].charge_to_mass) + 0.0);
+    totals.energy_kinetic.push_back(kinetic_energy(problem.species[s], sum_of(s)));
   }
   for (std::size_t i = species_per_pass; i < sums.size(); i += sums_per_pass)
     totals.particles += static_cast<std::uint64_t>(sums[i]);
@@ -74,6 +137,7 @@ void Simulation::load(const HostState& host) {
   state_.particles = Particles(context_.exec(), context_.problem(), context_.layout(), context_.precision(),
                                plan_.sort.storage);
   state_.particles.add(host.particles);
+  ids_known_ = false;
 }
 
 HostState Simulation::download() const {

@@ -41,6 +41,11 @@ class Simulation {
   SolveReport solve();
 
  private:
+  void advance_fields(Ledger& booked);
+  void run_stages(StageEntry::When when, Ledger& booked);
+  void advance_particles(Ledger& booked);
+  void close_books(Ledger& booked);
+
   Plan plan_;
   Context context_;
   State state_;
@@ -48,6 +53,9 @@ class Simulation {
   Pipeline pipeline_;
   std::unique_ptr<Solver> solver_;
   Array<double> kinetic_sums_;
+  std::vector<std::unique_ptr<Stage>> stages_;  ///< as in the plan
+  bool keeps_ledger_;
+  bool ids_known_ = false;
 };
 
 }  // namespace semipic

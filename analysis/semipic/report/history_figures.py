@@ -30,7 +30,8 @@ def energy_figure(run: Run) -> Figure:
     figure, (energies, change) = new_figure(1, 2)
     _draw_energies(energies, run)
     line(change, run.history["time"], run.energy_change)
-    change.set(title="Relative change of the total energy", xlabel=TIME)
+    subject = "energy, less the ledger" if "ledger_escaped" in run.history else "total energy"
+    change.set(title=f"Relative change of the {subject}", xlabel=TIME)
     legend_below(figure, energies, columns=6)
     return figure
 

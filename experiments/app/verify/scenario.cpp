@@ -22,6 +22,7 @@ struct Design {
   int species = 3;
   Recipe recipe;
   bool self_exchange = false;
+  int absorbed_species = 0;  ///< the first so many
 };
 
 /// The crowds lie on both sides of the sizes of tiles, SIMD packs, warps and wavefronts.
@@ -67,11 +68,19 @@ std::vector<Design> designs() {
        .species = 4,
        .recipe = {.crowds = {33}, .fast_travel = 5}},
       {.name = "vacuum", .cells = {5, 3, 2}, .boundaries = {pec, ring, pmc_pec}, .dt = 0.6, .species = 0},
+      {.name = "absorbing",
+       .cells = {5, 4, 3},
+       .boundaries = {pec_pmc, ring, pmc},
+       .theta = 0.6,
+       .recipe = {.crowds = {70, 33, 40}, .fast_travel = 7},
+       .self_exchange = true,
+       .absorbed_species = 2},
   };
 }
 
 Problem problem_of(const Design& design, Shape shape) {
-  const std::vector<Species> species{{"electrons", -12}, {"ions", 1}, {"alphas", 0.5}, {"positrons", 12}};
+  std::vector<Species> species{{"electrons", -12}, {"ions", 1}, {"alphas", 0.5}, {"positrons", 12}};
+  for (int s = 0; s < design.absorbed_species; ++s) species[s].at_walls = AtWalls::absorb;
   const Int3 n = design.cells;
   return {.grid = {n, {0.31 * n.x, 0.23 * n.y, 0.37 * n.z}, design.boundaries},
           .dt = design.dt,

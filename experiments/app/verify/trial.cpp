@@ -38,6 +38,11 @@ struct Snapshot {
   Tolerances tolerances;
 };
 
+/// The reference's push of one step.
+struct Pushed {
+  Records survivors, absorbed;
+};
+
 class Trial {
  public:
   Trial(const Problem& problem, const Plan& plan, const std::vector<HostState>& history,
@@ -76,7 +81,7 @@ class Trial {
     simulation_.load(history_[0]);
     simulation_.start();
     const HostState loaded = gather_state(simulation_);
-    if (!check_sort(loaded.particles)) return;
+    if (!check_sort(loaded.particles, now_.state.particles)) return;
     const MotionDeviation moved = motion_deviation(problem_, loaded.particles, now_.state.particles, 0, -1);
     record("sort", moved.position);
     record("sort", moved.velocity);
@@ -100,8 +105,10 @@ class Trial {
     HostState next = gather_state(simulation_);
     check_solve(e_theta);
     check_fields(e_theta, next);
-    if (!check_sort(next.particles)) return;
-    check_push(e_theta, next.particles);
+    const Pushed expected = push_like(e_theta, next.particles);
+    if (!check_sort(next.particles, expected.survivors)) return;
+    check_push(e_theta, next.particles, expected.survivors);
+    if (problem_.has_exits()) ledger_ += reference::ledger_of(problem_, now_.state, next, expected.absorbed);
 
     const HostField charge_before = now_.moments.charge;
     now_ = Snapshot(problem_, plan_, std::move(next));
@@ -112,8 +119,8 @@ class Trial {
   }
 
   /// False if the particles are unfit for any further comparison.
-  bool check_sort(const Records& particles) {
-    const Deviation census = census_deviation(problem_, particles, now_.state.particles);
+  bool check_sort(const Records& particles, const Records& expected) {
+    const Deviation census = census_deviation(problem_, particles, expected);
     record("sort", worst_of_ranks(communicator_, grouping_deviation(simulation_)));
     record("sort", census);
     return census.error == 0;
@@ -172,9 +179,29 @@ class Trial {
     record("fields", field_deviation("B", next.b, expected.b, b), now_.tolerances.fields);
   }
 
-  void check_push(const HostField& e_theta, const Records& particles) {
-    Records expected = now_.state.particles;
-    reference::push(problem_, expected, reference::smoothed(problem_, e_theta), now_.state.b);
+  /// A particle that lands within rounding of an absorbing wall may be there or not: it goes as in `actual`.
+  Pushed push_like(const HostField& e_theta, const Records& actual) {
+    Records inside = now_.state.particles;
+    const Records outside =
+        reference::push(problem_, inside, reference::smoothed(problem_, e_theta), now_.state.b);
+    const auto holds = [](const Records& records, const ParticleRecord& p) {
+      return std::ranges::binary_search(records, p.id, {}, &ParticleRecord::id);
+    };
+    Records all;
+    std::ranges::merge(inside, outside, std::back_inserter(all), {}, &ParticleRecord::id,
+                       &ParticleRecord::id);
+    Pushed pushed;
+    for (const ParticleRecord& p : all) {
+      const double travel = 1 + std::sqrt(dot(p.velocity, p.velocity)) * problem_.dt * now_.scales.difference;
+      const bool either = problem_.species[p.species].at_walls == AtWalls::absorb &&
+                          wall_clearance(problem_, {p}) <= travel * now_.tolerances.position;
+      runs_may_part_ |= either;
+      (holds(either ? actual : inside, p) ? pushed.survivors : pushed.absorbed).push_back(p);
+    }
+    return pushed;
+  }
+
+  void check_push(const HostField& e_theta, const Records& particles, const Records& expected) {
     const MotionDeviation deviation =
         motion_deviation(problem_, particles, expected, largest_magnitude(e_theta), now_.tolerances.position);
     record("push v", deviation.velocity, now_.tolerances.velocity);
@@ -194,6 +221,11 @@ class Trial {
     for (std::size_t s = 0; s < problem_.species.size(); ++s) {
       note("the kinetic energy of " + problem_.species[s].name, actual.energy_kinetic.at(s),
            expected.energy_kinetic[s], std::abs(expected.energy_kinetic[s]));
+    }
+    note("the booked particles", double(actual.ledger.particles), double(ledger_.particles), 0);
+    for (int account = 0; account < Ledger::accounts; ++account) {
+      note(fmt::format("ledger_{}", Ledger::names[account]), actual.ledger.energy[account],
+           ledger_.energy[account], std::abs(ledger_.energy[account]));
     }
     const double charge = largest_magnitude(now_.scales.charge) + largest_magnitude(charge_before);
     note("the Gauss residual", actual.gauss_residual, expected.gauss_residual,
@@ -216,6 +248,7 @@ class Trial {
   const Communicator& communicator_;
   Simulation simulation_;
   Snapshot now_;
+  Ledger ledger_;
   int step_ = 0;
   double drift_scale_ = 0;
   double drift_tolerance_ = 0;
