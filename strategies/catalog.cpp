@@ -2,6 +2,7 @@
 #include "strategies/catalog.hpp"
 
 #include "strategies/deposit/deposits.hpp"
+#include "strategies/preconditioner/preconditioners.hpp"
 #include "strategies/solver/solvers.hpp"
 #include "strategies/sort/sorts.hpp"
 
@@ -147,7 +148,8 @@ Registry catalog() {
   return {{sort_none(), sort_full(), sort_partial(), sort_incremental()},
           {deposit_atomic(), deposit_sorted(), deposit_mma(), deposit_mma_tf32(), deposit_moment(),
            deposit_fused()},
-          {gmres_entry(), petsc_entry()}};
+          {gmres_entry(), petsc_entry()},
+          {no_preconditioner_entry(), chebyshev_entry()}};
 }
 
 }  // namespace semipic

@@ -1,6 +1,7 @@
 // How a problem is run: the `strategy`, `solver` and `parallel` sections of a case.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -27,6 +28,8 @@ struct SolverChoice {
   int max_iterations = 1000;
   std::string preconditioner = "auto";
   std::string petsc_options;
+  /// Numbers that the entry of the solver or of the preconditioner declares for itself.
+  std::map<std::string, double> options;
 };
 
 struct ParallelChoice {

@@ -26,4 +26,9 @@ std::unique_ptr<Diagnostic> make_diagnostic(const Context& context, const BulkRe
 std::unique_ptr<Diagnostic> make_diagnostic(const Context& context, const ProjectionRequest& request);
 std::unique_ptr<Diagnostic> make_diagnostic(const Context& context, const HistogramRequest& request);
 
+inline std::unique_ptr<Diagnostic> make_diagnostic(const Context& context, const DiagnosticRequest& request) {
+  if (request.recipe.make) return request.recipe.make(context);
+  return std::visit([&](const auto& what) { return make_diagnostic(context, what); }, request.what);
+}
+
 }  // namespace semipic

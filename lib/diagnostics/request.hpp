@@ -3,6 +3,8 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <string>
 #include <variant>
 #include <vector>
@@ -57,6 +59,25 @@ struct FieldEnergyRequest {};
 /// Sums over all the particles of each species.
 enum class BulkRequest { momentum, temperature, width };
 
+class Context;
+class Diagnostic;
+class InputObject;
+
+/// What a registry entry makes of one item of a case's `diagnostics`.
+struct DiagnosticRecipe {
+  std::function<std::unique_ptr<Diagnostic>(const Context&)> make;
+  double values = 0;  ///< in a row, for the estimate of the disk
+  double bytes = 0;   ///< of device memory on a rank, for `semipic check`
+};
+
+struct DiagnosticEntry {
+  std::string name;  ///< an item's `type`
+  std::string summary;
+  std::vector<std::string> keys;  ///< its own, besides the name and the schedule that every item has
+  /// Checks the item's keys, allocating nothing. Throws BadInput, as the functions of InputObject do.
+  std::function<DiagnosticRecipe(const InputObject&, const Problem&)> read;
+};
+
 struct DiagnosticRequest {
   std::string name;  ///< of its file
   std::variant<FieldEnergyRequest, BulkRequest, ProjectionRequest, HistogramRequest> what;
@@ -64,6 +85,9 @@ struct DiagnosticRequest {
   std::int64_t last_step = -1;      ///< of the regular samples; negative for no limit
   std::vector<std::int64_t> steps;  ///< further samples
   int digits = 0;                   ///< significant digits; 0 for numbers that round-trip
+  /// If it has a `make`, the request is for a registry entry, and `what` is not used.
+  DiagnosticRecipe recipe;
+  std::string entry_keys;  ///< the item's `type` and that entry's own keys, as JSON
 
   bool due(std::int64_t step) const {
     for (const std::int64_t listed : steps) {
@@ -104,6 +128,11 @@ inline double row_length(const HistogramRequest& request, const Problem& /*probl
   auto values = static_cast<double>(request.species.size());
   for (const HistogramAxis& axis : request.axes) values *= axis.bins;
   return values;
+}
+
+inline double row_length(const DiagnosticRequest& request, const Problem& problem) {
+  if (request.recipe.make) return request.recipe.values;
+  return std::visit([&](const auto& what) { return row_length(what, problem); }, request.what);
 }
 
 }  // namespace semipic

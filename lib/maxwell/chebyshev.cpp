@@ -51,18 +51,20 @@ int cheapest_steps(const Problem& problem, double plasma, double rate) {
 
 }  // namespace
 
-Chebyshev::Chebyshev(const Context& context, Sweeper& sweeper, Planes plasma)
+Chebyshev::Chebyshev(const Context& context, Sweeper& sweeper, Planes plasma, int degree)
     : context_(context),
       sweeper_(sweeper),
       cheap_{vec_cast<float>(coefficients_of(context.problem()).curl),
              static_cast<float>(curl_curl_norm(context.problem())), shortest_wave_response(context.problem()),
-             plasma} {}
+             plasma},
+      degree_(degree) {}
 
 void Chebyshev::tune(double mean_plasma) {
   const Problem& problem = context_.problem();
   const double weakest = mean_plasma * std::pow(cheap_.shortest_wave, varying_axes(problem.grid));
   lowest_ = (1 + weakest) / cheap_.bound(mean_plasma);
-  steps_ = cheapest_steps(problem, mean_plasma, std::acosh((1 + lowest_) / std::max(1 - lowest_, 1e-9)));
+  const double rate = std::acosh((1 + lowest_) / std::max(1 - lowest_, 1e-9));
+  steps_ = degree_ > 0 ? degree_ : cheapest_steps(problem, mean_plasma, rate);
 }
 
 void Chebyshev::apply(Vector r, Vector z, const int* skip) {

@@ -4,6 +4,7 @@
 
 #include "lib/exec/kernels.hpp"
 #include "lib/maxwell/mesh.hpp"
+#include "lib/maxwell/solver.hpp"
 #include "lib/maxwell/sweeper.hpp"
 
 namespace semipic {
@@ -39,19 +40,20 @@ struct ChebyshevKernels : KernelTable {
                     const ChebyshevStep& step) const = 0;
 };
 
-class Chebyshev {
+class Chebyshev : public Preconditioner {
  public:
-  /// `plasma` is FieldOperator::plasma.
-  Chebyshev(const Context& context, Sweeper& sweeper, Planes plasma);
+  /// `plasma` is FieldOperator::plasma. A `degree` of 0 is chosen anew for each solve.
+  Chebyshev(const Context& context, Sweeper& sweeper, Planes plasma, int degree = 0);
 
-  /// Chooses the interval and the degree, from the mean of the plasma term over all ranks.
-  void tune(double mean_plasma);
-  void apply(Vector r, Vector z, const int* skip);
+  /// Chooses the interval and the degree.
+  void tune(double mean_plasma) override;
+  void apply(Vector r, Vector z, const int* skip) override;
 
  private:
   const Context& context_;
   Sweeper& sweeper_;
   CheapOperator cheap_;
+  int degree_;
   double lowest_ = 1;  ///< of the scaled spectrum, which ends at 1
   int steps_ = 1;
 };

@@ -127,6 +127,8 @@ FieldTotals Maxwell::totals(const Fields& fields, const Moments& moments) {
           std::sqrt(sums[FieldSums::gauss_squared] / static_cast<double>(product(problem.grid.cells)))};
 }
 
+FieldOperator& Maxwell::field_operator() { return parts_->a; }
+
 Field Maxwell::apply(const Moments& moments, const Field& x) {
   FieldOperator& a = parts_->a;
   const RealArray input(context_.exec(), a.scalar(), a.size());
@@ -144,23 +146,35 @@ std::vector<Array<std::byte>*> Maxwell::carried_arrays() {
   return {&parts_->guess.bytes(), &parts_->kept_charge.bytes(), &parts_->stepped};
 }
 
-std::uint64_t field_solve_bytes(const Problem& problem, const Layout& layout, Precision precision,
-                                const SolverChoice& choice) {
+std::uint64_t maxwell_bytes(const Problem& problem, const Layout& layout, Precision precision) {
   const Mesh mesh = mesh_of(layout, problem.shape);
   const PrecisionRow row = row_of(precision);
-  const bool preconditioned = choice.preconditioner != "none";
-  const std::uint64_t restart = std::min(choice.restart, choice.max_iterations);
-  const std::uint64_t unknowns = 3 * mesh.owned();
-
   const std::uint64_t mass = packed_mass_of(mesh, row.mass).size() * size_of(row.mass);
   const std::uint64_t plasma = 4 * mesh.owned() * sizeof(float);
-  const std::uint64_t vectors = 4 * unknowns * sizeof(double);  // right-hand side, solution, guess, residual
+  const std::uint64_t vectors =
+      4 * 3 * mesh.owned() * sizeof(double);  // right-hand side, solution, guess, residual
   const std::uint64_t charges = 3 * mesh.stored() * sizeof(double);
   const std::uint64_t scratch =
-      9 * mesh.stored() * (sizeof(double) + (preconditioned || row.field == Scalar::f32 ? sizeof(float) : 0));
-  const std::uint64_t basis = ((preconditioned ? 2 : 1) * restart + 1) * unknowns * size_of(row.field);
+      9 * mesh.stored() * (sizeof(double) + (row.field == Scalar::f32 ? sizeof(float) : 0));
+  return mass + plasma + vectors + charges + scratch;
+}
+
+std::uint64_t krylov_bytes(const Layout& layout, Precision precision, const SolverChoice& choice) {
+  const std::uint64_t restart = std::min(choice.restart, choice.max_iterations);
+  const std::uint64_t vectors = (choice.preconditioner != "none" ? 2 : 1) * restart + 1;
   const std::uint64_t small_problem = 2 * restart * restart * sizeof(double);
-  return mass + plasma + vectors + charges + scratch + basis + small_problem;
+  return vectors * 3 * product(layout.nodes) * size_of(row_of(precision).field) + small_problem;
+}
+
+// It iterates in the Sweeper's FP32 scratch, which FP32 fields have anyway.
+std::uint64_t chebyshev_bytes(const Layout& layout, Precision precision) {
+  return row_of(precision).field == Scalar::f32 ? 0 : 9 * layout.size() * sizeof(float);
+}
+
+std::uint64_t field_solve_bytes(const Problem& problem, const Layout& layout, Precision precision,
+                                const SolverChoice& choice) {
+  return maxwell_bytes(problem, layout, precision) + krylov_bytes(layout, precision, choice) +
+         (choice.preconditioner != "none" ? chebyshev_bytes(layout, precision) : 0);
 }
 
 }  // namespace semipic

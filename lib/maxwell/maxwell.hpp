@@ -13,6 +13,8 @@
 
 namespace semipic {
 
+class FieldOperator;
+
 struct FieldTotals {
   double energy_electric = 0;
   double energy_magnetic = 0;
@@ -38,6 +40,7 @@ class Maxwell {
   /// Over all ranks. The charge is the mean of the kept one and that of `moments`; at the start, the latter.
   FieldTotals totals(const Fields& fields, const Moments& moments);
 
+  FieldOperator& field_operator();
   /// A x for a nodal field `x` in FP64, with the operator that the solver iterates on. For `verify`.
   Field apply(const Moments& moments, const Field& x);
   /// What carries over between steps besides `State`, for a bit-exact restart.
@@ -51,8 +54,15 @@ class Maxwell {
   std::unique_ptr<Parts> parts_;
 };
 
-/// On one rank, besides Fields and Moments: Maxwell's arrays, and the basis of a restarted Krylov method.
-/// `choice` is resolved.
+// Memory on one rank, for `semipic check`. `choice` is resolved.
+
+/// Maxwell's own arrays, besides Fields and Moments.
+std::uint64_t maxwell_bytes(const Problem& problem, const Layout& layout, Precision precision);
+/// The basis of a restarted, flexible Krylov method.
+std::uint64_t krylov_bytes(const Layout& layout, Precision precision, const SolverChoice& choice);
+/// What Chebyshev adds to Maxwell's arrays.
+std::uint64_t chebyshev_bytes(const Layout& layout, Precision precision);
+/// The three together: the estimate for a solver whose entry gives none.
 std::uint64_t field_solve_bytes(const Problem& problem, const Layout& layout, Precision precision,
                                 const SolverChoice& choice);
 

@@ -22,7 +22,7 @@ FieldOperator::FieldOperator(const Context& context, Sweeper& sweeper)
       mass_(packed_mass_of(sweeper.mesh(), row_of(context.precision()).mass)),
       mass_values_(context.exec(), mass_.scalar, mass_.size()),
       plasma_(context.exec(), Scalar::f32, 4 * sweeper.mesh().owned()),
-      chebyshev_(context, sweeper, planes_of(vector_of(plasma_))) {
+      chebyshev_(context, sweeper, plasma_planes()) {
   mass_.data = mass_values_.bytes().data();
 }
 
@@ -31,7 +31,7 @@ void FieldOperator::set_mass(const Field& mass) {
   const Problem& problem = context_.problem();
   const double scale = coefficients_of(problem).plasma / own_share(sweeper_.mesh(), problem.shape);
   kernels<OperatorKernels>(exec).pack(exec, mass, problem.shape, mass_);
-  kernels<OperatorKernels>(exec).lump(exec, sweeper_.mesh(), mass_, scale, planes_of(vector_of(plasma_)));
+  kernels<OperatorKernels>(exec).lump(exec, sweeper_.mesh(), mass_, scale, plasma_planes());
 }
 
 void FieldOperator::apply(Vector x, Vector y, const int* skip) {

@@ -75,7 +75,7 @@ SolveReport Refinement::solve(Solver& solver, Vector rhs, Vector x) {
     combine(context_, 1, rhs, 0, vector_of(residual_));
     norms.residual = norms.rhs;
   }
-  a_.preconditioner().tune(norms.mean_plasma);
+  a_.active_preconditioner().tune(norms.mean_plasma);
   return refine(solver, rhs, x, norms, scale);
 }
 

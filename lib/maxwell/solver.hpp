@@ -30,10 +30,23 @@ class LinearOperator {
   virtual Scalar scalar() const = 0;
   /// y = A x, for two distinct vectors of one type.
   virtual void apply(Vector x, Vector y, const int* skip = nullptr) = 0;
-  /// z ~ A^-1 r, by the Chebyshev preconditioner. It is linear only to FP32 rounding.
+  /// z ~ A^-1 r, by the run's preconditioner, or by Chebyshev's if it has none. It may be linear only to FP32
+  /// rounding.
   virtual void precondition(Vector r, Vector z, const int* skip = nullptr) = 0;
   /// An assembled approximation, with the same pattern at every step. Without smoothing it is A itself.
   virtual SparseRows assemble() = 0;
+};
+
+/// An approximate inverse of the operator. Calls are collective, as the operator's are.
+class Preconditioner {
+ public:
+  virtual ~Preconditioner() = default;
+
+  /// Once in each solve, when the operator has the step's mass matrix. `mean_plasma` is the mean over the
+  /// whole box of the diagonal of 4 pi h M for long waves.
+  virtual void tune(double mean_plasma) = 0;
+  /// z ~ A^-1 r, for two distinct vectors of one type. A GPU may leave out the work while `*skip` is set.
+  virtual void apply(Vector r, Vector z, const int* skip) = 0;
 };
 
 /// Asks for d with |residual - A d| <= reduction |residual|.

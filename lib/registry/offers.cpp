@@ -67,7 +67,8 @@ std::vector<OfferAxis> list_offers(const Registry& registry, const Machine& mach
           axis_of("deposit", registry.deposits, machine),
           precisions,
           shapes,
-          axis_of("solver", registry.solvers, machine)};
+          axis_of("solver", registry.solvers, machine),
+          axis_of("preconditioner", registry.preconditioners, machine)};
 }
 
 }  // namespace semipic

@@ -35,7 +35,8 @@ struct OfferAxis {
   std::vector<Offer> offers;
 };
 
-/// The backends, sorts, deposits, precisions, shapes and solvers, and whether each can run here.
+/// The backends, sorts, deposits, precisions, shapes, solvers and preconditioners, and whether each can run
+/// here.
 std::vector<OfferAxis> list_offers(const Registry& registry, const Machine& machine);
 
 }  // namespace semipic

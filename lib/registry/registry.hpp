@@ -1,4 +1,4 @@
-// The strategies that a program offers, and what each needs. `lib` never names one.
+// The strategies that a program offers, and what each needs.
 #pragma once
 
 #include <functional>
@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "lib/diagnostics/request.hpp"
+#include "lib/maxwell/operator.hpp"
 #include "lib/maxwell/solver.hpp"
 #include "lib/particles/interfaces.hpp"
 
@@ -24,8 +26,9 @@ struct Variant {
 
 /// What `auto` knows of the run.
 struct Workload {
-  double particles_per_cell = 0;  ///< all species, over the cells that hold any
-  int species = 1;                ///< `resolve` takes it from the problem
+  double particles_per_cell = 0;     ///< all species, over the cells that hold any
+  int species = 1;                   ///< `resolve` takes it from the problem
+  const Problem* problem = nullptr;  ///< `resolve` sets it
 
   double particles_per_bin() const { return species > 0 ? particles_per_cell / species : 0; }
 };
@@ -57,18 +60,47 @@ struct DepositEntry : Entry {
   std::function<std::unique_ptr<Deposit>(const Context&)> make;
 };
 
+/// A number under a case's `solver.options`, which belongs to the entry that declares it.
+struct SolverOption {
+  std::string name;
+  double fallback = 0;
+  double least = 0, most = 0;
+  bool whole = false;
+
+  double value_in(const SolverChoice& choice) const {
+    return choice.options.contains(name) ? choice.options.at(name) : fallback;
+  }
+};
+
+/// The device memory that an entry takes on a rank with this layout, for `semipic check`.
+using SolveBytes = std::function<std::uint64_t(const Layout&, const Variant&, const SolverChoice&)>;
+
 struct SolverEntry : Entry {
-  /// The values of `solver.preconditioner` that `verify` tries.
+  /// The values of `solver.preconditioner` that it handles by itself, which `verify` tries.
   std::vector<std::string> preconditioners{"auto"};
   /// Fills in the `auto` values of the options and checks the rest, allocating nothing. Throws BadInput.
   std::function<SolverChoice(SolverChoice, const Problem&, const Variant&)> resolve;
   std::function<std::unique_ptr<Solver>(const Context&, const SolverChoice&)> make;
+  /// It calls LinearOperator::precondition unless `solver.preconditioner` is "none", and so takes any of the
+  /// registry's. Its `resolve` is then shown "none" in place of their names.
+  bool takes_preconditioners = false;
+  std::vector<SolverOption> options;
+  SolveBytes bytes;  ///< unset: as much as GMRES with Chebyshev
+};
+
+struct PreconditionerEntry : Entry {
+  /// Unset for "none". The operator outlives the result.
+  std::function<std::unique_ptr<Preconditioner>(const Context&, FieldOperator&, const SolverChoice&)> make;
+  std::vector<SolverOption> options;
+  SolveBytes bytes;
 };
 
 struct Registry {
   std::vector<SortEntry> sorts;
   std::vector<DepositEntry> deposits;
   std::vector<SolverEntry> solvers;
+  std::vector<PreconditionerEntry> preconditioners;
+  std::vector<DiagnosticEntry> diagnostics;  ///< besides the types that every case file knows
 };
 
 }  // namespace semipic

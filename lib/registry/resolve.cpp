@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <tuple>
 
@@ -24,8 +25,9 @@ const auto& named(const Rows& rows, std::string_view axis, const std::string& na
   if (found != rows.end()) return *found;
   std::vector<std::string_view> names;
   for (const auto& row : rows) names.push_back(row.name);
-  throw BadInput(
-      fmt::format("strategy.{}: there is no \"{}\"; choose from {}", axis, name, fmt::join(names, ", ")));
+  throw BadInput(fmt::format("{}.{}: there is no \"{}\"; choose from {}",
+                             axis == "preconditioner" ? "solver" : "strategy", axis, name,
+                             fmt::join(names, ", ")));
 }
 
 /// Adds what speaks against an entry to `reasons`, and says whether nothing does.
@@ -106,13 +108,22 @@ class Resolver {
       reasons.push_back(mismatch(*sort, *deposit, registry_));
       return {};
     }
-    const SolverEntry* solver = *std::max_element(
-        solvers.begin(), solvers.end(),
-        [&](const auto* a, const auto* b) { return rating(*a, variant) < rating(*b, variant); });
-    return Plan{choice, variant, *sort, *deposit, *solver};
+    Plan plan{choice, variant, *sort, *deposit, best(solvers, variant)};
+    if (plan.solver.takes_preconditioners && !registry_.preconditioners.empty()) {
+      const auto preconditioners = candidates(registry_.preconditioners, "preconditioner",
+                                              choice.solver.preconditioner, variant, machine_, reasons);
+      if (!reasons.empty()) return {};
+      if (!preconditioners.empty()) plan.preconditioner = best(preconditioners, variant);
+    }
+    return plan;
   }
 
  private:
+  template <class E>
+  const E& best(const std::vector<const E*>& entries, const Variant& variant) const {
+    return **std::ranges::max_element(entries, {}, [&](const E* entry) { return rating(*entry, variant); });
+  }
+
   int rating(const Entry& entry, const Variant& variant) const {
     return entry.rating ? entry.rating(variant, workload_) : 0;
   }
@@ -153,11 +164,34 @@ void check_names(const StrategyChoice& names, const Registry& registry) {
   if (names.solver != automatic) named(registry.solvers, "solver", names.solver);
 }
 
-SolverChoice solver_options(const SolverEntry& solver, SolverChoice options, const Problem& problem,
-                            const Variant& variant) {
-  if (solver.resolve) options = solver.resolve(options, problem, variant);
+void check_own_options(const Plan& plan, const SolverChoice& choice) {
+  std::vector<SolverOption> declared = plan.solver.options;
+  declared.insert(declared.end(), plan.preconditioner.options.begin(), plan.preconditioner.options.end());
+  std::vector<std::string_view> names;
+  for (const SolverOption& option : declared) names.push_back(option.name);
+  for (const auto& [name, value] : choice.options) {
+    const auto option = std::ranges::find(declared, name, &SolverOption::name);
+    if (option == declared.end()) {
+      throw BadInput(
+          fmt::format("solver.options.{}: solver={} with preconditioner={} has no such option (valid: {})",
+                      name, plan.solver.name, choice.preconditioner,
+                      names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "))));
+    }
+    if (value < option->least || value > option->most || (option->whole && value != std::round(value))) {
+      throw BadInput(fmt::format("solver.options.{}: must be a {}number from {} to {}, but is {}", name,
+                                 option->whole ? "whole " : "", option->least, option->most, value));
+    }
+  }
+}
+
+SolverChoice solver_options(const Plan& plan, SolverChoice options, const Problem& problem) {
+  const std::string& registered = plan.preconditioner.name;
+  if (!registered.empty()) options.preconditioner = "none";
+  if (plan.solver.resolve) options = plan.solver.resolve(options, problem, plan.variant);
+  if (!registered.empty()) options.preconditioner = registered;
   if (options.preconditioner == automatic) options.preconditioner = "none";
-  if (!options.tolerance) options.tolerance = attainable_tolerance(problem, variant.precision);
+  if (!options.tolerance) options.tolerance = attainable_tolerance(problem, plan.variant.precision);
+  check_own_options(plan, options);
   return options;
 }
 
@@ -167,8 +201,8 @@ Plan resolve(const Choice& choice, const Problem& problem, const Workload& workl
              const Machine& machine, Quantities quantities) {
   const Precision precision = named(precision_rows, "precision", choice.strategy.precision).precision;
   check_names(choice.strategy, registry);
-  const Resolver resolver({workload.particles_per_cell, static_cast<int>(problem.species.size())}, registry,
-                          machine);
+  const Resolver resolver({workload.particles_per_cell, static_cast<int>(problem.species.size()), &problem},
+                          registry, machine);
   Reasons first_reasons;
   for (const Backend backend : backends_to_try(choice.strategy.backend, machine)) {
     Reasons reasons;
@@ -180,7 +214,7 @@ Plan resolve(const Choice& choice, const Problem& problem, const Workload& workl
       plan->variant.backend = backend;
       plan->choice.strategy = {std::string(name_of(backend)), plan->sort.name, plan->deposit.name,
                                wanted.strategy.precision, plan->solver.name};
-      plan->choice.solver = solver_options(plan->solver, wanted.solver, problem, plan->variant);
+      plan->choice.solver = solver_options(*plan, wanted.solver, problem);
     }
     if (const std::string reason = backend_unavailable(backend, machine); !reason.empty()) {
       reasons.insert(reasons.begin(),

@@ -14,7 +14,8 @@ struct Plan {
   SortEntry sort;
   DepositEntry deposit;
   SolverEntry solver;
-  std::vector<StageEntry> stages;  ///< a program's own, in order; `resolve` adds none
+  PreconditionerEntry preconditioner;  ///< empty if the solver takes none of the registry's
+  std::vector<StageEntry> stages;      ///< a program's own, in order; `resolve` adds none
 };
 
 /// Whether energy can enter or leave the box, so that the run keeps a Ledger.

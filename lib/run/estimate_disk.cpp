@@ -74,9 +74,7 @@ double tables_bytes(const Prepared& run) {
     const std::int64_t last = request.last_step < 0 ? setup.steps : std::min(request.last_step, setup.steps);
     const double rows = times_due(last, request.every) + static_cast<double>(request.steps.size());
     const double number = request.digits > 0 ? request.digits + sign_and_exponent : bytes_per_number;
-    const double values =
-        std::visit([&](const auto& what) { return row_length(what, setup.problem); }, request.what);
-    bytes += (rows * number + bytes_per_number) * (1 + values);
+    bytes += (rows * number + bytes_per_number) * (1 + row_length(request, setup.problem));
   }
   return bytes;
 }

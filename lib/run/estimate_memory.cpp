@@ -122,11 +122,21 @@ double reference_bytes(const Prepared& run, const Share& share) {
          share.particles() * sizeof(ParticleRecord);
 }
 
+double solve_bytes(const Problem& problem, const Plan& plan, const Layout& layout) {
+  const auto own = [&](const SolveBytes& bytes) {
+    return bytes ? bytes(layout, plan.variant, plan.choice.solver) : 0;
+  };
+  const std::uint64_t solver =
+      plan.solver.bytes ? maxwell_bytes(problem, layout, plan.variant.precision) + own(plan.solver.bytes)
+                        : field_solve_bytes(problem, layout, plan.variant.precision, plan.choice.solver);
+  return static_cast<double>(solver + own(plan.preconditioner.bytes));
+}
+
 double rank_bytes(const Prepared& run, const Share& share) {
   const Plan& plan = run.plan;
-  const auto solve = static_cast<double>(
-      field_solve_bytes(run.setup.problem, share.layout, plan.variant.precision, plan.choice.solver));
-  const double held = mesh_bytes(plan.variant, share) + solve + store_bytes(run, share);
+  double held = mesh_bytes(plan.variant, share) + solve_bytes(run.setup.problem, plan, share.layout) +
+                store_bytes(run, share);
+  for (const DiagnosticRequest& request : run.setup.diagnostics) held += request.recipe.bytes;
   const double stepping = halo_bytes(plan.variant, share) + moving_bytes(run, share) +
                           share.particles() * plan.sort.extra_bytes_per_particle +
                           output_bytes(run.setup, share);

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "lib/case/spelling.hpp"
+#include "lib/core/error.hpp"
 #include "lib/diagnostics/species_moments.hpp"
 #include "lib/run/build_info.hpp"
 #include "lib/run/meters.hpp"
@@ -38,9 +40,8 @@ DiagnosticTables::DiagnosticTables(const Path& run_folder, const std::vector<Dia
                                    Engine& engine, std::optional<std::int64_t> resumed_step)
     : engine_(engine) {
   const Context& context = engine.context();
-  const auto make = [&](const auto& what) { return make_diagnostic(context, what); };
   for (const DiagnosticRequest& request : requests)
-    tables_.push_back({request, std::visit(make, request.what)});
+    tables_.push_back({request, make_diagnostic(context, request)});
   if (tables_.empty()) return;
 
   on_rank_zero(context.communicator(), [&] {
@@ -48,6 +49,10 @@ DiagnosticTables::DiagnosticTables(const Path& run_folder, const std::vector<Dia
     create_folder(folder);
     for (Table& table : tables_) {
       std::vector<std::string> columns = table.diagnostic->columns();
+      table.columns = columns.size();
+      for (std::string& column : columns) {
+        if (column.find_first_of(",\"\r\n") != std::string::npos) column = csv_quoted(column);
+      }
       columns.insert(columns.begin(), "time");
       table.file = std::make_unique<CsvWriter>(folder / (table.request.name + ".csv"), columns, resumed_step);
     }
@@ -59,6 +64,10 @@ void DiagnosticTables::write_due(std::int64_t step) {
     if (!table.request.due(step)) continue;
     std::vector<double> row = table.diagnostic->measure(engine_.state());
     if (!table.file) continue;
+    if (row.size() != table.columns) {
+      throw Failure(fmt::format("the diagnostic {} has {} columns, but measured {} values",
+                                table.request.name, table.columns, row.size()));
+    }
     row.insert(row.begin(), static_cast<double>(step) * engine_.context().problem().dt);
     table.file->add(step, row, table.request.digits);
     table.file->flush();

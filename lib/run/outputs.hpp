@@ -31,6 +31,7 @@ class DiagnosticTables {
     DiagnosticRequest request;
     std::unique_ptr<Diagnostic> diagnostic;
     std::unique_ptr<CsvWriter> file;  ///< on rank 0
+    std::size_t columns = 0;
   };
 
   Engine& engine_;

@@ -36,6 +36,10 @@ Simulation::Simulation(const Problem& problem, const Plan& plan, const Communica
       solver_(plan.solver.make(context_, plan.choice.solver)),
       kinetic_sums_(context_.exec(), kinetic_passes(problem) * sums_per_pass, Space::pinned),
       keeps_ledger_(keeps_ledger(problem, plan)) {
+  if (plan.preconditioner.make) {
+    FieldOperator& a = maxwell_.field_operator();
+    a.precondition_with(plan.preconditioner.make(context_, a, plan.choice.solver));
+  }
   for (const StageEntry& entry : plan.stages) stages_.push_back(entry.make(context_));
 }
 

@@ -2,11 +2,11 @@
 // refinement on the FP64 residual (TPIC 5.5).
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "lib/core/error.hpp"
-#include "lib/maxwell/coefficients.hpp"
+#include "lib/maxwell/maxwell.hpp"
 #include "lib/maxwell/refinement.hpp"
+#include "strategies/preconditioner/preconditioners.hpp"
 #include "strategies/solver/krylov.hpp"
 #include "strategies/solver/solvers.hpp"
 
@@ -21,7 +21,7 @@ class Gmres final : public Solver {
   Gmres(const Context& context, const SolverChoice& choice)
       : context_(context),
         restart_(std::min(choice.restart, choice.max_iterations)),
-        preconditioned_(choice.preconditioner == "chebyshev"),
+        preconditioned_(choice.preconditioner != "none"),
         status_(context.exec(), 1),
         small_problem_(context.exec(), LeastSquares::size(restart_)) {
     const Scalar scalar = row_of(context.precision()).field;
@@ -79,20 +79,13 @@ class Gmres final : public Solver {
   std::array<int, 16> columns_last_time_{};  ///< by round; it changes when the host looks, never the result
 };
 
-/// It gains where light waves need iterations; of the plasma it sees little once that is smoothed.
-bool preconditioner_pays(const Problem& problem, Backend backend) {
-  const int row = problem.grid.nodes().x;
-  if (!is_gpu(backend) && row >= 4 && row < 8) return false;      // fills a register in FP64, but not in FP32
-  const double courant = std::sqrt(curl_curl_norm(problem)) / 2;  // c theta dt / dx
-  return courant >= (problem.smoothing.passes > 0 ? 0.25 : 0.04);
-}
-
+/// A registry without preconditioners leaves the choice to this, between none and the operator's own.
 SolverChoice resolve_gmres(SolverChoice choice, const Problem& problem, const Variant& variant) {
   if (!choice.petsc_options.empty()) {
     throw BadInput("solver.petsc_options does not apply to strategy.solver=gmres; use strategy.solver=petsc");
   }
   if (choice.preconditioner == "auto")
-    choice.preconditioner = preconditioner_pays(problem, variant.backend) ? "chebyshev" : "none";
+    choice.preconditioner = chebyshev_pays(problem, variant.backend) ? "chebyshev" : "none";
   if (choice.preconditioner != "none" && choice.preconditioner != "chebyshev") {
     throw BadInput("solver.preconditioner: '" + choice.preconditioner +
                    "' is not one of auto, none and chebyshev");
@@ -106,10 +99,14 @@ SolverChoice resolve_gmres(SolverChoice choice, const Problem& problem, const Va
 SolverEntry gmres_entry() {
   SolverEntry entry;
   entry.name = "gmres";
-  entry.summary = "matrix-free restarted GMRES on the device, with an optional Chebyshev preconditioner";
+  entry.summary = "matrix-free restarted GMRES on the device, under any of the preconditioners";
   entry.preconditioners = {"none", "chebyshev"};
   entry.rating = [](const Variant& /*variant*/, const Workload& /*workload*/) { return 1; };
   entry.resolve = resolve_gmres;
+  entry.takes_preconditioners = true;
+  entry.bytes = [](const Layout& layout, const Variant& variant, const SolverChoice& choice) {
+    return krylov_bytes(layout, variant.precision, choice);
+  };
   entry.make = [](const Context& context, const SolverChoice& choice) {
     return std::make_unique<Gmres>(context, choice);
   };

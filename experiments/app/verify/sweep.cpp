@@ -28,12 +28,20 @@ void expand(std::vector<Choice>& choices, std::string StrategyChoice::*axis, con
   choices = std::move(expanded);
 }
 
+Names preconditioners_of(const SolverEntry& solver, const Registry& registry) {
+  if (!solver.takes_preconditioners || registry.preconditioners.empty()) return solver.preconditioners;
+  Names names;
+  for (const PreconditionerEntry& entry : registry.preconditioners) names.push_back(entry.name);
+  return names;
+}
+
 std::vector<Choice> with_preconditioners(const std::vector<Choice>& choices, const Registry& registry) {
   std::vector<Choice> expanded;
   for (Choice choice : choices) {
     const auto solver = std::ranges::find(registry.solvers, choice.strategy.solver, &SolverEntry::name);
     const bool open = solver != registry.solvers.end() && choice.solver.preconditioner == "auto";
-    for (const std::string& name : open ? solver->preconditioners : Names{choice.solver.preconditioner}) {
+    for (const std::string& name :
+         open ? preconditioners_of(*solver, registry) : Names{choice.solver.preconditioner}) {
       choice.solver.preconditioner = name;
       expanded.push_back(choice);
     }
@@ -119,7 +127,7 @@ class Candidates {
   bool try_to_add(std::size_t index, const Scenario& scenario, const Choice& choice, Quantities quantities) {
     const StrategyChoice& names = choice.strategy;
     const Names subjects{"backend=" + names.backend, "sort=" + names.sort, "deposit=" + names.deposit,
-                         "solver=" + names.solver};
+                         "solver=" + names.solver, "preconditioner=" + choice.solver.preconditioner};
     try {
       const Plan plan =
           resolve(choice, scenario.problem, workload_of(scenario), registry_, machine_, quantities);
