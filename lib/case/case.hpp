@@ -11,6 +11,7 @@
 #include "lib/case/formula.hpp"
 #include "lib/case/json_file.hpp"
 #include "lib/core/choice.hpp"
+#include "lib/core/offer.hpp"
 #include "lib/core/problem.hpp"
 #include "lib/diagnostics/request.hpp"
 
@@ -97,11 +98,17 @@ struct Case {
 };
 
 /// Throws BadInput with the key's path. Paths in the case are relative to `folder`. The profiles' values are
-/// checked later, by `survey_case`.
-Case parse_case(const Json& document, const std::filesystem::path& folder = {});
+/// checked later, by `survey_case`. `diagnostics` are a registry's.
+Case parse_case(const Json& document, const std::filesystem::path& folder = {},
+                const std::vector<DiagnosticEntry>& diagnostics = {});
 /// Reads the file, applies each `PATH=VALUE`, and parses the result.
-Case read_case(const std::filesystem::path& file, const std::vector<std::string>& overrides = {});
+Case read_case(const std::filesystem::path& file, const std::vector<std::string>& overrides = {},
+               const std::vector<DiagnosticEntry>& diagnostics = {});
 /// With every default filled in and every uniform formula evaluated. It parses to the same case.
 Json resolved_json(const Case& setup);
+/// The JSON Schema of a case file.
+Json case_schema(const std::vector<DiagnosticEntry>& diagnostics = {});
+/// The types of diagnostic that a case may name: the file format's own, and then `diagnostics`.
+std::vector<Offer> list_diagnostics(const std::vector<DiagnosticEntry>& diagnostics = {});
 
 }  // namespace semipic

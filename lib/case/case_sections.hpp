@@ -1,4 +1,4 @@
-// The larger sections of a case file, each parsed in a file of its own, and the words that the file uses.
+// The words that a case file uses, and readers for its parts. keys.hpp says how they are described.
 #pragma once
 
 #include <array>

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "lib/case/physics_changes.hpp"
 #include "lib/core/error.hpp"
 #include "lib/run/build_info.hpp"
-#include "lib/run/physics_changes.hpp"
 
 namespace semipic {
 namespace {

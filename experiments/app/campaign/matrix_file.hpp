@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "lib/case/json_file.hpp"
+#include "lib/diagnostics/request.hpp"
 
 namespace semipic::matrix {
 
@@ -41,6 +42,7 @@ struct Matrix {
   Settings baseline = Json::object();
   std::optional<bool> reference;  ///< whether to compare with the reference backend; empty is `auto`
   bool isolate = true;            ///< false lets runs share a process
+  std::vector<DiagnosticEntry> diagnostics;  ///< the registry's, which its cases may name
 };
 
 /// Paths in the document are relative to the folder of `file`. Each override is `PATH=VALUE`, for a key of

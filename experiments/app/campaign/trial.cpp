@@ -28,7 +28,7 @@ Case case_of(const Matrix& matrix, const Settings& settings) {
   }
   Json document = matrix.base_case;
   change_case(document, changes);
-  return parse_case(document, matrix.case_folder);
+  return parse_case(document, matrix.case_folder, matrix.diagnostics);
 }
 
 Launch launch_of(const Settings& settings, const Case& setup, const Launcher& launcher) {

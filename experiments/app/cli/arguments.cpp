@@ -57,7 +57,10 @@ void declare(CLI::App& app, CheckOptions& options) {
   app.add_option("--ranks", options.ranks, "The number of MPI ranks")->type_name("N");
 }
 
-void declare(CLI::App& app, ListOptions& options) { app.add_flag("--json", options.json, "Print JSON"); }
+void declare(CLI::App& app, ListOptions& options) {
+  CLI::Option* json = app.add_flag("--json", options.json, "Print JSON");
+  app.add_flag("--schema", options.schema, "Print the JSON Schema of a case file instead")->excludes(json);
+}
 
 void declare(CLI::App& app, VerifyOptions& options) {
   app.add_option("CASE", options.case_file, "A case file, in place of the built-in states");

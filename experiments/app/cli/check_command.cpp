@@ -94,7 +94,7 @@ std::optional<std::string> disk_shortfall(const DiskEstimate& disk) {
 }  // namespace
 
 int check_command(const CheckOptions& options, const Registry& registry, const Communicator& world) {
-  Case setup = read_case(options.case_file, options.settings);
+  Case setup = read_case(options.case_file, options.settings, registry.diagnostics);
   const int ranks = options.ranks.value_or(world.size());
   if (ranks < 1) throw BadInput("--ranks must be at least 1");
   const Machine machine = probe_machine();

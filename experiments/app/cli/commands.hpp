@@ -34,6 +34,7 @@ int check_command(const CheckOptions& options, const Registry& registry, const C
 
 struct ListOptions {
   bool json = false;
+  bool schema = false;
 };
 int list_command(const ListOptions& options, const Registry& registry);
 

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "experiments/app/cli/commands.hpp"
+#include "lib/case/case.hpp"
 #include "lib/comm/transport_choice.hpp"
 #include "lib/registry/offers.hpp"
 
@@ -15,6 +16,7 @@ std::vector<OfferAxis> all_offers(const Registry& registry) {
   const Machine machine = probe_machine();
   std::vector<OfferAxis> axes = list_offers(registry, machine);
   axes.push_back({"transport", list_transports(machine)});
+  axes.push_back({"diagnostic", list_diagnostics(registry.diagnostics)});
   return axes;
 }
 
@@ -46,6 +48,10 @@ void print_table(const std::vector<OfferAxis>& axes) {
 }  // namespace
 
 int list_command(const ListOptions& options, const Registry& registry) {
+  if (options.schema) {
+    fmt::print("{}\n", case_schema(registry.diagnostics).dump(1));
+    return 0;
+  }
   const std::vector<OfferAxis> axes = all_offers(registry);
   options.json ? print_json(axes) : print_table(axes);
   return 0;

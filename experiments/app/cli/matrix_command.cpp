@@ -32,8 +32,9 @@ Machine probe_with_signals_held() {
 
 int matrix_command(const MatrixOptions& options, const Registry& registry) {
   if (options.out.empty() && !options.dry_run) throw BadInput("--out is required, except with --dry-run");
-  const matrix::Matrix matrix =
+  matrix::Matrix matrix =
       parse_matrix(read_json_file(options.matrix_file), options.matrix_file, options.settings);
+  matrix.diagnostics = registry.diagnostics;
   const Machine machine = probe_with_signals_held();
   const Venue venue{registry, machine, Launcher(options.launcher, machine.threads)};
   std::vector<Trial> trials = plan_trials(matrix, venue);

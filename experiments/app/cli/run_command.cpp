@@ -25,8 +25,8 @@ RunRequest request_of(const RunOptions& options) {
   return {options.out, use, options.resume_step, options.measure};
 }
 
-Case case_of(const RunOptions& options) {
-  Case setup = read_case(options.case_file, options.settings);
+Case case_of(const RunOptions& options, const Registry& registry) {
+  Case setup = read_case(options.case_file, options.settings, registry.diagnostics);
   if (const std::optional<double> limit = options.time_limit_seconds) {
     if (!std::isfinite(*limit) || *limit <= 0)
       throw BadInput("--time-limit must be a positive number of seconds");
@@ -65,7 +65,7 @@ int run_command(const RunOptions& options, const Registry& registry, const Commu
   std::signal(SIGPIPE, SIG_IGN);
   const RunRequest request = request_of(options);
   const Quantities quantities = quantities_of(options.measure, options.quantities);
-  Case setup = case_of(options);
+  Case setup = case_of(options, registry);
   const Machine machine = probe_machine();
   const Prepared run = prepare(std::move(setup), registry, machine, world.size(), quantities,
                                request.use == FolderUse::resume);

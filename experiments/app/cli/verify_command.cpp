@@ -29,7 +29,7 @@ void prepare_folder(const VerifyOptions& options) {
 }  // namespace
 
 int verify_command(const VerifyOptions& options, const Registry& registry, const Communicator& world) {
-  verify::Task task = verify::read_task(options.case_file, options.settings);
+  verify::Task task = verify::read_task(options.case_file, options.settings, registry.diagnostics);
   task.request.quick = options.quick;
   task.request.ranks = world.size();
   const verify::Sweep sweep = verify::plan_sweep(task.request, task.scenarios, registry, probe_machine());

@@ -85,9 +85,10 @@ Task built_in_task(const std::vector<std::string>& settings) {
 
 }  // namespace
 
-Task read_task(const std::string& case_file, const std::vector<std::string>& settings) {
+Task read_task(const std::string& case_file, const std::vector<std::string>& settings,
+               const std::vector<DiagnosticEntry>& diagnostics) {
   if (case_file.empty()) return built_in_task(settings);
-  const Case setup = read_case(case_file, settings);
+  const Case setup = read_case(case_file, settings, diagnostics);
   return {{narrowed(setup.choice, settings)}, {scenario_of(setup)}};
 }
 

@@ -15,6 +15,7 @@ struct Task {
 
 /// An empty `case_file` means the built-in scenarios. Only `settings` narrow the sweep: a case's own
 /// `strategy` section does not. Throws BadInput, and Unsupported for a case too large for the reference.
-Task read_task(const std::string& case_file, const std::vector<std::string>& settings);
+Task read_task(const std::string& case_file, const std::vector<std::string>& settings,
+               const std::vector<DiagnosticEntry>& diagnostics = {});
 
 }  // namespace semipic::verify

@@ -1,0 +1,81 @@
+// The `strategy`, `solver` and `parallel` sections of a case file. `resolve` checks the names later.
+#include "lib/case/keys.hpp"
+
+namespace semipic {
+namespace {
+
+using namespace detail;
+
+Value<std::string> listed(const Names& examples) {
+  return word().stating({{"description", "See `semipic list`."}, {"examples", examples}});
+}
+
+Value<StrategyChoice> strategy() {
+  using S = StrategyChoice;
+  return section<S>({
+      key("backend", listed({"reference", "cpu", "cuda", "hip"}), "", &S::backend),
+      key("sort", listed({"none", "full", "partial", "incremental"}), "", &S::sort),
+      key("deposit", listed({"atomic", "sorted", "mma", "mma-tf32", "moment", "fused"}), "", &S::deposit),
+      key("precision", listed({"double", "single-position"}), "", &S::precision),
+      key("solver", listed({"gmres", "petsc"}), "", &S::solver),
+  });
+}
+
+Value<std::map<std::string, double>> numbers_by_name() {
+  using Numbers = std::map<std::string, double>;
+  const auto read = [](const Input& input, Numbers& numbers) {
+    for (const auto& [name, value] : input.members()) numbers[name] = value.number();
+  };
+  return {read,
+          [](const Numbers& numbers) { return Json(numbers); },
+          {{"type", "object"}, {"additionalProperties", number().schema}}};
+}
+
+Value<SolverChoice> solver() {
+  using S = SolverChoice;
+  constexpr int longest_restart = 10'000;
+  const auto below_one = [](const Input& input, double& value) {
+    if (value >= 1) input.expected("a relative residual below 1");
+  };
+  const Value<double> residual = positive().then(below_one).stating({{"exclusiveMaximum", 1}});
+  return section<S>({
+      key("tolerance", or_auto(residual), "On the true relative residual.", &S::tolerance),
+      key("restart", count(1, longest_restart), "", &S::restart),
+      key("max_iterations", count(1), "", &S::max_iterations),
+      key("preconditioner", listed({"none", "chebyshev"}), "", &S::preconditioner),
+      key("petsc_options", text(), "For solver petsc.", &S::petsc_options),
+      key("options", numbers_by_name(), "The solver's or the preconditioner's own.", &S::options),
+  });
+}
+
+Value<ParallelChoice> parallel() {
+  using P = ParallelChoice;
+  constexpr int most_ranks_on_axis = 1 << 20;
+  const auto transport =
+      word().stating({{"enum", {"auto", "mpi", "mpi-device", "nccl", "rccl"}}}).named("transport");
+  return section<P>({
+      key("ranks", or_auto(triple(count(1, most_ranks_on_axis))), "Along x, y and z.", &P::ranks),
+      key("transport", transport, "", &P::transport),
+      key("halo_transport", transport, "", &P::halo_transport),
+      key("particle_transport", transport, "", &P::particle_transport),
+      key("reduction_transport", transport, "", &P::reduction_transport),
+      key("overlap", boolean(), "Communicate while computing.", &P::overlap),
+      key("self_exchange", boolean(), "A rank alone on a periodic axis sends to itself.", &P::self_exchange),
+  });
+}
+
+}  // namespace
+
+Keys<Case> detail::choice_keys() {
+  return {key("strategy", strategy(), "", &Case::choice, &Choice::strategy),
+          key("solver", solver(), "", &Case::choice, &Choice::solver),
+          key("parallel", parallel(), "", &Case::choice, &Choice::parallel)};
+}
+
+Choice parse_choice(const InputObject& root) {
+  Case setup;
+  read_keys(choice_keys(), root, setup);
+  return setup.choice;
+}
+
+}  // namespace semipic
