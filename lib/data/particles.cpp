@@ -31,21 +31,6 @@ std::vector<double> betas_of(const Problem& problem) {
   return betas;
 }
 
-ParticleBox box_with_exits(const Problem& problem) {
-  ParticleBox box = particle_box(problem.grid, problem.shape);
-  for (std::size_t species = 0; species < problem.species.size(); ++species) {
-    const unsigned exits = problem.exits_of(problem.species[species]);
-    if (exits == 0) continue;
-    if (species >= ParticleBox::most_exiting_species) {
-      throw Unsupported("only the first 64 species can be absorbed; list " + problem.species[species].name +
-                        " earlier");
-    }
-    box.exits |= exits;
-    box.exiting_species |= std::uint64_t{1} << species;
-  }
-  return box;
-}
-
 std::uint64_t with_free_slots(double used, double share) {
   return static_cast<std::uint64_t>(used + std::max(share * used, least_free_slots));
 }
@@ -61,7 +46,7 @@ Particles::Particles(Executor& exec, const Problem& problem, const Layout& layou
       gained{0, std::vector<double>(problem.species.size())},
       lost(gained),
       exec_(&exec),
-      grid_{box_with_exits(problem), layout.first, layout.particle_cells(problem.shape),
+      grid_{particle_box(problem), layout.first, layout.particle_cells(problem.shape),
             static_cast<int>(problem.species.size())},
       precision_(precision),
       storage_(storage),

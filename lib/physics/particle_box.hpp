@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "lib/core/error.hpp"
 #include "lib/core/particle_record.hpp"
 
 namespace semipic {
@@ -95,6 +96,22 @@ struct ParticleBox {
 /// A box that removes no particle.
 inline ParticleBox particle_box(const Grid& grid, Shape shape) {
   return {grid.cells, {grid.periodic(0), grid.periodic(1), grid.periodic(2)}, shape};
+}
+
+/// With the exits of the problem's species. Throws Unsupported if it cannot hold them.
+inline ParticleBox particle_box(const Problem& problem) {
+  ParticleBox box = particle_box(problem.grid, problem.shape);
+  for (std::size_t species = 0; species < problem.species.size(); ++species) {
+    const unsigned exits = problem.exits_of(problem.species[species]);
+    if (exits == 0) continue;
+    if (species >= ParticleBox::most_exiting_species) {
+      throw Unsupported("only the first 64 species can be absorbed; list " + problem.species[species].name +
+                        " earlier");
+    }
+    box.exits |= exits;
+    box.exiting_species |= std::uint64_t{1} << species;
+  }
+  return box;
 }
 
 }  // namespace semipic

@@ -156,6 +156,10 @@ void Outputs::write_checkpoint(std::string record) {
 
 void Outputs::finish() {
   if (timeline_) timeline_->write(timeline_path(folder_));
+  drain();
+}
+
+void Outputs::drain() {
   on_rank_zero(engine_.context().communicator(), [&] {
     queue_.drain();
     history_->sync();

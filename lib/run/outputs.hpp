@@ -58,7 +58,9 @@ class Outputs {
   void write_due(std::int64_t step);
   /// Whatever was written before it reaches the disk first. `record` is needed on rank 0 only.
   void write_checkpoint(std::string record);
-  /// Waits until every file is complete.
+  /// Waits until every file that has been begun is complete.
+  void drain();
+  /// The same, with the timeline.
   void finish();
 
  private:

@@ -6,6 +6,7 @@
 #include "lib/comm/transport_choice.hpp"
 #include "lib/core/error.hpp"
 #include "lib/io/initial_state.hpp"
+#include "lib/physics/particle_box.hpp"
 
 namespace semipic {
 namespace {
@@ -30,6 +31,7 @@ void add_initial_state(const Case& setup, Survey& survey) {
 
 Prepared prepare(Case setup, const Registry& registry, const Machine& machine, int ranks,
                  Quantities quantities, bool resuming) {
+  particle_box(setup.problem);  // for its refusal
   Survey survey = survey_case(setup);
   const bool outlived_its_file = resuming && !std::filesystem::exists(setup.initial_state);
   if (!setup.initial_state.empty() && !outlived_its_file) add_initial_state(setup, survey);

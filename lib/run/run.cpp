@@ -6,11 +6,12 @@
 #include "lib/io/initial_state.hpp"
 #include "lib/io/particle_pieces.hpp"
 #include "lib/load/load.hpp"
+#include "lib/run/active_run.hpp"
+#include "lib/run/estimate.hpp"
 #include "lib/run/measure.hpp"
 #include "lib/run/meters.hpp"
 #include "lib/run/resume.hpp"
 #include "lib/run/run_folder.hpp"
-#include "lib/run/time_loop.hpp"
 
 namespace semipic {
 namespace {
@@ -30,128 +31,134 @@ Failure out_of_host_memory(const Prepared& run) {
       held + largest_field + copies * piece, held));
 }
 
-class Run {
- public:
-  Run(const Prepared& run, const RunRequest& request, const Machine& machine,
-      const Communicator& communicator)
-      : run_(run), request_(request), machine_(machine), communicator_(communicator) {
-    on_rank_zero(communicator_, [&] { folder_.emplace(request_.folder, request_.use); });
-  }
-
-  Summary execute() {
-    try {
-      request_.measure == "run" ? simulate() : measure();
-    } catch (const std::bad_alloc&) {
-      const Failure failure = out_of_host_memory(run_);
-      record_failure(failure);
-      throw failure;
-    } catch (const std::exception& error) {
-      record_failure(error);
-      throw;
-    }
-    return summary_;
-  }
-
- private:
-  void simulate() {
-    const StopRequest stop(request_.since_start, run_.setup.wall_limit_seconds);
-    std::optional<ResumePoint> point;
-    if (request_.use == FolderUse::resume) {
-      point = find_resume_point(request_.folder, request_.resume_step, run_.setup, communicator_);
-    }
-    const std::unique_ptr<Engine> engine = make_engine(run_.setup.problem, run_.plan, communicator_);
-    if (point) {
-      restore(*engine, *point);
-    } else {
-      load(engine->context(), engine->state());
-      engine->start();
-    }
-    take_over_folder(engine->context());
-
-    Outputs outputs(request_.folder, run_, *engine, machine_, summary_.resumed_step);
-    TimeLoop loop(run_, *engine, outputs, summary_, [this] { return record_ ? record_text() : ""; });
-    finish(loop.run(stop));
-  }
-
-  void measure() {
-    summary_.measure = request_.measure;
-    Simulation simulation(run_.setup.problem, run_.plan, communicator_);
-    load(simulation.context(), simulation.state());
-    simulation.start();
-    take_over_folder(simulation.context());
-    measure_stage(simulation, run_.setup.steps, summary_);
-    finish({});
-  }
-
-  void load(const Context& context, State& state) const {
-    const Case& setup = run_.setup;
-    if (setup.initial_state.empty()) return load_state(setup, context, state);
-    load_initial_state(setup.initial_state, setup.output.reference_density, context, state);
-  }
-
-  void restore(Engine& engine, const ResumePoint& point) {
-    const bool exact =
-        read_checkpoint(point.checkpoint, engine.context(), engine.state(), carried_by(engine, run_));
-    engine.state().ledger = point.summary.ledger.value_or(Ledger{});
-    engine.state().particles.next_id = point.summary.next_id;
-    exact ? engine.resume() : engine.start();
-    summary_ = point.summary;
-    summary_.resumed_step = summary_.steps;
-    Console(communicator_)
-        .say(fmt::format("resuming at step {} from {}{}", summary_.steps, point.checkpoint.string(),
-                         exact ? "" : ", which another strategy, decomposition or build wrote"));
-  }
-
-  /// Collective, so no rank that failed to load gets past it, and the earlier results are safe until here.
-  void take_over_folder(const Context& context) {
-    context.exec().synchronize();
-    communicator_.barrier();
-    summary_.setup_seconds = request_.since_start.seconds();
-    on_rank_zero(communicator_, [&] {
-      summary_.resumed_step ? folder_->remove_after(*summary_.resumed_step) : folder_->clear();
-      record_.emplace(run_, context, machine_);
-      write_record();
-    });
-  }
-
-  void finish(const std::string& stop_reason) {
-    summary_.status = stop_reason.empty() ? "ok" : "stopped";
-    summary_.reason = stop_reason;
-    on_rank_zero(communicator_, [&] { write_record(); });
-  }
-
-  void record_failure(const std::exception& error) {
-    if (!record_) return;
-    summary_.status = "failed";
-    summary_.reason = error.what();
-    try {
-      write_record();
-    } catch (const std::exception& second) {
-      Console(communicator_).warn(second.what());
-    }
-  }
-
-  std::string record_text() {
-    summary_.wall_seconds = request_.since_start.seconds();
-    return record_->text(summary_);
-  }
-  void write_record() { write_atomically(record_path(request_.folder), record_text()); }
-
-  const Prepared& run_;
-  const RunRequest& request_;
-  const Machine& machine_;
-  const Communicator& communicator_;
-  Summary summary_;
-  // On rank 0.
-  std::optional<RunFolder> folder_;
-  std::optional<Record> record_;
-};
-
 }  // namespace
+
+namespace detail {
+
+ActiveRun::ActiveRun(const Prepared& run, const RunRequest& request, const Machine& machine,
+                     const Communicator& communicator)
+    : run_(run), request_(request), machine_(machine), communicator_(communicator) {
+  on_rank_zero(communicator_, [&] { folder_.emplace(request_.folder, request_.use); });
+}
+
+void ActiveRun::guarded(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const std::bad_alloc&) {
+    const Failure failure = out_of_host_memory(run_);
+    close_after(failure);
+    throw failure;
+  } catch (const std::exception& error) {
+    close_after(error);
+    throw;
+  }
+}
+
+void ActiveRun::open() {
+  std::optional<ResumePoint> point;
+  if (request_.use == FolderUse::resume) {
+    point = find_resume_point(request_.folder, request_.resume_step, run_.setup, communicator_);
+  }
+  engine_ = make_engine(run_.setup.problem, run_.plan, communicator_);
+  if (point) {
+    restore(point->checkpoint, point->summary);
+  } else {
+    load(engine_->context(), engine_->state());
+    engine_->start();
+  }
+  take_over_folder(engine_->context());
+  outputs_.emplace(request_.folder, run_, *engine_, machine_, summary_.resumed_step);
+  loop_.emplace(run_, *engine_, *outputs_, summary_, [this] { return record_ ? record_text() : ""; });
+  loop_->begin();
+}
+
+void ActiveRun::measure() {
+  summary_.measure = request_.measure;
+  Simulation simulation(run_.setup.problem, run_.plan, communicator_);
+  load(simulation.context(), simulation.state());
+  simulation.start();
+  take_over_folder(simulation.context());
+  measure_stage(simulation, run_.setup.steps, summary_);
+  finish({});
+}
+
+void ActiveRun::load(const Context& context, State& state) const {
+  const Case& setup = run_.setup;
+  if (setup.initial_state.empty()) return load_state(setup, context, state);
+  load_initial_state(setup.initial_state, setup.output.reference_density, context, state);
+}
+
+void ActiveRun::restore(const Path& checkpoint, const Summary& earlier) {
+  State& state = engine_->state();
+  const bool exact = read_checkpoint(checkpoint, engine_->context(), state, carried_by(*engine_, run_));
+  state.ledger = earlier.ledger.value_or(Ledger{});
+  state.particles.next_id = earlier.next_id;
+  exact ? engine_->resume() : engine_->start();
+  summary_ = earlier;
+  summary_.resumed_step = summary_.steps;
+  Console(communicator_)
+      .say(fmt::format("resuming at step {} from {}{}", summary_.steps, checkpoint.string(),
+                       exact ? "" : ", which another strategy, decomposition or build wrote"));
+}
+
+// No rank that failed to load gets past the barrier, so the earlier results are safe until then.
+void ActiveRun::take_over_folder(const Context& context) {
+  context.exec().synchronize();
+  communicator_.barrier();
+  summary_.setup_seconds = request_.since_start.seconds();
+  on_rank_zero(communicator_, [&] {
+    summary_.resumed_step ? folder_->remove_after(*summary_.resumed_step) : folder_->clear();
+    record_.emplace(run_, context, machine_);
+    write_record();
+  });
+}
+
+void ActiveRun::finish(const std::string& stop_reason) {
+  summary_.status = stop_reason.empty() ? "ok" : "stopped";
+  summary_.reason = stop_reason;
+  on_rank_zero(communicator_, [&] { write_record(); });
+}
+
+void ActiveRun::close_after(const std::exception& error) {
+  loop_.reset();
+  outputs_.reset();
+  engine_.reset();
+  if (!record_) return;
+  summary_.status = "failed";
+  summary_.reason = error.what();
+  try {
+    write_record();
+  } catch (const std::exception& second) {
+    Console(communicator_).warn(second.what());
+  }
+}
+
+std::string ActiveRun::record_text() {
+  summary_.wall_seconds = request_.since_start.seconds();
+  return record_->text(summary_);
+}
+
+void ActiveRun::write_record() { write_atomically(record_path(request_.folder), record_text()); }
+
+void admit(const Prepared& run, const Machine& machine, const Communicator& communicator) {
+  if (const auto shortfall = memory_shortfall(run, estimate_memory(run), machine, communicator.node_size())) {
+    throw Unsupported(*shortfall);
+  }
+  for (const std::string& warning : run.survey.warnings) Console(communicator).warn(warning);
+}
+
+}  // namespace detail
 
 Summary run_case(const Prepared& run, const RunRequest& request, const Machine& machine,
                  const Communicator& communicator) {
-  return Run(run, request, machine, communicator).execute();
+  detail::ActiveRun active(run, request, machine, communicator);
+  active.guarded([&] {
+    if (request.measure != "run") return active.measure();
+    const StopRequest stop(request.since_start, run.setup.wall_limit_seconds);
+    active.open();
+    active.finish(active.loop().run(stop));
+  });
+  return active.summary();
 }
 
 }  // namespace semipic

@@ -28,6 +28,13 @@ TimeLoop::TimeLoop(const Prepared& run, Engine& engine, Outputs& outputs, Summar
       saved_step_(summary.resumed_step.value_or(-1)) {}
 
 std::string TimeLoop::run(const StopRequest& stop) {
+  if (!guard_) begin();
+  std::string reason = step_until_stopped(stop);
+  end();
+  return reason;
+}
+
+void TimeLoop::begin() {
   const Totals start = engine_.totals();
   summary_.particles = start.particles;
   if (!summary_.resumed_step) summary_.initial_energy = start.energy_total();
@@ -37,15 +44,19 @@ std::string TimeLoop::run(const StopRequest& stop) {
     inspect(start);
     write_due();
   }
+}
 
-  std::string reason = step_until_stopped(stop);
+void TimeLoop::step() {
+  advance();
+  write_due();
+}
 
+void TimeLoop::end() {
   const Stopwatch clock;
-  if (!reason.empty() || run_.setup.output.checkpoint_every > 0) write_checkpoint();
+  if (summary_.steps < run_.setup.steps || run_.setup.output.checkpoint_every > 0) write_checkpoint();
   outputs_.finish();
   summary_.output_seconds += clock.seconds();
   update_summary();
-  return reason;
 }
 
 std::string TimeLoop::step_until_stopped(const StopRequest& stop) {
@@ -58,8 +69,7 @@ std::string TimeLoop::step_until_stopped(const StopRequest& stop) {
         times_.empty() ? -std::numeric_limits<double>::infinity() : longest_step + reserve;
     if (std::string reason = stop.reason(communicator_, seconds_to_go_on); !reason.empty()) return reason;
     const Stopwatch clock;
-    advance();
-    write_due();
+    step();
     progress.show(summary_.steps, summary_.energy_error, report_.iterations);
     longest_step = std::max(longest_step, clock.seconds());
   }

@@ -19,13 +19,22 @@ class TimeLoop {
   /// Collective. Returns why it stopped early, after writing a checkpoint; empty if it reached the end.
   std::string run(const StopRequest& stop);
 
+  // The same in parts, for a program that decides when to stop. All are collective.
+
+  /// Writes what is due before the first step. `run` calls it, unless it has been called.
+  void begin();
+  void step();
+  /// Unless this step has one.
+  void write_checkpoint();
+  /// Waits for every file. A run that ends early gets a checkpoint.
+  void end();
+
  private:
   std::string step_until_stopped(const StopRequest& stop);
   void advance();
   void note_round_off();
   void inspect(const Totals& totals);
   void write_due();
-  void write_checkpoint();
   void update_summary();
   double checkpoint_seconds() const;
 

@@ -6,8 +6,8 @@
 
 #include "experiments/app/cli/commands.hpp"
 #include "lib/core/error.hpp"
+#include "lib/run/active_run.hpp"
 #include "lib/run/console.hpp"
-#include "lib/run/estimate.hpp"
 #include "lib/run/run.hpp"
 
 namespace semipic {
@@ -70,12 +70,9 @@ int run_command(const RunOptions& options, const Registry& registry, const Commu
   const Prepared run = prepare(std::move(setup), registry, machine, world.size(), quantities,
                                request.use == FolderUse::resume);
   if (options.measure != "run") check_measurable(run, options.measure);
-  if (const auto shortfall = memory_shortfall(run, estimate_memory(run), machine, world.node_size())) {
-    throw Unsupported(*shortfall);
-  }
+  detail::admit(run, machine, world);
 
   const Console console(world);
-  for (const std::string& warning : run.survey.warnings) console.warn(warning);
   console.say(describe(run, world.size()));
   const Summary summary = run_case(run, request, machine, world);
   console.say(describe(summary, options.out));
