@@ -11,7 +11,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 option(SEMIPIC_TESTS "Build the tests" ON)
-set(SEMIPIC_GPU auto CACHE STRING "GPU backend: auto, cuda, hip or none")
+set(SEMIPIC_GPU auto CACHE STRING "GPU backend: auto, cuda, hip or none; emulated is for tests")
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 set(MPI_CXX_SKIP_MPICXX ON)
@@ -61,7 +61,9 @@ semipic_released_target(matrix semipic_campaign)
 add_executable(semipic experiments/app/main.cpp)
 target_link_libraries(semipic PRIVATE semipic_cli semipic_strategies)
 
-include(lib/cmake/install.cmake)
+if(NOT SEMIPIC_GPU_BACKEND STREQUAL "emulated")
+  include(lib/cmake/install.cmake)
+endif()
 
 if(SEMIPIC_TESTS)
   enable_testing()

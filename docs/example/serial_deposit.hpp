@@ -1,9 +1,7 @@
 // `deposit=serial`: one thread walks the bins and adds each particle's share directly. CIC, FP64, CPU.
 #pragma once
 
-#include "lib/data/support.hpp"
-#include "lib/physics/response.hpp"
-#include "lib/registry/registry.hpp"
+#include <semipic/strategy.hpp>
 
 namespace semipic {
 
@@ -19,10 +17,10 @@ class SerialDeposit final : public Deposit {
       for (Slot slot = selection.first_of(bin); slot < selection.end_of(bin); ++slot) {
         const Weights weights(context.layout(), grid.cell_at(bin / grid.species), columns.offset(slot));
         const double density = columns.charge[slot] / volume;
-        const Tensor<double> response =
-            scaled_rotation(beta * weights.gather(b_node.view<double>()), density);
-        add_current(weights, response.times(columns.velocity(slot)), density, moments.current.view<double>());
-        add_mass(weights, response, beta, moments.mass.view<double>());
+        const auto response = Mover<double>::respond(density, columns.velocity(slot), beta,
+                                                     weights.gather(b_node.view<double>()));
+        add_current(weights, response.vector(), density, moments.current.view<double>());
+        add_mass(weights, response.tensor, beta, moments.mass.view<double>());
       }
     }
   }

@@ -1,5 +1,4 @@
 // The semipic program: the command line over the strategies that ship with it.
-#include "experiments/app/cli/cli.hpp"
-#include "strategies/catalog.hpp"
+#include <semipic/cli.hpp>
 
 int main(int argc, char** argv) { return semipic::run_cli(argc, argv, semipic::catalog()); }

@@ -1,4 +1,5 @@
-# Chooses the GPU backend, sets SEMIPIC_GPU_BACKEND to cuda, hip or none, and defines semipic_add_gpu_source.
+# Chooses the GPU backend, and sets SEMIPIC_GPU_BACKEND to cuda, hip, emulated or none.
+include(${CMAKE_CURRENT_LIST_DIR}/sources.cmake)
 set(SEMIPIC_GPU_BACKEND ${SEMIPIC_GPU})
 if(SEMIPIC_GPU STREQUAL "auto")
   set(SEMIPIC_GPU_BACKEND none)
@@ -14,52 +15,26 @@ if(SEMIPIC_GPU STREQUAL "auto")
       message(STATUS "${SEMIPIC_NVCC} is older than CUDA 12, the first with C++20")
     endif()
   endif()
-elseif(NOT SEMIPIC_GPU MATCHES "^(cuda|hip|none)$")
-  message(FATAL_ERROR "SEMIPIC_GPU is \"${SEMIPIC_GPU}\"; choose auto, cuda, hip or none")
+elseif(NOT SEMIPIC_GPU MATCHES "^(cuda|hip|emulated|none)$")
+  message(FATAL_ERROR "SEMIPIC_GPU is \"${SEMIPIC_GPU}\"; choose auto, cuda, hip or none, or emulated for tests")
 endif()
 message(STATUS "semipic GPU backend: ${SEMIPIC_GPU_BACKEND}")
 
 if(SEMIPIC_GPU_BACKEND STREQUAL "cuda")
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    # This machine's card, or Hopper. The kernels need the FP64 matrix instructions of 8.0 or later.
-    set(architecture 90)
-    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader OUTPUT_VARIABLE card ERROR_QUIET)
-    if(card MATCHES "^([0-9]+)\\.([0-9])" AND CMAKE_MATCH_1 GREATER_EQUAL 8)
-      set(architecture ${CMAKE_MATCH_1}${CMAKE_MATCH_2})
-    endif()
-    set(CMAKE_CUDA_ARCHITECTURES ${architecture} CACHE STRING "CUDA architectures, 80 or later")
+  # This machine's card, or Hopper. The kernels need the FP64 matrix instructions of 8.0 or later.
+  set(SEMIPIC_CUDA_ARCHITECTURES 90)
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader OUTPUT_VARIABLE card ERROR_QUIET)
+  if(card MATCHES "^([0-9]+)\\.([0-9])" AND CMAKE_MATCH_1 GREATER_EQUAL 8)
+    set(SEMIPIC_CUDA_ARCHITECTURES ${CMAKE_MATCH_1}${CMAKE_MATCH_2})
   endif()
-  enable_language(CUDA)
+  semipic_enable_cuda()
   find_package(CUDAToolkit REQUIRED)
-  if(NOT CMAKE_CUDA20_STANDARD_COMPILE_OPTION)  # CMake before 3.25.2 does not know nvcc's flag
-    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
-    set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
-  endif()
-  set(CMAKE_CUDA_STANDARD 20)
-  add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
-  # The static runtime lets the program start on a machine with no driver.
   set(CMAKE_CUDA_RUNTIME_LIBRARY None)
   set(SEMIPIC_GPU_RUNTIME CUDA::cudart_static)
 elseif(SEMIPIC_GPU_BACKEND STREQUAL "hip")
-  # hipcc is called directly, because CMake's own HIP support does not work with Debian's packages.
   set(SEMIPIC_HIP_ARCHITECTURE gfx90a CACHE STRING "AMD architecture with 64 lanes and FP64 MFMA")
   find_program(SEMIPIC_HIPCC hipcc HINTS ENV ROCM_PATH PATHS /opt/rocm PATH_SUFFIXES bin REQUIRED)
   find_library(SEMIPIC_GPU_RUNTIME amdhip64 HINTS ENV ROCM_PATH PATHS /opt/rocm PATH_SUFFIXES lib REQUIRED)
+elseif(SEMIPIC_GPU_BACKEND STREQUAL "emulated")
+  include(${PROJECT_SOURCE_DIR}/tests/emulator/emulator.cmake)
 endif()
-
-function(semipic_add_gpu_source target source)
-  file(RELATIVE_PATH relative ${PROJECT_SOURCE_DIR} ${source})
-  set(stem ${PROJECT_BINARY_DIR}/gpu/${relative})
-  if(SEMIPIC_GPU_BACKEND STREQUAL "cuda")
-    file(CONFIGURE OUTPUT ${stem}.cu CONTENT "#include \"${relative}\"\n")
-    target_sources(${target} PRIVATE ${stem}.cu)
-  elseif(SEMIPIC_GPU_BACKEND STREQUAL "hip")
-    file(CONFIGURE OUTPUT ${stem}.hip CONTENT "#include \"${relative}\"\n")
-    add_custom_command(
-      OUTPUT ${stem}.o DEPENDS ${source} DEPFILE ${stem}.d COMMENT "Building HIP object ${relative}" VERBATIM
-      COMMAND ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${SEMIPIC_HIPCC} -std=c++20 -O3 -fPIC -DSEMIPIC_WITH_GPU
-              --offload-arch=${SEMIPIC_HIP_ARCHITECTURE} -I${PROJECT_SOURCE_DIR} -idirafter ${RANDOM123_INCLUDE_DIR}
-              -MD -MF ${stem}.d -c ${stem}.hip -o ${stem}.o)
-    target_sources(${target} PRIVATE ${stem}.o)
-  endif()
-endfunction()

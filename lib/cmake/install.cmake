@@ -5,7 +5,7 @@ include(CMakePackageConfigHelpers)
 add_library(semipic_all INTERFACE)
 target_link_libraries(semipic_all INTERFACE semipic_cli semipic_strategies)
 set_target_properties(semipic_all PROPERTIES EXPORT_NAME semipic)
-target_include_directories(semipic_core INTERFACE $<INSTALL_INTERFACE:include/semipic>)
+target_include_directories(semipic_core INTERFACE $<INSTALL_INTERFACE:include/semipic> $<INSTALL_INTERFACE:include>)
 
 get_property(modules GLOBAL PROPERTY SEMIPIC_MODULES)
 install(TARGETS semipic RUNTIME DESTINATION bin)
@@ -22,6 +22,7 @@ install(FILES README.md DESTINATION share/doc/semipic)
 configure_package_config_file(lib/cmake/semipic-config.cmake.in semipic-config.cmake INSTALL_DESTINATION lib/cmake/semipic)
 write_basic_package_version_file(semipic-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/semipic-config.cmake ${PROJECT_BINARY_DIR}/semipic-config-version.cmake
+              lib/cmake/sources.cmake lib/cmake/package_prefix.cpp.in
         DESTINATION lib/cmake/semipic)
 
 set(CPACK_GENERATOR DEB)

@@ -1,8 +1,8 @@
-# A module is a folder and a static library. A file's name says how it is compiled:
-#   *_kernels.cpp  for the CPU and for the GPU    *_gpu.cpp  for the GPU alone    other *.cpp  for the CPU
-#   *_module.cpp   apart, as a plug-in that is loaded at run time
+# A module is a folder and a static library. A file's name says how it is compiled (sources.cmake), and a
+# *_module.cpp is built apart, as a plug-in that is loaded at run time.
 add_library(semipic_core INTERFACE)
-target_include_directories(semipic_core INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_include_directories(semipic_core INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
+                           $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib/api>)
 target_compile_features(semipic_core INTERFACE cxx_std_20)
 target_link_libraries(semipic_core INTERFACE OpenMP::OpenMP_CXX fmt::fmt ${CMAKE_DL_LIBS})
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -23,13 +23,8 @@ function(semipic_module name folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "_module\\.cpp$")
   add_library(${target} STATIC)
+  semipic_add_sources(${target} ${sources})
   foreach(source IN LISTS sources)
-    if(source MATCHES "_(kernels|gpu)\\.cpp$")
-      semipic_add_gpu_source(${target} ${source})
-    endif()
-    if(NOT source MATCHES "_gpu\\.cpp$")
-      target_sources(${target} PRIVATE ${source})
-    endif()
     if(MODULE_GLUE AND NOT source MATCHES "_kernels\\.cpp$")
       set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
     endif()

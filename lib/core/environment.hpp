@@ -22,4 +22,20 @@ inline std::filesystem::path own_executable() {
 /// The folder that holds the program's bin/: an installation, or a build folder.
 inline std::filesystem::path own_prefix() { return own_executable().parent_path().parent_path(); }
 
+namespace detail {
+
+/// The CMake package defines it in each program that links the package.
+extern "C" [[gnu::weak]] const char* semipic_package_prefix();
+
+/// Where a file that goes with semipic lies: under `own_prefix` if it is there, and else under the
+/// installation that an outside program was built against.
+inline std::filesystem::path installed(const std::filesystem::path& relative) {
+  std::error_code unknown;
+  const bool beside =
+      semipic_package_prefix == nullptr || std::filesystem::exists(own_prefix() / relative, unknown);
+  return (beside ? own_prefix() : semipic_package_prefix()) / relative;
+}
+
+}  // namespace detail
+
 }  // namespace semipic

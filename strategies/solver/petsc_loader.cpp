@@ -20,7 +20,7 @@ namespace {
 std::filesystem::path module_path() {
   const std::string named = environment_value("SEMIPIC_PETSC_MODULE");
   if (!named.empty()) return named;
-  return own_prefix() / "lib" / "semipic" / "semipic_petsc.so";
+  return detail::installed("lib/semipic/semipic_petsc.so");
 }
 
 /// In a child process: writes the refusal, if there is one, to `pipe`.

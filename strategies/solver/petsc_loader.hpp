@@ -5,7 +5,7 @@
 
 namespace semipic {
 
-/// It is lib/semipic/semipic_petsc.so beside the program's folder, or the file that SEMIPIC_PETSC_MODULE
+/// It is lib/semipic/semipic_petsc.so in the program's installation, or the file that SEMIPIC_PETSC_MODULE
 /// names. Throws Unsupported, with the reason.
 const PetscModule& load_petsc();
 

@@ -29,6 +29,7 @@ USES = {
     "experiments/app/campaign": ["lib/run"],
     "experiments/app/ceilings": ["strategies"],
     "experiments/app/cli": [f"experiments/app/{name}" for name in ("campaign", "verify", "ceilings")],
+    "lib/api": ["experiments/app/cli"],
 }
 
 

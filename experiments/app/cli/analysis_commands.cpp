@@ -39,7 +39,7 @@ fs::path source_of_build(const fs::path& build) {
 
 Home find_home() {
   const fs::path prefix = own_prefix();
-  const fs::path share = prefix / "share/semipic";
+  const fs::path share = detail::installed("share/semipic");
   if (fs::exists(share / "cases")) return {share / "analysis", share, {}};
   for (const fs::path& checkout : {prefix.parent_path(), source_of_build(prefix)}) {
     if (!checkout.empty() && fs::exists(checkout / "analysis/semipic/__main__.py")) {
