@@ -54,16 +54,11 @@ std::vector<Axis> parse_axes(const Input& input) {
   return axes;
 }
 
-void read_base_case(const Input& input, const std::filesystem::path& folder, Matrix& matrix) {
-  if (input.is_object()) {
-    matrix.base_case = input.json();
-    matrix.case_folder = folder;
-    return;
-  }
+BaseCase read_base_case(const Input& input, const std::filesystem::path& folder) {
+  if (input.is_object()) return {input.json(), folder};
   if (!input.json().is_string()) input.expected("the path of a case file, or a case");
   const std::filesystem::path file = folder / input.text();
-  matrix.base_case = read_case_document(file);
-  matrix.case_folder = file.parent_path();
+  return {read_case_document(file), file.parent_path()};
 }
 
 /// Applies the overrides that address the matrix itself, and returns the others.
@@ -100,9 +95,11 @@ std::string label_of(const Settings& settings) {
   for (const auto& [path, value] : settings.items()) {
     // "strategy.sort" reads as "sort", but "grid.cells.0" must not read as "0".
     const std::string last = path.substr(path.rfind('.') + 1);
+    const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
+    const bool is_file = path == "case" && value.is_string();
     const bool is_index = last.find_first_not_of("0123456789") == std::string::npos;
     label += fmt::format("{}{}={}", label.empty() ? "" : " ", excerpt(is_index ? path : last),
-                         excerpt(value.is_string() ? value.get<std::string>() : value.dump()));
+                         excerpt(is_file ? std::filesystem::path(text).stem().string() : text));
   }
   return label;
 }
@@ -188,14 +185,21 @@ Matrix parse_matrix(Json document, const std::filesystem::path& file,
   const Settings changes = apply_matrix_overrides(document, overrides);
   const InputObject input = Input(document).object(keys);
 
-  Matrix matrix{.name = file.stem()};
+  Matrix matrix{.name = file.stem(), .folder = file.parent_path()};
   if (const auto name = input.find("name")) matrix.name = name->text();
-  read_base_case(input.at("case"), file.parent_path(), matrix);
   if (const auto set = input.find("set")) matrix.settings = parse_settings(*set);
   for (const char* key : {"measure", "quantities"}) {
     if (const auto value = input.find(key)) append(matrix.settings, key, value->json());
   }
   if (const auto axes = input.find("axes")) matrix.axes = parse_axes(*axes);
+  const auto names_each_case = [](const Axis& axis) {
+    return std::ranges::all_of(axis.values, [](const Settings& value) { return value.contains("case"); });
+  };
+  if (input.find("case") || std::ranges::none_of(matrix.axes, names_each_case)) {
+    BaseCase base = read_base_case(input.at("case"), matrix.folder);
+    matrix.base_case = std::move(base.document);
+    matrix.case_folder = base.folder;
+  }
   if (const auto repeats = input.find("repeats")) matrix.repeats = repeats->count(1, most_repeats);
   if (const auto baseline = input.find("baseline")) matrix.baseline = parse_baseline(*baseline, matrix.axes);
   if (const auto reference = input.find("reference"); reference && !reference->is_word("auto")) {
@@ -207,6 +211,11 @@ Matrix parse_matrix(Json document, const std::filesystem::path& file,
     append(matrix.settings, path, value);
   }
   return matrix;
+}
+
+BaseCase base_case_of(const Matrix& matrix, const Settings& settings) {
+  if (!settings.contains("case")) return {matrix.base_case, matrix.case_folder};
+  return read_base_case(Input(settings["case"], "case"), matrix.folder);
 }
 
 std::vector<Combination> expand(const Matrix& matrix) {

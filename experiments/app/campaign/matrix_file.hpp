@@ -15,7 +15,8 @@ namespace semipic::matrix {
 inline constexpr std::size_t most_combinations = 10000;
 inline constexpr int most_repeats = 1000;
 
-/// A JSON object of values by dotted path: paths into the case, and the four of `launch_paths`.
+/// A JSON object of values by dotted path: paths into the case, the four of `launch_paths`, and `case`
+/// for another case file to start from.
 using Settings = Json;
 
 /// Moves the path to the end, since settings are applied in order and the last one wins.
@@ -43,12 +44,21 @@ struct Matrix {
   std::optional<bool> reference;  ///< whether to compare with the reference backend; empty is `auto`
   bool isolate = true;            ///< false lets runs share a process
   std::vector<DiagnosticEntry> diagnostics;  ///< the registry's, which its cases may name
+  std::filesystem::path folder;              ///< of its own file
 };
 
 /// Paths in the document are relative to the folder of `file`. Each override is `PATH=VALUE`, for a key of
 /// the matrix or else a path in the case. Throws BadInput. The cases are checked later, by `plan_trials`.
 Matrix parse_matrix(Json document, const std::filesystem::path& file,
                     const std::vector<std::string>& overrides = {});
+
+struct BaseCase {
+  Json document;
+  std::filesystem::path folder;  ///< paths in the case are relative to it
+};
+
+/// The case that `settings` change: the one that they name, or else the matrix's own. Throws BadInput.
+BaseCase base_case_of(const Matrix& matrix, const Settings& settings);
 
 struct Combination {
   std::vector<std::size_t> picks;       ///< the index of its value on each axis

@@ -24,11 +24,11 @@ constexpr int most_threads = 4096;
 Case case_of(const Matrix& matrix, const Settings& settings) {
   CaseChanges changes;
   for (const auto& [path, value] : settings.items()) {
-    if (std::ranges::find(launch_paths, path) == launch_paths.end()) changes.emplace_back(path, value);
+    if (path != "case" && std::ranges::count(launch_paths, path) == 0) changes.emplace_back(path, value);
   }
-  Json document = matrix.base_case;
-  change_case(document, changes);
-  return parse_case(document, matrix.case_folder, matrix.diagnostics);
+  BaseCase base = base_case_of(matrix, settings);
+  change_case(base.document, changes);
+  return parse_case(base.document, base.folder, matrix.diagnostics);
 }
 
 Launch launch_of(const Settings& settings, const Case& setup, const Launcher& launcher) {
