@@ -111,11 +111,11 @@ Value<Case> fields() {
   });
 }
 
-Value<std::filesystem::path> file_in(const std::filesystem::path& folder) {
-  const auto read = [folder](const Input& input, std::filesystem::path& path) {
+Value<std::filesystem::path> file() {
+  const auto read = [](const Input& input, std::filesystem::path& path) {
     const std::string name = input.text();
     if (name.empty() || name.find('\0') != std::string::npos) input.expected("the path of a file");
-    path = std::filesystem::absolute(folder / name);
+    path = name;
   };
   const auto write = [](const std::filesystem::path& path) {
     return path.empty() ? Json() : Json(path.string());
@@ -191,7 +191,7 @@ void check_id_range(const InputObject& /*given*/, Case& setup) {
   }
 }
 
-Value<Case> whole_case(const std::filesystem::path& folder, const std::vector<DiagnosticEntry>& entries) {
+Value<Case> whole_case(const std::vector<DiagnosticEntry>& entries) {
   Keys<Case> keys{
       remark("$schema", text().schema, "For editors; the program ignores it.",
              [](const Input& input) { input.text(); }),
@@ -204,7 +204,7 @@ Value<Case> whole_case(const std::filesystem::path& folder, const std::vector<Di
       key("shape", one_of<Shape>(as_names(shape_names)), "", &Case::problem, &Problem::shape),
       key("smoothing", smoothing(), "", &Case::problem, &Problem::smoothing),
       key("fields", fields(), ""),
-      key("initial_state", file_in(folder), "An openPMD snapshot to start from, relative to this file.",
+      key("initial_state", file(), "An openPMD snapshot to start from, relative to this file.",
           &Case::initial_state),
       key("species", species_list(), ""),
   };
@@ -222,6 +222,12 @@ Value<Case> whole_case(const std::filesystem::path& folder, const std::vector<Di
   return section<Case>(keys, check_id_range);
 }
 
+/// Only the schema depends on a registry's entries, so reading and writing share one description.
+const Value<Case>& description() {
+  static const Value<Case> whole = whole_case({});
+  return whole;
+}
+
 /// Moves every `$defs` within `rule` to `all`.
 void hoist_definitions(Json& rule, Json& all) {
   if (!rule.is_structured()) return;
@@ -236,7 +242,14 @@ void hoist_definitions(Json& rule, Json& all) {
 Case parse_case(const Json& document, const std::filesystem::path& folder,
                 const std::vector<DiagnosticEntry>& diagnostics) {
   Case setup;
-  whole_case(folder, diagnostics).read(Input(document, {}, &setup.constants), setup);
+  description().read(Input(document, {}, &setup.constants), setup);
+  // These two need more than the document.
+  if (!setup.initial_state.empty())
+    setup.initial_state = std::filesystem::absolute(folder / setup.initial_state);
+  if (const auto list = document.find("diagnostics"); list != document.end()) {
+    setup.diagnostics =
+        parse_diagnostics(Input(*list, list.key(), &setup.constants), setup.problem, diagnostics);
+  }
   setup.automatic = automatic_paths(document);
   return setup;
 }
@@ -258,9 +271,7 @@ Case read_case(const std::filesystem::path& file, const std::vector<std::string>
 }
 
 Json resolved_json(const Case& setup) {
-  static const std::vector<DiagnosticEntry> none;  // a request holds its entry's keys itself
-  static const Value<Case> description = whole_case({}, none);
-  Json json = description.write(setup);
+  Json json = description().write(setup);
   note_automatic(json, setup.automatic);
   return json;
 }
@@ -273,7 +284,7 @@ Json case_schema(const std::vector<DiagnosticEntry>& diagnostics) {
        "Printed by `semipic list --schema`; see case.md. The program also checks formulas and the rules that "
        "join several keys, and it reads names such as \"pec\" in either case. A resumed run may change "
        "only what is marked `resumable`."}};
-  schema.update(whole_case({}, diagnostics).schema);
+  schema.update(whole_case(diagnostics).schema);
   Json definitions = Json::object();
   hoist_definitions(schema, definitions);
   schema["$defs"] = definitions;

@@ -33,7 +33,8 @@ VectorProfile parse_vector_profile(const Input& input, const Names& other_keys =
 /// Fills `setup.species` and `setup.problem.species`. The grid and `initial_state` are known.
 void parse_species(const Input& input, Case& setup);
 
-std::vector<DiagnosticRequest> parse_diagnostics(const Input& list, const Problem& problem);
+std::vector<DiagnosticRequest> parse_diagnostics(const Input& list, const Problem& problem,
+                                                 const std::vector<DiagnosticEntry>& entries = {});
 
 /// The `strategy`, `solver` and `parallel` sections of the whole case.
 Choice parse_choice(const InputObject& root);

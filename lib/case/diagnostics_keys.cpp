@@ -18,7 +18,7 @@ using Types = std::vector<DiagnosticType>;
 constexpr std::int64_t most_values_per_row = 1 << 22;
 constexpr std::size_t longest_name = 100;
 
-Keys<DiagnosticRequest> common_keys() {
+Keys<DiagnosticRequest> make_common_keys() {
   using R = DiagnosticRequest;
   // Listed steps replace the regular ones, unless `every` is named too.
   const auto irregular = [](const Input& /*input*/, R& request) { request.every = 0; };
@@ -35,6 +35,11 @@ Keys<DiagnosticRequest> common_keys() {
         return request.digits > 0;
       }),
   };
+}
+
+const Keys<DiagnosticRequest>& common_keys() {
+  static const Keys<DiagnosticRequest> keys = make_common_keys();
+  return keys;
 }
 
 /// An entry reads its keys itself, so here they only have names.
@@ -84,10 +89,10 @@ void read_entry(const DiagnosticEntry& entry, const InputObject& given, const Pr
   request.entry_keys = keys.dump();
 }
 
-DiagnosticRequest read_request(const Input& item, const Problem& problem, const Types& types,
+/// `foreign` holds the own keys of all the types.
+DiagnosticRequest read_request(const Input& item, const Problem& problem, const Types& types, Names foreign,
                                const Entries& entries) {
-  const Keys<DiagnosticRequest> common = common_keys();
-  Names foreign = names_of(own_keys_of_all(types));
+  const Keys<DiagnosticRequest>& common = common_keys();
   Names names = names_of(common);
   names.insert(names.begin(), "type");
   names.insert(names.end(), foreign.begin(), foreign.end());
@@ -112,26 +117,10 @@ DiagnosticRequest read_request(const Input& item, const Problem& problem, const 
   return request;
 }
 
-std::vector<DiagnosticRequest> read_requests(const Input& list, const Problem& problem,
-                                             const Entries& entries) {
-  const Types types = all_types(problem, entries);
-  std::vector<DiagnosticRequest> requests;
-  for (const Input& item : list.list()) {
-    DiagnosticRequest request = read_request(item, problem, types, entries);
-    for (const DiagnosticRequest& earlier : requests) {
-      // Some file systems ignore case.
-      if (lower_case(earlier.name) == lower_case(request.name)) {
-        item.fail(fmt::format("another diagnostic is named \"{}\"; give each its own `name`", earlier.name));
-      }
-    }
-    requests.push_back(std::move(request));
-  }
-  return requests;
-}
-
 Json write_requests(const Case& setup) {
-  const Types types = standard_diagnostics(setup.problem);
   Json list = Json::array();
+  if (setup.diagnostics.empty()) return list;
+  const Types types = standard_diagnostics(setup.problem);
   for (const DiagnosticRequest& request : setup.diagnostics) {
     Json item =
         request.recipe.make ? Json::parse(request.entry_keys) : Json{{"type", standard_type_of(request)}};
@@ -159,14 +148,25 @@ Json item_schema(const Entries& entries) {
 }  // namespace
 
 Value<Case> detail::diagnostics_list(const Entries& entries) {
-  const auto read = [&entries](const Input& input, Case& setup) {
-    setup.diagnostics = read_requests(input, setup.problem, entries);
-  };
-  return {read, write_requests, list_schema(item_schema(entries))};
+  return {[](const Input& /*input*/, Case& /*setup*/) {}, write_requests, list_schema(item_schema(entries))};
 }
 
-std::vector<DiagnosticRequest> parse_diagnostics(const Input& list, const Problem& problem) {
-  return read_requests(list, problem, {});
+std::vector<DiagnosticRequest> parse_diagnostics(const Input& list, const Problem& problem,
+                                                 const Entries& entries) {
+  const Types types = all_types(problem, entries);
+  const Names own_keys = names_of(own_keys_of_all(types));
+  std::vector<DiagnosticRequest> requests;
+  for (const Input& item : list.list()) {
+    DiagnosticRequest request = read_request(item, problem, types, own_keys, entries);
+    for (const DiagnosticRequest& earlier : requests) {
+      // Some file systems ignore case.
+      if (lower_case(earlier.name) == lower_case(request.name)) {
+        item.fail(fmt::format("another diagnostic is named \"{}\"; give each its own `name`", earlier.name));
+      }
+    }
+    requests.push_back(std::move(request));
+  }
+  return requests;
 }
 
 std::vector<Offer> list_diagnostics(const Entries& diagnostics) {

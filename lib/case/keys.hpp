@@ -221,7 +221,7 @@ Value<std::optional<V>> or_auto(const Value<V>& named) {
 Keys<Case> choice_keys();
 /// It needs the grid and `initial_state`.
 Value<Case> species_list();
-/// It needs the grid and the species. `entries` outlives the result.
+/// It reads nothing: `parse_diagnostics` does, once the rest is known.
 Value<Case> diagnostics_list(const std::vector<DiagnosticEntry>& entries);
 /// The keys of the object form of a vector profile.
 Keys<VectorProfile> vector_profile_keys();

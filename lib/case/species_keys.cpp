@@ -163,7 +163,7 @@ void check_quiet(const InputObject& keys, const SpeciesSetup& species) {
 void read_species(const Keys<Item>& keys, const Input& input, Case& setup) {
   const std::vector<Input> items = input.list();
   if (items.size() > most_species) input.fail(fmt::format("more than the limit of {}", most_species));
-  const Names generating = names_of(generating_keys());
+  static const Names generating = names_of(generating_keys());
   std::vector<InputObject> all;
   for (const Input& object : items) {
     const InputObject& given = all.emplace_back(object.object(names_of(keys)));

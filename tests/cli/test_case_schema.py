@@ -73,8 +73,14 @@ def dotted(path):
     return ".".join(map(str, path))
 
 
+def test_the_manual_holds_the_schema_that_the_program_prints(semipic, schema):
+    printed = json.loads(semipic("list", "--schema").stdout)
+    assert schema == printed, "run: semipic list --schema > docs/case.schema.json"
+
+
 def test_the_schema_accepts_the_shipped_and_the_resolved_cases(root, validator, every_key, run_case):
-    cases = sorted((root / "experiments/cases").glob("*.json"))
+    folder = root / "experiments/cases"
+    cases = [*folder.glob("*.json"), *folder.glob("workloads/*.json")]
     assert cases
     for case in cases:
         validator.validate(json.loads(without_comments(case.read_text())))

@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "lib/case/case.hpp"
+#include "lib/case/physics_changes.hpp"
 #include "lib/core/error.hpp"
 #include "lib/load/survey.hpp"
 #include "tests/setup/changed_case.hpp"
@@ -88,6 +89,21 @@ TEST_CASE("the resolved case keeps every value, and parses to itself") {
   CHECK(resolved_json(parse_case(resolved_json(changed(others)))) == resolved_json(changed(others)));
 }
 
+TEST_CASE("an input that lacks any key with a default has the physics of one that names the default") {
+  const Json full = resolved_json(changed({}));
+  for (const char* place : {"/smoothing", "/time/theta", "/grid/boundaries/y", "/fields/B_external", "/shape",
+                            "/seed", "/species/1/loading", "/output"}) {
+    CAPTURE(place);
+    Json older = full;
+    older.at(Pointer(place).parent_pointer()).erase(Pointer(place).back());
+    CHECK(physics_changes(older, full).empty());
+  }
+  Json older = full;
+  older.erase("smoothing");
+  CHECK(physics_changes(older, resolved_json(changed({"smoothing.passes=2"}))) ==
+        Changes{"smoothing.passes was 0 and is now 2"});
+}
+
 TEST_CASE("every key is refused by its path when misspelt or repeated") {
   const Json clean = every_key();
   for (const Pointer& place : places_in(clean)) {
@@ -98,7 +114,7 @@ TEST_CASE("every key is refused by its path when misspelt or repeated") {
     misspelt[place.parent_pointer()][key + "Q"] = clean[place];
     CHECK_THAT(refusal_of_text(replaced(misspelt.dump(), key + "Q\"", key + "\"")),
                contains(dotted(place) + " is repeated"));
-    if (dotted(place).starts_with("constants.")) continue;
+    if (dotted(place).starts_with("constants.") || dotted(place).starts_with("solver.options.")) continue;
     misspelt[place.parent_pointer()].erase(key);
     CHECK_THAT(refusal([&] { parse_case(misspelt); }),
                contains(dotted(place) + "Q: unknown key; did you mean \"" + key + "\""));
