@@ -19,6 +19,18 @@ function(semipic_test name)
   add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
+# Lets MPI start more ranks than a small machine has cores. Containers run as root.
+set(mpi_environment OMP_NUM_THREADS=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1
+    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+
+# semipic_gpu_test(NAME COMMAND...) adds NAME_gpu, which runs on a GPU or is reported as skipped.
+function(semipic_gpu_test name)
+  add_test(NAME ${name}_gpu COMMAND ${ARGN})
+  set_tests_properties(${name}_gpu PROPERTIES ENVIRONMENT "${mpi_environment};SEMIPIC_TEST_BACKEND=gpu"
+                       SKIP_REGULAR_EXPRESSION "SKIPPED for want of a GPU" LABELS gpu)
+endfunction()
+
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(folder IN LISTS folders)
   get_filename_component(folder ${folder} DIRECTORY)

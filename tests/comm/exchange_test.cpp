@@ -60,7 +60,7 @@ void check_migration(const Context& context, int count, bool converging) {
 
 }  // namespace
 
-TEST_CASE("particles reach their rank from any distance, in buffers that grow", "[ranks]") {
+TEST_CASE("particles reach their rank from any distance, in buffers that grow", "[ranks][device]") {
   using enum Boundary;
   for (const Route& route : routes()) {
     for (const Problem& problem : {problem_of({5, 7, 4}, Shape::tsc, {{{pec, pec}, {}, {pmc, pec}}}),

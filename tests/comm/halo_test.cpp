@@ -257,7 +257,7 @@ std::vector<Problem> awkward_boxes(Shape shape) {
 
 }  // namespace
 
-TEST_CASE("halos equal the periodic box of image particles", "[ranks]") {
+TEST_CASE("halos equal the periodic box of image particles", "[ranks][device]") {
   for (const Route& route : routes()) {
     for (const Shape shape : {Shape::cic, Shape::tsc}) {
       for (const Problem& problem : awkward_boxes(shape)) {

@@ -8,6 +8,7 @@
 #include "lib/comm/context.hpp"
 #include "lib/comm/mpi_session.hpp"
 #include "lib/comm/transport_choice.hpp"
+#include "tests/support/device.hpp"
 
 namespace semipic::test {
 
@@ -21,18 +22,20 @@ struct Route {
   ParallelChoice parallel;
 };
 
-/// The CPU, and a GPU with each transport that it offers to this many ranks.
+/// On the tested device. A GPU is tried with each transport that it offers to this many ranks.
 inline std::vector<Route> routes() {
   const auto route = [](Backend backend, const std::string& transport, bool overlap, bool self_exchange) {
     return Route{backend, {.transport = transport, .overlap = overlap, .self_exchange = self_exchange}};
   };
   const bool alone = world().size() == 1;
-  std::vector<Route> routes{route(Backend::cpu, "mpi", false, false), route(Backend::cpu, "mpi", true, true)};
-  const Machine machine = probe_machine();
-  if (machine.gpus == 0) return routes;
-  routes.push_back(route(machine.gpu_backend, "mpi", false, false));
+  if (tested_backend() == Backend::cpu) {
+    return {route(Backend::cpu, "mpi", false, false), route(Backend::cpu, "mpi", true, true)};
+  }
+  const Machine& machine = this_machine();
+  std::vector<Route> routes{route(machine.gpu_backend, "mpi", false, false)};
+  const int real_gpus = machine.gpu_name.starts_with("emulated") ? 0 : machine.gpus;
   for (const Offer& offer : list_transports(machine)) {
-    const bool enough_gpus = offer.name.starts_with("mpi") || world().node_size() <= machine.gpus;
+    const bool enough_gpus = offer.name.starts_with("mpi") || world().node_size() <= real_gpus;
     if (offer.reason.empty() && enough_gpus)
       routes.push_back(route(machine.gpu_backend, offer.name, true, alone));
   }

@@ -42,7 +42,7 @@ HostField b_on_nodes(const Grid& grid, const HostField& b) {
   return b_node;
 }
 
-TEST_CASE("the operator and a step of the fields equal the reference's", "[ranks]") {
+TEST_CASE("the operator and a step of the fields equal the reference's", "[ranks][device]") {
   const std::vector<Problem> problems = awkward_problems();
   const std::size_t number = GENERATE_COPY(range(std::size_t{0}, problems.size()));
   const Problem& problem = problems[number];

@@ -29,7 +29,7 @@ std::vector<RigOptions> on_every_route(const SolverChoice& choice, Precision pre
   return options;
 }
 
-TEST_CASE("too few iterations are a failure, with the true residual", "[ranks]") {
+TEST_CASE("too few iterations are a failure, with the true residual", "[ranks][device]") {
   for (const RigOptions& options : on_every_route({.max_iterations = 1})) {
     const SolveReport report = Rig(walled_box(), random_state(walled_box(), 2), options).solve();
     CHECK(report.outcome == Outcome::not_converged);
@@ -54,7 +54,7 @@ TEST_CASE("a loose tolerance is met, and not far exceeded") {
   CHECK(report.residual > 1e-8);
 }
 
-TEST_CASE("short cycles and FP32 cycles are refined to an FP64 residual", "[ranks]") {
+TEST_CASE("short cycles and FP32 cycles are refined to an FP64 residual", "[ranks][device]") {
   const int restart = GENERATE(1, 3, 30);
   const Precision precision = GENERATE(Precision::full, Precision::single_double_mass);
   for (const RigOptions& options : on_every_route({.tolerance = 1e-14, .restart = restart}, precision)) {
@@ -64,7 +64,7 @@ TEST_CASE("short cycles and FP32 cycles are refined to an FP64 residual", "[rank
   }
 }
 
-TEST_CASE("a NaN on one rank ends the solve at once on all", "[ranks]") {
+TEST_CASE("a NaN on one rank ends the solve at once on all", "[ranks][device]") {
   HostState state = random_state(walled_box(), 2);
   const double nan = std::numeric_limits<double>::quiet_NaN();
   (GENERATE(true, false) ? state.e(1, {8, 2, 3}) : state.particles[0].charge) = nan;
@@ -76,7 +76,7 @@ TEST_CASE("a NaN on one rank ends the solve at once on all", "[ranks]") {
   }
 }
 
-TEST_CASE("a zero or tiny right-hand side solves from an old guess") {
+TEST_CASE("a zero or tiny right-hand side solves from an old guess", "[device]") {
   const Problem problem = walled_box();
   const HostState state = random_state(problem, 0);
   Rig ordinary(problem, state);
@@ -127,7 +127,8 @@ TEST_CASE("a solver is judged by the true residual, not by its word") {
   CHECK(report.iterations == 5);
 }
 
-TEST_CASE("a solver of a few lines, from the public interface alone, finds the same field", "[ranks]") {
+TEST_CASE("a solver of a few lines, from the public interface alone, finds the same field",
+          "[ranks][device]") {
   for (const RigOptions& options : on_every_route({})) {
     Rig rig(walled_box(), random_state(walled_box(), 2), options);
     const Context& context = rig.context;
@@ -168,7 +169,7 @@ TEST_CASE("without smoothing the assembled matrix is the operator") {
   CHECK(worst < 1e-15);
 }
 
-TEST_CASE("at c dt / dx = 5 the preconditioner leaves under a quarter of the iterations", "[ranks]") {
+TEST_CASE("at c dt / dx = 5 the preconditioner leaves under a quarter of the iterations", "[ranks][device]") {
   Problem problem = plasma_box({12, 9, 8}, Shape::cic, {{{}, {pec, pec}, {pmc, pec}}});
   problem.dt = 0.5;
   problem.species[0].charge_to_mass = -16;

@@ -33,8 +33,8 @@ double largest_pinned_e(const Grid& grid, const HostField& e) {
   return largest;
 }
 
-TEST_CASE("energy is conserved to 1e-13 over 1000 steps, and pinned E stays exactly zero") {
-  const std::string backend = GENERATE(from_range(backends()));
+TEST_CASE("energy is conserved to 1e-13 over 1000 steps, and pinned E stays exactly zero", "[device]") {
+  const std::string backend = tested_backend_name();
   const std::string walls = GENERATE("------", "EEEEEE", "MMMMMM", "EM--ME");
   const Shape shape = GENERATE(Shape::cic, Shape::tsc);
   const int passes = GENERATE(0, 2);
@@ -51,7 +51,7 @@ TEST_CASE("energy is conserved to 1e-13 over 1000 steps, and pinned E stays exac
   CHECK(simulation->totals().particles == start.particles.size());
 }
 
-TEST_CASE("every sort and deposit conserves energy") {
+TEST_CASE("every sort and deposit conserves energy", "[device]") {
   const Problem problem = magnetised_box("EM--ME", GENERATE(Shape::cic, Shape::tsc));
   for (const Plan& plan : all_plans(problem, "single-position")) {
     INFO(label(plan));
@@ -59,7 +59,7 @@ TEST_CASE("every sort and deposit conserves energy") {
   }
 }
 
-TEST_CASE("particles aimed at every face, edge and corner keep their count, charge and energy") {
+TEST_CASE("particles aimed at every face, edge and corner keep their count, charge and energy", "[device]") {
   const Problem problem = box({2, 2, 2}, GENERATE("EEMMEM", "------"), GENERATE(Shape::cic, Shape::tsc));
   // From the centre they land exactly on the boundary, or beyond it, or on the opposite one.
   HostState start = vacuum(problem.grid);
@@ -78,7 +78,7 @@ TEST_CASE("particles aimed at every face, edge and corner keep their count, char
   }
 }
 
-TEST_CASE("an FP32 offset that rounds to 1 stays in [0, 1), at the edge of the box too") {
+TEST_CASE("an FP32 offset that rounds to 1 stays in [0, 1), at the edge of the box too", "[device]") {
   const Problem problem = box({3, 1, 1}, GENERATE("------", "EM----"), GENERATE(Shape::cic, Shape::tsc));
   const double cell_per_step = problem.grid.spacing().x / problem.dt;
   HostState start = vacuum(problem.grid);
@@ -94,14 +94,15 @@ TEST_CASE("an FP32 offset that rounds to 1 stays in [0, 1), at the edge of the b
   }
 }
 
-TEST_CASE("particles that cross the box many times in a step land where the reference puts them") {
+TEST_CASE("particles that cross the box many times in a step land where the reference puts them",
+          "[device]") {
   const Problem problem = magnetised_box("--EMMM", GENERATE(Shape::cic, Shape::tsc));
   verify::Bench bench({"fast", problem, verify::random_state(problem, {.travel = 1.5, .fast_travel = 1000})},
                       1);
   for (const Plan& plan : all_plans(problem)) check_agrees_with_reference(bench, plan);
 }
 
-TEST_CASE("a box with nothing in it stays empty") {
+TEST_CASE("a box with nothing in it stays empty", "[device]") {
   const Problem problem = magnetised_box("EM----", GENERATE(Shape::cic, Shape::tsc));
   verify::Bench bench({"nothing", problem, vacuum(problem.grid)}, 2);
   for (const Plan& plan : all_plans(problem)) check_agrees_with_reference(bench, plan);

@@ -9,6 +9,7 @@
 #include "lib/load/survey.hpp"
 #include "tests/setup/changed_case.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/device.hpp"
 
 namespace semipic {
 namespace {
@@ -115,15 +116,11 @@ TEST_CASE("the particles do not depend on the store, the shape or the division o
   check_same(whole, shifted, 1e-13);
 }
 
-TEST_CASE("a GPU loads the CPU's particles") {
-  const Machine machine = probe_machine();
-  if (machine.gpus == 0) {
-    WARN("skipped: " << machine.no_gpu_reason);
-    return;
-  }
+TEST_CASE("a GPU loads the CPU's particles", "[.][device]") {
+  const Backend gpu = test::gpu_or_skip();
   const Case setup = changed(awkward);
   for (const Storage storage : {Storage::list, Storage::bins}) {
-    check_same(load(setup).particles, load(setup, machine.gpu_backend, storage).particles, 1e-13);
+    check_same(load(setup).particles, load(setup, gpu, storage).particles, 1e-13);
   }
 }
 

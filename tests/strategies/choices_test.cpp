@@ -23,7 +23,7 @@ Problem random_problem(verify::Random& random) {
   return problem;
 }
 
-TEST_CASE("random strategies agree with the reference and keep the energy on random boxes") {
+TEST_CASE("random strategies agree with the reference and keep the energy on random boxes", "[device]") {
   const int seed = GENERATE(range(0, 100));
   CAPTURE(seed);
   verify::Random random(seed);

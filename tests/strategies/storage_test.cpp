@@ -62,8 +62,9 @@ verify::Records in_free_flight(const Problem& problem, const HostState& start, i
   return moved.particles;
 }
 
-TEST_CASE("the incremental sort follows uneven plasmas, in memory that follows the particle count") {
-  const std::string backend = GENERATE(from_range(backends()));
+TEST_CASE("the incremental sort follows uneven plasmas, in memory that follows the particle count",
+          "[device]") {
+  const std::string backend = tested_backend_name();
   const std::string deposit = GENERATE("moment", "fused");
   const Problem problem = box({16, 16, 2}, "------", GENERATE(Shape::cic, Shape::tsc));
   const std::size_t plasma = GENERATE(0, 1, 2);
@@ -86,8 +87,8 @@ TEST_CASE("the incremental sort follows uneven plasmas, in memory that follows t
   }
 }
 
-TEST_CASE("each FP32 level halves the arrays that it names") {
-  const std::string backend = GENERATE(from_range(backends()));
+TEST_CASE("each FP32 level halves the arrays that it names", "[device]") {
+  const std::string backend = tested_backend_name();
   const Problem problem = box({4, 3, 2}, "EM----", GENERATE(Shape::cic, Shape::tsc));
   const auto bytes = [&](const std::string& precision) {
     const auto simulation = started(problem, plan_for(problem, {backend, "full", "sorted", precision}),

@@ -11,35 +11,27 @@
 #include "lib/step/simulation.hpp"
 #include "strategies/catalog.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/device.hpp"
 
 namespace semipic::test {
 
-inline const Machine& this_machine() {
-  static const Machine machine = probe_machine();
-  return machine;
-}
-
-inline std::vector<std::string> backends() {
-  if (this_machine().gpus == 0) return {"cpu"};
-  return {"cpu", std::string(name_of(this_machine().gpu_backend))};
-}
+inline std::string tested_backend_name() { return std::string(name_of(tested_backend())); }
 
 inline Plan plan_for(const Problem& problem, const StrategyChoice& names) {
   return resolve({names}, problem, {8}, catalog(), this_machine());
 }
 
-/// Every backend with every pair of a sort and a deposit that fit together.
+/// The tested backend with every pair of a sort and a deposit that fit together.
 inline std::vector<Plan> all_plans(const Problem& problem, std::string_view precision = "double") {
   const Registry registry = catalog();
   std::vector<Plan> plans;
-  for (const std::string& backend : backends()) {
-    for (const SortEntry& sort : registry.sorts) {
-      for (const DepositEntry& deposit : registry.deposits) {
-        try {
-          plans.push_back(plan_for(problem, {backend, sort.name, deposit.name, std::string(precision)}));
-        } catch (const Unsupported&) {
-          continue;
-        }
+  for (const SortEntry& sort : registry.sorts) {
+    for (const DepositEntry& deposit : registry.deposits) {
+      try {
+        plans.push_back(
+            plan_for(problem, {tested_backend_name(), sort.name, deposit.name, std::string(precision)}));
+      } catch (const Unsupported&) {
+        continue;
       }
     }
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "strategies/frames/gpu/tile_lanes.hpp"
+#include "tests/emulator/matrix_models.hpp"
 #include "tests/support/catch.hpp"
 
 namespace {
@@ -12,29 +13,21 @@ namespace {
 using Registers = std::vector<double>;               // one value in each lane
 using Results = std::vector<std::array<double, 2>>;  // up to two in each lane
 
-/// v_mfma_f64_4x4x4f64: in block n, A[i][k] is in lane 16 k + 4 n + i, B[k][j] in lane 16 k + 4 n + j, and
-/// D[i][j] in lane 16 i + 4 n + j.
+auto by_lane(const Registers& registers) {
+  return [&](int lane) { return registers.at(lane); };
+}
+
 Results mfma_4x4x4(const Registers& a, const Registers& b) {
   Results d(64);
-  for (int block = 0; block < 4; ++block) {
-    for (int i = 0; i < 4; ++i) {
-      for (int j = 0; j < 4; ++j) {
-        for (int k = 0; k < 4; ++k)
-          d[16 * i + 4 * block + j][0] += a[16 * k + 4 * block + i] * b[16 * k + 4 * block + j];
-      }
-    }
-  }
+  for (int lane = 0; lane < 64; ++lane)
+    d[lane][0] = semipic::emulator::mfma_4x4x4(by_lane(a), by_lane(b), lane);
   return d;
 }
 
-/// mma.m8n8k4: A[i][k] is in lane 4 i + k, B[k][j] in lane 4 j + k, and D[i][j] is value j % 2 of lane 4 i +
-/// j / 2.
 Results mma_8x8x4(const Registers& a, const Registers& b) {
   Results d(32);
-  for (int i = 0; i < 8; ++i) {
-    for (int j = 0; j < 8; ++j) {
-      for (int k = 0; k < 4; ++k) d[4 * i + j / 2][j % 2] += a[4 * i + k] * b[4 * j + k];
-    }
+  for (int lane = 0; lane < 32; ++lane) {
+    for (const int r : {0, 1}) d[lane][r] = semipic::emulator::mma_8x8x4(by_lane(a), by_lane(b), lane, r);
   }
   return d;
 }
