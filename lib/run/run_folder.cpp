@@ -40,7 +40,11 @@ void on_rank_zero(const Communicator& communicator, const std::function<void()>&
     status = error.status();
   }
   status = broadcast_value(communicator, status);
-  if (status != ExitStatus::done) throw Error(status, broadcast_sequence(communicator, message));
+  if (status == ExitStatus::done) return;
+  message = broadcast_sequence(communicator, message);
+  if (status == ExitStatus::bad_input) throw BadInput(message);
+  if (status == ExitStatus::unsupported) throw Unsupported(message);
+  throw Failure(message);
 }
 
 RunFolder::RunFolder(const Path& path, FolderUse use) : path_(path) {

@@ -246,6 +246,22 @@ def test_a_checkpoint_of_format_1_still_resumes(root, run_case, tmp_path):
     assert_same_state(run_case(data / "case.json", settings).snapshot(2), resumed.snapshot(4), 1e-11)
 
 
+def test_keys_that_an_old_checkpoint_lacks_take_their_defaults(root, run_case, tmp_path):
+    data = root / "tests/cli/format_1"
+    with h5py.File(data / "checkpoint_00000002.h5") as file:
+        old = json.loads(file["record"][...].tobytes())["input"]
+    (tmp_path / "old/checkpoints").mkdir(parents=True)
+    shutil.copy(data / "checkpoint_00000002.h5", tmp_path / "old/checkpoints")
+
+    def resume(settings, **options):
+        return run_case(data / "case.json", settings, "--resume", out=tmp_path / "old", **options)
+
+    refusal = resume({"species.0.at_walls": "absorb"}, status=2).stderr
+    assert 'species.0.at_walls was "reflect" and is now "absorb"' in refusal
+    new = resume({"time.steps": 3}).record["input"]
+    assert "at_walls" in new["species"][0].keys() - old["species"][0].keys()
+
+
 def children_of(pid):
     found = []
     for stat in Path("/proc").glob("[0-9]*/stat"):

@@ -316,3 +316,20 @@ def test_every_shipped_matrix_is_valid(semipic, root):
     assert files
     for file in files:
         semipic("matrix", file, "--dry-run")
+
+
+def test_an_axis_goes_over_case_files(semipic, write_case, small_case, tmp_path):
+    other = {**small_case, "grid": {"cells": [2, 2, 2], "length": [1, 1, 1]}}
+    files = [write_case(case).name for case in (small_case, other)]
+    matrix = {"axes": {"case": files}, "set": {"time.steps": 2}, "reference": False}
+    semipic("matrix", write_case(matrix), "--out", tmp_path / "out")
+    rows = json.loads((tmp_path / "out/results.json").read_text())["rows"]
+    assert [(row["case"], row["particles"], row["steps"]) for row in rows] == [
+        (files[0], 420, 2),
+        (files[1], 56, 2),
+    ]
+
+    missing = write_case({"axes": {"case": [files[0], "absent.json"]}})
+    assert "absent.json" in semipic("matrix", missing, "--dry-run", status=2).stderr
+    partly = write_case({"axes": {"size": [{"case": files[0]}, {"time.steps": 1}]}})
+    assert "case: this required key is missing" in semipic("matrix", partly, "--dry-run", status=2).stderr

@@ -56,3 +56,17 @@ def test_auto_preconditions_a_stiff_run_and_keeps_its_energy(run_case, small_cas
     assert auto.record["input"]["solver"]["preconditioner"] == "chebyshev"
     assert auto.summary["iterations_mean"] < plain.summary["iterations_mean"] / 4
     assert auto.summary["energy_error"] < 1e-14
+
+
+def test_an_option_reaches_the_entry_that_declares_it_and_no_other(run_case, small_case):
+    small_case["time"]["dt"] = 1
+    small_case["solver"] = {"preconditioner": "chebyshev"}
+    low, high = (run_case(small_case, {"solver.options.degree": degree}) for degree in (1, 6))
+    assert high.summary["iterations_total"] < 0.7 * low.summary["iterations_total"]
+    for settings in (
+        {"solver.options.degree": 1.5},
+        {"solver.options.degree": 2, "solver.preconditioner": "none"},
+    ):
+        assert "solver.options.degree" in run_case(small_case, settings, status=2).stderr
+    assert "valid: degree" in run_case(small_case, {"solver.options.degre": 2}, status=2).stderr
+    assert "solver.preconditioner" in run_case(small_case, {"solver.preconditioner": "ilu"}, status=2).stderr
