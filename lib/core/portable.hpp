@@ -20,7 +20,7 @@ namespace semipic {
 /// 1 / x for x >= 1, to within rounding. On NVIDIA this skips the division's branch for subnormal numbers.
 template <class Real>
 SEMIPIC_HD Real reciprocal(Real x) {
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) && !defined(SEMIPIC_EMULATED_LANES)
   if constexpr (sizeof(Real) == sizeof(double)) {
     double guess;  // good to 20 bits
     asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));

@@ -40,7 +40,11 @@ template <class... Parameters, class... Arguments>
 void launch(const Executor& exec, void (*kernel)(Parameters...), std::size_t blocks, int threads,
             const Arguments&... arguments) {
   if (blocks == 0) return;
+#ifdef SEMIPIC_EMULATED_LANES
+  emulator::launch(stream_of(exec), blocks, threads, [&] { kernel(arguments...); });
+#else
   kernel<<<static_cast<unsigned>(blocks), threads, 0, stream_of(exec)>>>(arguments...);
+#endif
   check(SEMIPIC_GPU(GetLastError)(), "to launch a kernel");
 }
 

@@ -22,7 +22,7 @@ inline constexpr std::array<BackendRow, 4> backend_rows{{
      "plain serial FP64 that shares no numerical code with the others; one rank"},
     {Backend::cpu, "cpu", "OpenMP threads with AVX2, or AVX-512 where the processor has it"},
     {Backend::cuda, "cuda", "NVIDIA GPUs, with all data on the device"},
-    {Backend::hip, "hip", "AMD GPUs (gfx90a): compiled and linked, but has not been run on any card"},
+    {Backend::hip, "hip", "AMD GPUs (gfx90a): compiled and emulated, but has not been run on any card"},
 }};
 
 constexpr std::string_view name_of(Backend backend) { return backend_rows[static_cast<int>(backend)].name; }

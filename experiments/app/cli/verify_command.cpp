@@ -32,7 +32,8 @@ int verify_command(const VerifyOptions& options, const Registry& registry, const
   verify::Task task = verify::read_task(options.case_file, options.settings, registry.diagnostics);
   task.request.quick = options.quick;
   task.request.ranks = world.size();
-  const verify::Sweep sweep = verify::plan_sweep(task.request, task.scenarios, registry, probe_machine());
+  const Machine machine = probe_machine();
+  const verify::Sweep sweep = verify::plan_sweep(task.request, task.scenarios, registry, machine);
   const bool writes = world.rank() == 0 && !options.out.empty();
   if (writes) prepare_folder(options);
 
@@ -41,6 +42,8 @@ int verify_command(const VerifyOptions& options, const Registry& registry, const
     std::fputs(text.c_str(), stdout);
     std::fflush(stdout);
   };
+  if (machine.gpus > 0)
+    say(fmt::format("backend={} is the {}\n", name_of(machine.gpu_backend), machine.gpu_name));
   say(fmt::format("{} trials, each with the error and tolerance of its closest stage\n",
                   sweep.pairings.size()));
   const std::vector<verify::Finding> findings =

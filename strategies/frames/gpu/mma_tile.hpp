@@ -2,6 +2,7 @@
 // particles, of which a lane supplies two.
 #pragma once
 
+#include "lib/exec/ptx.hpp"
 #include "lib/exec/warp.hpp"
 #include "strategies/frames/gpu/tile_lanes.hpp"
 
@@ -35,9 +36,7 @@ SEMIPIC_DEVICE void multiply_8x8x4(Tile<double>& d, double a, double b) {
 #ifdef __HIPCC__
   d.entry[0] = __builtin_amdgcn_mfma_f64_4x4x4f64(a, b, d.entry[0], 0, 0, 0);
 #else
-  asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
-      : "+d"(d.entry[0]), "+d"(d.entry[1])
-      : "d"(a), "d"(b));
+  detail::ptx::mma_m8n8k4(d.entry[0], d.entry[1], a, b);
 #endif
 }
 
@@ -50,10 +49,8 @@ SEMIPIC_DEVICE void multiply_8x8(Tile<double>& d, Two<double> a, Two<double> b) 
 SEMIPIC_DEVICE void multiply_16x8(Tile<double>& upper, Tile<double>& lower, Two<double> a_upper,
                                   Two<double> a_lower, Two<double> b) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-  asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-      : "+d"(upper.entry[0]), "+d"(upper.entry[1]), "+d"(lower.entry[0]), "+d"(lower.entry[1])
-      : "d"(a_upper.first), "d"(a_lower.first), "d"(a_upper.second), "d"(a_lower.second), "d"(b.first),
-        "d"(b.second));
+  detail::ptx::mma_m16n8k8(upper.entry[0], upper.entry[1], lower.entry[0], lower.entry[1], a_upper.first,
+                           a_lower.first, a_upper.second, a_lower.second, b.first, b.second);
 #else
   multiply_8x8(upper, a_upper, b);
   multiply_8x8(lower, a_lower, b);
@@ -69,21 +66,15 @@ __device__ void multiply_16x8(Tile<float>& upper, Tile<float>& lower, Two<float>
 inline constexpr bool has_tf32 = true;
 
 /// The tensor cores would truncate, which biases every product downwards.
-SEMIPIC_DEVICE unsigned rounded_to_tf32(float value) {
-  unsigned bits;
-  asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(value));
-  return bits;
-}
+SEMIPIC_DEVICE unsigned rounded_to_tf32(float value) { return detail::ptx::cvt_rna_tf32(value); }
 
 /// Half of a 16 x 16 x 8 TF32 tile, with FP32 accumulation.
 SEMIPIC_DEVICE void multiply_16x8(Tile<float>& upper, Tile<float>& lower, Two<float> a_upper,
                                   Two<float> a_lower, Two<float> b) {
-  asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
-      "{%0,%1,%2,%3};"
-      : "+f"(upper.entry[0]), "+f"(upper.entry[1]), "+f"(lower.entry[0]), "+f"(lower.entry[1])
-      : "r"(rounded_to_tf32(a_upper.first)), "r"(rounded_to_tf32(a_lower.first)),
-        "r"(rounded_to_tf32(a_upper.second)), "r"(rounded_to_tf32(a_lower.second)),
-        "r"(rounded_to_tf32(b.first)), "r"(rounded_to_tf32(b.second)));
+  detail::ptx::mma_m16n8k8(upper.entry[0], upper.entry[1], lower.entry[0], lower.entry[1],
+                           rounded_to_tf32(a_upper.first), rounded_to_tf32(a_lower.first),
+                           rounded_to_tf32(a_upper.second), rounded_to_tf32(a_lower.second),
+                           rounded_to_tf32(b.first), rounded_to_tf32(b.second));
 }
 #endif
 
