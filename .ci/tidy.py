@@ -11,7 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
-COMMON_FLAGS = ["-std=c++20", f"-I{ROOT}"]
+COMMON_FLAGS = ["-std=c++20", f"-I{ROOT}", f"-I{ROOT}/lib/api"]
 # GPU sources are read as HIP, which needs no compiler but clang.
 GPU_FLAGS = ["-x", "hip", "--offload-arch=gfx90a", "--cuda-host-only", "-nogpulib"]
 GPU_FLAGS += ["--rocm-path=/usr", "--hip-version=5.2.0"]
