@@ -1,5 +1,6 @@
 """The emulated GPU agrees with the reference, and stops agreeing when a fault is planted in a kernel."""
 
+import re
 import shlex
 import subprocess
 from pathlib import Path
@@ -57,7 +58,7 @@ def test_every_kernel_agrees_with_the_reference(build, lanes):
     done = verify(build / "bin/semipic", lanes)
     assert done.returncode == 0, done.stdout + done.stderr
     for name in ("partial", "incremental", "atomic", "sorted", "mma", "moment", "fused", "chebyshev"):
-        assert f" {name} " in done.stdout
+        assert re.search(rf"^ok .*[ /]{name} ", done.stdout, re.MULTILINE)
     assert ("skipped deposit=mma-tf32" in done.stdout) == (lanes == 64)
 
 
