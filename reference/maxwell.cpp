@@ -2,6 +2,8 @@
 
 #include <numbers>
 
+#include "lib/core/box.hpp"
+#include "reference/mesh.hpp"
 #include "reference/operators.hpp"
 
 namespace semipic::reference {
@@ -26,8 +28,24 @@ HostField right_hand_side(const Problem& problem, const HostState& state, const 
 
 Solution solve_field(const Problem& problem, const HostState& state, const Moments& moments,
                      const SolverChoice& choice) {
-  return gmres([&](const HostField& e) { return apply_operator(problem, moments.mass, e); },
-               right_hand_side(problem, state, moments.current), choice);
+  const HostField b = right_hand_side(problem, state, moments.current);
+  Solution solution =
+      gmres([&](const HostField& e) { return apply_operator(problem, moments.mass, e); }, b, choice);
+  if (!choice.exact_energy) return solution;
+
+  // The step changes the energy in proportion to E.(A E - b), which one multiple of E makes zero.
+  auto& [e, report] = solution;
+  const HostField a_e = apply_operator(problem, moments.mass, e);
+  double e_b = 0, e_a_e = 0;
+  for_each_point(e.extent, [&](Int3 node) {
+    for (int c = 0; c < 3; ++c) {
+      e_b += node_volume(problem.grid, node) * e(c, node) * b(c, node);
+      e_a_e += node_volume(problem.grid, node) * e(c, node) * a_e(c, node);
+    }
+  });
+  if (e_a_e > 0) report.energy_factor = e_b / e_a_e;
+  for (double& value : e.values) value *= report.energy_factor;
+  return solution;
 }
 
 void advance_fields(const Problem& problem, const HostField& e_theta, HostState& state) {

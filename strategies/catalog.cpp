@@ -148,8 +148,8 @@ Registry catalog() {
   return {{sort_none(), sort_full(), sort_partial(), sort_incremental()},
           {deposit_atomic(), deposit_sorted(), deposit_mma(), deposit_mma_tf32(), deposit_moment(),
            deposit_fused()},
-          {gmres_entry(), petsc_entry()},
-          {no_preconditioner_entry(), chebyshev_entry()}};
+          {gmres_entry(), bicgstab_entry(), petsc_entry()},
+          {no_preconditioner_entry(), chebyshev_entry(), fourier_entry(), lines_entry(), tiles_entry()}};
 }
 
 }  // namespace semipic

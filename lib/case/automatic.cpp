@@ -11,15 +11,18 @@ namespace semipic {
 namespace {
 
 /// The keys whose default is `auto` and which a run decides.
-constexpr std::array<std::string_view, 9> decided_paths{"strategy.backend",
-                                                        "strategy.sort",
-                                                        "strategy.deposit",
-                                                        "solver.tolerance",
-                                                        "solver.preconditioner",
-                                                        "parallel.transport",
-                                                        "parallel.halo_transport",
-                                                        "parallel.particle_transport",
-                                                        "parallel.reduction_transport"};
+constexpr std::array<std::string_view, 12> decided_paths{"strategy.backend",
+                                                         "strategy.sort",
+                                                         "strategy.deposit",
+                                                         "strategy.solver",
+                                                         "solver.restart",
+                                                         "solver.inner_precision",
+                                                         "solver.tolerance",
+                                                         "solver.preconditioner",
+                                                         "parallel.transport",
+                                                         "parallel.halo_transport",
+                                                         "parallel.particle_transport",
+                                                         "parallel.reduction_transport"};
 
 Json::json_pointer pointer_to(std::string path) {
   std::ranges::replace(path, '.', '/');

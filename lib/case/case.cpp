@@ -132,6 +132,8 @@ Value<OutputSetup> output() {
       key("checkpoint_every", step_count(), "0 for never.", &O::checkpoint_every),
       key("checkpoints_kept", count(1), "", &O::checkpoints_kept),
       key("timeline", boolean(), "Write a trace that Perfetto opens.", &O::timeline),
+      key("convergence", boolean(), "Write the residual of every iteration.", &O::convergence),
+      key("systems_at", list_of(step_count(1)), "Export the field system of these steps.", &O::systems_at),
       key("field_stride", one_or_each<Int3>(count(1)), "Snapshots keep one point in so many.",
           &O::field_stride),
       key("particle_stride", step_count(1), "Snapshots keep one particle in so many.", &O::particle_stride),

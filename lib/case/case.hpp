@@ -72,6 +72,8 @@ struct OutputSetup {
   std::int64_t particle_stride = 1;  ///< snapshots keep the ids that it divides
   bool moments = true;
   double reference_density = 1e6;  ///< n0 in m^-3, which only sets the SI factors of the snapshots
+  bool convergence = false;
+  std::vector<std::int64_t> systems_at;  ///< steps whose field system is exported
 };
 
 struct Guards {

@@ -17,7 +17,7 @@ Value<StrategyChoice> strategy() {
       key("sort", listed({"none", "full", "partial", "incremental"}), "", &S::sort),
       key("deposit", listed({"atomic", "sorted", "mma", "mma-tf32", "moment", "fused"}), "", &S::deposit),
       key("precision", listed({"double", "single-position"}), "", &S::precision),
-      key("solver", listed({"gmres", "petsc"}), "", &S::solver),
+      key("solver", listed({"gmres", "bicgstab", "petsc"}), "", &S::solver),
   });
 }
 
@@ -31,18 +31,39 @@ Value<std::map<std::string, double>> numbers_by_name() {
           {{"type", "object"}, {"additionalProperties", number().schema}}};
 }
 
+Value<SolverChoice> restart() {
+  constexpr int longest = 10'000;
+  const Value<std::optional<int>> length = or_auto(count(1, longest));
+  const auto read = [read_length = length.read](const Input& input, SolverChoice& choice) {
+    std::optional<int> named;
+    read_length(input, named);
+    choice.restart = named.value_or(SolverChoice{}.restart);
+    choice.restart_named = named.has_value();
+  };
+  return {read,
+          [](const SolverChoice& choice) {
+            return choice.restart_named || choice.restart != SolverChoice{}.restart ? Json(choice.restart)
+                                                                                    : Json("auto");
+          },
+          length.schema};
+}
+
 Value<SolverChoice> solver() {
   using S = SolverChoice;
-  constexpr int longest_restart = 10'000;
   const auto below_one = [](const Input& input, double& value) {
     if (value >= 1) input.expected("a relative residual below 1");
   };
   const Value<double> residual = positive().then(below_one).stating({{"exclusiveMaximum", 1}});
   return section<S>({
       key("tolerance", or_auto(residual), "On the true relative residual.", &S::tolerance),
-      key("restart", count(1, longest_restart), "", &S::restart),
+      key("restart", restart(), "Of GMRES, which naming it selects."),
       key("max_iterations", count(1), "", &S::max_iterations),
-      key("preconditioner", listed({"none", "chebyshev"}), "", &S::preconditioner),
+      key("preconditioner", listed({"none", "chebyshev", "fourier", "lines", "tiles"}), "",
+          &S::preconditioner),
+      key("inner_precision", word().stating({{"enum", {"auto", "double", "single", "half"}}}),
+          "Of the iterations, and of the mass matrix that they read.", &S::inner_precision),
+      key("exact_energy", boolean(), "Scale E so that the energy is exact at any tolerance.",
+          &S::exact_energy),
       key("petsc_options", text(), "For solver petsc.", &S::petsc_options),
       key("options", numbers_by_name(), "The solver's or the preconditioner's own.", &S::options),
   });

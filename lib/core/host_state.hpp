@@ -66,6 +66,23 @@ struct SolveReport {
   Outcome outcome = Outcome::converged;
   int iterations = 0;
   double residual = 0;  ///< true relative residual, in FP64
+
+  /// Why it did not converge.
+  enum class Trouble { none, out_of_iterations, stalled, broke_down };
+  Trouble trouble = Trouble::none;
+  int products = 0;    ///< applications of the operator, those for true residuals too
+  int reductions = 0;  ///< sums over the whole box, as far as the solver counts its own
+  int rounds = 0;
+  double energy_factor = 1;      ///< by which `exact_energy` scaled E
+  bool switched_solver = false;  ///< as SolverChoice::may_switch allows
+  bool widened = false;          ///< as SolverChoice::may_widen allows
+
+  /// The first of each round has the true residual, and the others the solver's estimate.
+  struct Sample {
+    int round, iteration, products;
+    double residual, seconds;
+  };
+  std::vector<Sample> history;  ///< with SolverChoice::keeps_history
 };
 
 }  // namespace semipic

@@ -94,9 +94,10 @@ void Particles::add(RecordSpan records) {
   record_ranks_.reserve(records.size + 1);
   if (storage_ == Storage::list) {
     append_to_list(records);
-  } else {
-    insert_in_bins(records);
+    return;
   }
+  adds_since_layout_ = std::min(adds_since_layout_ + 1, adds_between_close_layouts);
+  if (!insert_few(records)) insert_in_bins(records);
 }
 
 void Particles::add(const std::vector<ParticleRecord>& records) {
@@ -158,6 +159,17 @@ void Particles::append_to_list(RecordSpan records) {
   size = static_cast<Slot>(new_size);
 }
 
+bool Particles::insert_few(RecordSpan records) {
+  using detail::FewArrivals;
+  const bool few = records.size <= FewArrivals::most_records && count.size() <= FewArrivals::most_bins;
+  if (!exec_->on_gpu() || !few || capacity_ == 0) return false;
+  gpu_kernels<FewArrivals>().file(*this, records, record_ranks_.data(), tallies_.data());
+  exec_->synchronize();
+  if (*tallies_.data() < 0) return false;
+  size += static_cast<Slot>(*tallies_.data());
+  return true;
+}
+
 void Particles::insert_in_bins(RecordSpan records) {
   const StoreKernels& store = kernels<StoreKernels>(*exec_);
   store.find_bins(*this, records, record_bins_.data(), nullptr);
@@ -169,7 +181,6 @@ void Particles::insert_in_bins(RecordSpan records) {
   const auto added = static_cast<Slot>(tallies_.data()[arrivals]);
   const double wanted = tallies_.data()[slots_for_full_bins];
 
-  adds_since_layout_ = std::min(adds_since_layout_ + 1, adds_between_close_layouts);
   if (wanted > capacity_ - first_free_) {
     const bool close = capacity_ > 0 && adds_since_layout_ < adds_between_close_layouts;
     free_share_ = std::clamp(close ? 2 * free_share_ : free_share_ / 2, least_free_share, most_free_share);

@@ -126,6 +126,7 @@ class Particles {
 
  private:
   void append_to_list(RecordSpan records);
+  bool insert_few(RecordSpan records);
   void insert_in_bins(RecordSpan records);
   void grow_list(std::uint64_t slots);
   void move_full_bins(Slot bins, Slot slots);

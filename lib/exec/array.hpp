@@ -38,6 +38,8 @@ class Array {
   std::size_t size() const { return size_; }
   std::size_t bytes() const { return size_ * sizeof(T); }
 
+  std::span<std::byte> memory() { return {reinterpret_cast<std::byte*>(data_), bytes()}; }
+
   void zero() { exec_->zero(data_, bytes()); }
   void upload(std::span<const T> values) { exec_->copy(data_, values.data(), values.size_bytes()); }
   std::vector<T> download() const { return download(0, size_); }

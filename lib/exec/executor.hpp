@@ -3,7 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <span>
 #include <string>
 
 #include "lib/core/choice.hpp"
@@ -34,10 +36,18 @@ class Executor {
   virtual MemoryUse memory_use() const = 0;
 
   virtual void zero(void* data, std::size_t bytes) = 0;
+  /// Two arrays of 32-bit words or wider. If they are small, a GPU takes one launch for both.
+  virtual void zero_both(std::span<std::byte> first, std::span<std::byte> second) {
+    zero(first.data(), first.size());
+    zero(second.data(), second.size());
+  }
   /// Between any two spaces. A source in ordinary host memory may be reused as soon as this returns.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  /// Of 32-bit words or wider, within Space::device. A GPU queues a small one sooner than a `copy`.
+  virtual void copy_within(void* to, const void* from, std::size_t bytes) { copy(to, from, bytes); }
   virtual void synchronize() = 0;
-  void download(void* host, const void* from, std::size_t bytes) {
+  /// `from` is in either Space.
+  virtual void download(void* host, const void* from, std::size_t bytes) {
     copy(host, from, bytes);
     synchronize();
   }
@@ -60,6 +70,10 @@ class Executor {
   virtual void* stream() const = 0;
   /// Multiprocessors of a GPU, or threads of the CPU.
   virtual int processors() const = 0;
+
+  /// Returns a function that queues what `work` queues, as cheaply as this device can: CUDA makes a graph of
+  /// it. `work` must only launch kernels, on this queue, and the same ones at every call.
+  virtual std::function<void()> record(std::function<void()> work) { return work; }
 };
 
 /// What this binary and machine offer.

@@ -1,5 +1,6 @@
 // The executor of a CUDA or HIP device.
 #include <algorithm>
+#include <cstring>
 #include <vector>
 
 #include "lib/exec/executor.hpp"
@@ -31,6 +32,20 @@ Properties properties_of(int device) {
 /// For calls in destructors. A real fault is sticky, so the next checked call reports it.
 void ignore(SEMIPIC_GPU(Error_t) /*status*/) {}
 
+using Word = std::uint32_t;
+constexpr int word_threads = 256;
+constexpr std::size_t most_kernel_bytes = 1 << 20;
+
+__global__ void zero_words(Word* first, unsigned first_count, Word* second, unsigned second_count) {
+  const unsigned i = blockIdx.x * word_threads + threadIdx.x;
+  if (i < first_count) first[i] = 0;
+  if (i < second_count) second[i] = 0;
+}
+
+__global__ void copy_words(Word* to, const Word* from, unsigned count) {
+  if (const unsigned i = blockIdx.x * word_threads + threadIdx.x; i < count) to[i] = from[i];
+}
+
 class GpuExecutor final : public Executor {
  public:
   /// A side queue is given its main queue, and shares its memory count.
@@ -50,6 +65,7 @@ class GpuExecutor final : public Executor {
   ~GpuExecutor() override {
     side_.reset();
     ignore(SEMIPIC_GPU(Free)(scratch_));
+    ignore(release_pinned(mailbox_));
     for (Event event : stamps_) ignore(SEMIPIC_GPU(EventDestroy)(event));
     ignore(SEMIPIC_GPU(EventDestroy)(order_));
     ignore(SEMIPIC_GPU(StreamDestroy)(stream_));
@@ -81,9 +97,34 @@ class GpuExecutor final : public Executor {
   void zero(void* data, std::size_t bytes) override {
     if (bytes > 0) check(SEMIPIC_GPU(MemsetAsync)(data, 0, bytes, stream_), "to clear memory");
   }
+  void zero_both(std::span<std::byte> first, std::span<std::byte> second) override {
+    const std::size_t longer = std::max(first.size(), second.size());
+    if (longer > most_kernel_bytes) return Executor::zero_both(first, second);
+    const auto words = [](std::span<std::byte> bytes) {
+      return static_cast<unsigned>(bytes.size() / sizeof(Word));
+    };
+    gpu::launch(*this, zero_words, gpu::blocks_for(longer / sizeof(Word), word_threads), word_threads,
+                reinterpret_cast<Word*>(first.data()), words(first), reinterpret_cast<Word*>(second.data()),
+                words(second));
+  }
+  /// A kernel hands one counter to the host sooner than the copy engine does.
+  void download(void* host, const void* from, std::size_t bytes) override {
+    if (bytes != sizeof(Word) || reinterpret_cast<std::uintptr_t>(from) % sizeof(Word) != 0)
+      return Executor::download(host, from, bytes);
+    if (mailbox_ == nullptr) mailbox_ = static_cast<Word*>(allocate(sizeof(Word), Space::pinned));
+    copy_within(mailbox_, from, sizeof(Word));
+    synchronize();
+    std::memcpy(host, mailbox_, sizeof(Word));
+  }
   void copy(void* to, const void* from, std::size_t bytes) override {
     if (bytes > 0)
       check(SEMIPIC_GPU(MemcpyAsync)(to, from, bytes, SEMIPIC_GPU(MemcpyDefault), stream_), "to copy");
+  }
+  void copy_within(void* to, const void* from, std::size_t bytes) override {
+    if (bytes > most_kernel_bytes) return copy(to, from, bytes);
+    const auto words = static_cast<unsigned>(bytes / sizeof(Word));
+    gpu::launch(*this, copy_words, gpu::blocks_for(words, word_threads), word_threads, static_cast<Word*>(to),
+                static_cast<const Word*>(from), words);
   }
   void synchronize() override { check(SEMIPIC_GPU(StreamSynchronize)(stream_), "in a kernel"); }
   void* scratch(std::size_t bytes) override {
@@ -122,6 +163,21 @@ class GpuExecutor final : public Executor {
   void* stream() const override { return stream_; }
   int processors() const override { return properties_.multiProcessorCount; }
 
+#if !defined(__HIPCC__) && !defined(SEMIPIC_EMULATED_LANES)
+  std::function<void()> record(std::function<void()> work) override {
+    cudaGraph_t graph = nullptr;
+    check(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeThreadLocal), "to record a graph");
+    work();
+    check(cudaStreamEndCapture(stream_, &graph), "to record a graph");
+    cudaGraphExec_t ready = nullptr;
+    const cudaError_t status = cudaGraphInstantiate(&ready, graph);
+    ignore(cudaGraphDestroy(graph));
+    check(status, "to prepare a graph");
+    const std::shared_ptr<CUgraphExec_st> kept(ready, cudaGraphExecDestroy);
+    return [kept, stream = stream_] { check(cudaGraphLaunch(kept.get(), stream), "to launch a graph"); };
+  }
+#endif
+
  private:
   int device_;
   Properties properties_;
@@ -130,6 +186,7 @@ class GpuExecutor final : public Executor {
   gpu::Stream stream_{};
   Event order_{};
   std::vector<Event> stamps_;
+  Word* mailbox_ = nullptr;  ///< pinned
   void* scratch_ = nullptr;
   std::size_t scratch_bytes_ = 0;
   ProfilerRanges ranges_;

@@ -4,6 +4,8 @@
 // and ends with SEMIPIC_EXPORT_KERNELS. Callers write `kernels<Table>(exec).function(exec, ...)`.
 #pragma once
 
+#include <stdexcept>
+
 #include "lib/exec/executor.hpp"
 
 namespace semipic {
@@ -25,6 +27,13 @@ const Table& kernels(const Executor& exec) {
     if (exec.on_gpu()) return compiled_kernels<Table, Side::gpu>();
   }
   return compiled_kernels<Table, Side::cpu>();
+}
+
+/// For a table that a `*_gpu.cpp` file exports.
+template <class Table>
+const Table& gpu_kernels() {
+  if constexpr (gpu_built) return compiled_kernels<Table, Side::gpu>();
+  throw std::logic_error("a GPU kernel is asked for in a build without one");
 }
 
 /// The base of a table.

@@ -1,5 +1,5 @@
-// NVIDIA's matrix instructions, with their registers in the order of the PTX manual. The emulated GPU of the
-// tests brings its own models of them.
+// NVIDIA's matrix and copy instructions, with their registers in the order of the PTX manual. The emulated
+// GPU of the tests brings its own models of them.
 #pragma once
 
 #include "lib/exec/vendor.hpp"
@@ -35,6 +35,19 @@ SEMIPIC_DEVICE unsigned cvt_rna_tf32(float value) {
   unsigned bits;
   asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(value));
   return bits;
+}
+
+/// Starts to copy a value to shared memory. A thread's copies land in the groups that it commits them in.
+SEMIPIC_DEVICE void cp_async(float* shared, const float* global) {
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(
+                   static_cast<unsigned>(__cvta_generic_to_shared(shared))),
+               "l"(global)
+               : "memory");
+}
+SEMIPIC_DEVICE void cp_async_commit_group() { asm volatile("cp.async.commit_group;" ::: "memory"); }
+template <int pending>
+SEMIPIC_DEVICE void cp_async_wait_group() {
+  asm volatile("cp.async.wait_group %0;" ::"n"(pending) : "memory");
 }
 
 }  // namespace semipic::detail::ptx

@@ -13,7 +13,8 @@ constexpr int untimed = -1;
 
 Timers::Scope::Scope(Timers& timers, const char* name)
     : timers_(timers),
-      span_(timers.spans_.size() < most_spans ? static_cast<int>(timers.spans_.size()) : untimed) {
+      span_(!timers.paused_ && timers.spans_.size() < most_spans ? static_cast<int>(timers.spans_.size())
+                                                                 : untimed) {
   if (span_ != untimed) {
     timers_.spans_.push_back({name, timers_.depth_, 0, 0});
     timers_.exec_.stamp(2 * span_);

@@ -33,6 +33,9 @@ class Timers {
     int span_;
   };
 
+  /// While paused, scopes keep their profiler ranges but are not timed.
+  void pause(bool paused) { paused_ = paused; }
+
   /// Waits for the device and returns the spans since the last call, in the order they began.
   std::vector<TimedSpan> collect();
 
@@ -40,6 +43,7 @@ class Timers {
   Executor& exec_;
   std::vector<TimedSpan> spans_;
   int depth_ = 0;
+  bool paused_ = false;
 };
 
 /// The seconds in each stage, by name.

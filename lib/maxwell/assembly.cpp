@@ -56,8 +56,16 @@ class Assembler {
         coefficients_(coefficients_of(context.problem())),
         first_(first_unknown(context.communicator(), mesh)),
         numbers_(signed_numbers(context, mesh, first_)) {
+    std::size_t rows = static_cast<std::size_t>(mass.extent.y) * mass.extent.z;
+    if (mass.places != nullptr) {
+      places_.resize(rows);
+      context.exec().download(places_.data(), mass.places, rows * sizeof(int));
+      mass_.places = places_.data();
+      rows = std::ranges::max(places_) + 1;
+    }
     with_scalar(mass.scalar, [&]<class M>(M) {
-      std::vector<M> values(mass.size());
+      const bool packed = mass.order != PackedMass::Order::as_deposited;
+      std::vector<M> values(packed ? rows * mass.row_size() : layout_.size() * mass.kinds() * block_entries);
       context.exec().download(values.data(), mass.data, values.size() * sizeof(M));
       mass_values_.assign(values.begin(), values.end());
     });
@@ -105,7 +113,7 @@ class Assembler {
   double mass_entry(Int3 node, Int3 step, int entry) const {
     const Int3 low = node + Int3{std::min(step.x, 0), std::min(step.y, 0), std::min(step.z, 0)};
     const Int3 distance{std::abs(step.x), std::abs(step.y), std::abs(step.z)};
-    return mass_values_[mass_.index(low, distance) + static_cast<std::size_t>(entry) * mass_.extent.x];
+    return mass_values_[mass_.block(low, distance)[entry]];
   }
 
   Layout layout_;
@@ -114,6 +122,7 @@ class Assembler {
   Coefficients coefficients_;
   std::int64_t first_;
   std::vector<double> numbers_;
+  std::vector<int> places_;
   std::vector<double> mass_values_;
   std::vector<std::pair<std::int64_t, double>> entries_;  ///< of the row being built
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "lib/maxwell/coefficients.hpp"
 
@@ -9,6 +10,8 @@ namespace semipic {
 namespace {
 
 constexpr int most_steps = 200;
+/// Below this Omega dt / 2, the diagonal of M is even to within a tenth.
+constexpr double isotropic_gyration = 0.33;
 
 /// What S M S of a uniform plasma leaves of the shortest wave along one axis.
 float shortest_wave_response(const Problem& problem) {
@@ -25,24 +28,27 @@ int varying_axes(const Grid& grid) {
 // A rough model of a solve, fitted to runs on one AMD EPYC core. The best degree is a flat optimum.
 
 /// Of a GMRES iteration without the preconditioner, in Chebyshev steps.
-double iteration_cost(const Problem& problem) {
+double iteration_cost(const Problem& problem, double filled) {
   const double neighbours = std::pow(2 * reach_of(problem.shape) + 1, varying_axes(problem.grid));
-  return 2 + neighbours / 5 + 0.6 * problem.smoothing.passes;
+  return 2 + filled * (neighbours / 5 + 0.6 * problem.smoothing.passes);
 }
 
 /// The share of the residual that an iteration leaves even if the cheap operator is inverted exactly: it
 /// misses the particles' noise, and most of the smoothing.
 double mismatch(const Problem& problem, double plasma) {
   constexpr double rounding = 1e-6;
-  return rounding + (problem.smoothing.passes > 0 ? 0.25 : 0.07) * plasma / (1 + plasma / 4);
+  return rounding + std::min(0.9, (problem.smoothing.passes > 0 ? 0.25 : 0.07) * plasma / (1 + plasma / 4));
 }
 
 /// The number of steps that gains the most digits for its cost, if each step gains `rate` e-foldings.
-int cheapest_steps(const Problem& problem, double plasma, double rate) {
-  const double outer = iteration_cost(problem);
+int cheapest_steps(const Problem& problem, double plasma, double filled, double rate) {
+  const double outer = iteration_cost(problem, filled);
   const double missed = mismatch(problem, plasma);
+  // A Krylov method gains acosh(1 / left) e-foldings from what the preconditioner leaves. Its first step has
+  // no stencil.
   const auto gain = [&](int steps) {
-    return -std::log(std::hypot(missed, 1 / std::cosh(steps * rate))) / (outer + steps);
+    const double left = std::hypot(missed, std::sqrt(1 - missed * missed) / std::cosh(steps * rate));
+    return std::acosh(std::max(1 / left, 1.0)) / (outer + steps - 1);
   };
   int steps = 1;
   while (steps < most_steps && gain(steps + 1) > gain(steps)) ++steps;
@@ -51,33 +57,50 @@ int cheapest_steps(const Problem& problem, double plasma, double rate) {
 
 }  // namespace
 
-Chebyshev::Chebyshev(const Context& context, Sweeper& sweeper, Planes plasma, int degree)
+Chebyshev::Chebyshev(const Context& context, Sweeper& sweeper, Planes plasma, int degree,
+                     const PlasmaSketch& sketch)
     : context_(context),
       sweeper_(sweeper),
       cheap_{vec_cast<float>(coefficients_of(context.problem()).curl),
              static_cast<float>(curl_curl_norm(context.problem())), shortest_wave_response(context.problem()),
-             plasma},
-      degree_(degree) {}
+             plasma, sketch.known && sketch.gyration < isotropic_gyration},
+      degree_(degree),
+      sketch_(sketch) {}
 
 void Chebyshev::tune(double mean_plasma) {
   const Problem& problem = context_.problem();
+  // A few bits of it are enough, and let the same launches serve many steps.
+  int exponent = 0;
+  const double fraction = std::round(32 * std::frexp(mean_plasma, &exponent)) / 32;
+  mean_plasma = std::ldexp(fraction, exponent);
+  if (std::exchange(tuned_for_, mean_plasma) == mean_plasma) return;
+  ++version_;
   const double weakest = mean_plasma * std::pow(cheap_.shortest_wave, varying_axes(problem.grid));
   lowest_ = (1 + weakest) / cheap_.bound(mean_plasma);
   const double rate = std::acosh((1 + lowest_) / std::max(1 - lowest_, 1e-9));
-  steps_ = degree_ > 0 ? degree_ : cheapest_steps(problem, mean_plasma, rate);
+  steps_ = degree_ > 0
+               ? degree_
+               : cheapest_steps(problem, std::max(mean_plasma, sketch_.peak_mu), sketch_.filled, rate);
 }
 
 void Chebyshev::apply(Vector r, Vector z, const int* skip) {
   Executor& exec = context_.exec();
   const ChebyshevKernels& table = kernels<ChebyshevKernels>(exec);
   std::array<Field, 3>& iterates = sweeper_.scratch(Scalar::f32);
-  const auto result_of = [&](int number) { return planes_of(iterates[number % 3]); };
-  const auto output_of = [&](int number) { return number + 1 == steps_ ? planes_of(z) : result_of(number); };
+  // Marching kernels need no ghosts, and make the first iterate where they use it.
+  const bool marching = sweeper_.marches() && steps_ > 1;
+  const auto output_of = [&](int number) {
+    if (number + 1 == steps_) return planes_of(z);
+    if (marching && number == 0) return Planes{};
+    return Planes{iterates[number % 3].bytes().data(), Scalar::f32, !marching};
+  };
 
   const double centre = (1 + lowest_) / 2;
   const double spread = (1 - lowest_) / (1 + lowest_);
   ChebyshevStep step{0, static_cast<float>(1 / centre), planes_of(r), {}, {}, output_of(0)};
-  table.begin(exec, {sweeper_.mesh(), Part::all, skip}, cheap_, step);
+  const Sweep whole{sweeper_.mesh(), Part::all, skip};
+  const float first_gain = step.gain;
+  if (!marching) table.begin(exec, whole, cheap_, step);
   double weight = 2;
   for (int number = 1; number < steps_; ++number) {
     weight = 1 / (1 - spread * spread * weight / 4);
@@ -87,8 +110,12 @@ void Chebyshev::apply(Vector r, Vector z, const int* skip) {
             step.z,
             step.next,
             output_of(number)};
-    sweeper_.behind_halo(operand_of(iterates[(number - 1) % 3]), skip,
-                         [&](const Sweep& sweep) { table.step(exec, sweep, cheap_, step); });
+    if (marching) {
+      gpu_kernels<detail::MarchingCurls>().chebyshev_step(exec, whole, cheap_, step, first_gain);
+    } else {
+      sweeper_.behind_halo(operand_of(iterates[(number - 1) % 3]), skip,
+                           [&](const Sweep& sweep) { table.step(exec, sweep, cheap_, step); });
+    }
   }
 }
 

@@ -16,6 +16,7 @@ struct CheapOperator {
   float curl_curl_norm;
   float shortest_wave;
   Planes plasma;
+  bool isotropic = false;  ///< a kernel may read the first component of mu for all three
 
   /// The largest eigenvalue that P would have if `mu` were uniform. Dividing each row by it leaves a spectrum
   /// below 1, however much the density varies.
@@ -43,19 +44,24 @@ struct ChebyshevKernels : KernelTable {
 class Chebyshev : public Preconditioner {
  public:
   /// `plasma` is FieldOperator::plasma. A `degree` of 0 is chosen anew for each solve.
-  Chebyshev(const Context& context, Sweeper& sweeper, Planes plasma, int degree = 0);
+  Chebyshev(const Context& context, Sweeper& sweeper, Planes plasma, int degree = 0,
+            const PlasmaSketch& sketch = {});
 
   /// Chooses the interval and the degree.
   void tune(double mean_plasma) override;
   void apply(Vector r, Vector z, const int* skip) override;
+  std::uint64_t launch_version() const override { return version_; }
 
  private:
   const Context& context_;
   Sweeper& sweeper_;
   CheapOperator cheap_;
   int degree_;
+  PlasmaSketch sketch_;
   double lowest_ = 1;  ///< of the scaled spectrum, which ends at 1
   int steps_ = 1;
+  double tuned_for_ = -1;
+  std::uint64_t version_ = 0;
 };
 
 }  // namespace semipic

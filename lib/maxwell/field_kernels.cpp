@@ -57,14 +57,6 @@ SEMIPIC_HD Point owned_point(const Mesh& mesh, std::size_t number) {
   return {mesh, point_at(static_cast<int>(number), mesh.nodes)};
 }
 
-/// In cells: each wall that a node lies on halves it.
-SEMIPIC_HD double volume_of(const Point& point) {
-  double volume = 1;
-  SEMIPIC_UNROLL
-  for (int axis = 0; axis < 3; ++axis) volume *= point.pinned_along(axis) != 0 ? 0.5 : 1;
-  return volume;
-}
-
 template <class T>
 struct SetUp {
   Mesh mesh;
@@ -75,7 +67,7 @@ struct SetUp {
   SEMIPIC_HD void operator()(Int3 node) const {
     const Point point{mesh, node};
     const Real3 change = curl<cells_around_node>(point, b, k.curl) - k.plasma * point.read(current);
-    const Real3 first_x = point.read(guess);
+    const Real3 first_x = guess.data != nullptr ? point.read(guess) : Real3{};
     point.write(rhs, point.unless_pinned(point.read(e) + change));
     point.write(x, first_x);
   }
@@ -91,7 +83,7 @@ struct SumChanges {
   SEMIPIC_HD void operator()(std::size_t number, Sums<1>& sums) const {
     const Point point = owned_point(mesh, number);
     const Real3 e_change = 1 / theta * (point.read(e_theta) - point.read(e));
-    sums[0] += volume_of(point) * dot(e_change, e_change);
+    sums[0] += point.volume() * dot(e_change, e_change);
     if (!inside(point.node, cells)) return;
     const Real3 b_change =
         1 / theta * curl<nodes_around_cell>(point, static_cast<const double*>(e_theta.data), k);
@@ -174,7 +166,7 @@ struct SumUp {
     const Point point = owned_point(mesh, number);
     const int i = point.index(true);
     const Real3 e_here = vec_cast<double>(e.vector(i));
-    sums[FieldSums::e_squared] += volume_of(point) * dot(e_here, e_here);
+    sums[FieldSums::e_squared] += point.volume() * dot(e_here, e_here);
     if (!inside(point.node, cells)) return;
 
     const Real3 b_here = vec_cast<double>(b.vector(i));

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "lib/exec/for_each.hpp"
+#include "lib/exec/half.hpp"
 #include "lib/maxwell/site.hpp"
 
 namespace semipic {
@@ -29,6 +30,15 @@ struct RegisterLanes {
   template <class Stored>
   static SEMIPIC_HD Value load(const Stored* from) {
     return __builtin_convertvector(*reinterpret_cast<const typename Pack<Stored>::Unaligned*>(from), Value);
+  }
+  static SEMIPIC_HD Value load(const detail::Half* from) {
+#ifdef SEMIPIC_WITH_F16C
+    return _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
+#else
+    Value lanes;
+    for (int lane = 0; lane < count; ++lane) lanes[lane] = static_cast<float>(from[lane]);
+    return lanes;
+#endif
   }
   template <class Stored>
   static SEMIPIC_HD void store(Stored* to, Value value) {
@@ -77,10 +87,11 @@ void sweep_rows(Sweep sweep, Kernel kernel) {
   constexpr int piece_nodes = 256;  // lets the threads share a 1D grid
   const Int3 nodes = sweep.mesh.nodes;
   const int pieces = std::max(1, nodes.x / piece_nodes);
+  const NodeBox box = sweep.box.grown(sweep.mesh, 0);
   const bool parallel = sweep.mesh.owned() >= least_parallel_work;
 #pragma omp parallel for collapse(3) schedule(static) firstprivate(sweep, kernel) if (parallel)
-  for (int z = 0; z < nodes.z; ++z) {
-    for (int y = 0; y < nodes.y; ++y) {
+  for (int z = box.low.z; z < box.high.z; ++z) {
+    for (int y = box.low.y; y < box.high.y; ++y) {
       for (int piece = 0; piece < pieces; ++piece) {
         const int end = piece + 1 == pieces ? nodes.x : (piece + 1) * piece_nodes;
         for (int x = piece * piece_nodes; x < end; x += Lanes::count) {

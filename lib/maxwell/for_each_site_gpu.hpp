@@ -15,7 +15,7 @@ struct AtSite {
   SEMIPIC_HD void operator()(Int3 node) const {
     if (sweep.skip != nullptr && *sweep.skip != 0) return;
     const NodeSite<OneLane<T>> site{sweep.mesh, node};
-    if (site.belongs_to(sweep.part)) kernel(site);
+    if (site.belongs_to(sweep.part) && sweep.box.holds(node)) kernel(site);
   }
 };
 

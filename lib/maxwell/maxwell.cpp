@@ -26,7 +26,7 @@ struct Maxwell::Parts {
   Parts(const Context& context, const SolverChoice& choice)
       : table(kernels<FieldKernels>(context.exec())),
         sweeper(context),
-        a(context, sweeper),
+        a(context, sweeper, choice),
         refinement(context, a, choice),
         rhs(context.exec(), Scalar::f64, a.size()),
         x(context.exec(), Scalar::f64, a.size()),
@@ -74,18 +74,30 @@ SolveReport Maxwell::solve(Solver& solver, Fields& fields, const Moments& moment
   const Vector x = vector_of(parts_->x);
 
   Planes current = planes_of(moments.current);
-  if (passes > 0)
-    current = sweeper.smooth(sweeper.stage(current, scratch[0]), passes, scratch[0], scratch[1]).planes;
+  if (passes > 0) {
+    const bool as_it_is = sweeper.marches() && current.scalar == Scalar::f64;
+    const Operand input = as_it_is ? Operand{current} : sweeper.stage(current, scratch[0]);
+    current = sweeper.filter(input, passes, scratch[0], scratch[1]).planes;
+  }
   parts_->table.set_up(context_.exec(), context_.problem(), sweeper.mesh(), fields, current,
-                       vector_of(parts_->guess), rhs, x);
-  parts_->a.set_mass(moments.mass);
-  const SolveReport report = parts_->refinement.solve(solver, rhs, x);
+                       parts_->refinement.takes_guess() ? vector_of(parts_->guess) : Vector{}, rhs, x);
+  {
+    const Timers::Scope span(context_.timers(), solve_set_up);
+    parts_->a.store_mass(moments.mass);
+  }
+  return parts_->refinement.solve(solver, rhs, x, [&] { publish(fields); });
+}
 
+void Maxwell::publish(Fields& fields) {
+  Sweeper& sweeper = parts_->sweeper;
+  std::array<Field, 3>& scratch = sweeper.scratch(Scalar::f64);
+  const int passes = context_.problem().smoothing.passes;
+  const Vector x = vector_of(parts_->x);
   sweeper.copy_unpinned(planes_of(x), planes_of(fields.e_theta));
-  Field& felt = *sweeper.smooth(operand_of(fields.e_theta), passes, scratch[0], scratch[1]).field;
+  if (sweeper.marches() && passes > 0) context_.halo().copy(fields.e_theta, Parity::electric);
+  Field& felt = *sweeper.filter(operand_of(fields.e_theta), passes, scratch[0], scratch[1]).field;
   context_.halo().copy(felt, Parity::electric);
   combine(context_, 1, stored_values(felt), 0, stored_values(fields.e_push));
-  return report;
 }
 
 double Maxwell::damping(const Fields& fields) {
@@ -116,7 +128,7 @@ FieldTotals Maxwell::totals(const Fields& fields, const Moments& moments) {
   auto& [mean, spare] = parts_->charge;
   parts_->table.mean_charge(context_.exec(), moments, parts_->carried(), mean);
   Field& charge =
-      *parts_->sweeper.smooth(operand_of(mean, Parity::charge), problem.smoothing.passes, mean, spare).field;
+      *parts_->sweeper.filter(operand_of(mean, Parity::charge), problem.smoothing.passes, mean, spare).field;
   context_.halo().copy(charge, Parity::charge);
   parts_->table.sum_up(context_.exec(), problem, parts_->sweeper.mesh(), fields, charge, parts_->sums.data());
   context_.sum_on_device(parts_->sums.data(), FieldSums::count);
@@ -128,6 +140,8 @@ FieldTotals Maxwell::totals(const Fields& fields, const Moments& moments) {
 }
 
 FieldOperator& Maxwell::field_operator() { return parts_->a; }
+Vector Maxwell::right_hand_side() const { return vector_of(parts_->rhs); }
+Vector Maxwell::solution() const { return vector_of(parts_->x); }
 
 Field Maxwell::apply(const Moments& moments, const Field& x) {
   FieldOperator& a = parts_->a;
@@ -146,35 +160,42 @@ std::vector<Array<std::byte>*> Maxwell::carried_arrays() {
   return {&parts_->guess.bytes(), &parts_->kept_charge.bytes(), &parts_->stepped};
 }
 
-std::uint64_t maxwell_bytes(const Problem& problem, const Layout& layout, Precision precision) {
+std::uint64_t maxwell_bytes(const Problem& problem, const Layout& layout, Precision precision,
+                            const SolverChoice& choice, Backend backend) {
   const Mesh mesh = mesh_of(layout, problem.shape);
-  const PrecisionRow row = row_of(precision);
-  const std::uint64_t mass = packed_mass_of(mesh, row.mass).size() * size_of(row.mass);
+  const detail::InnerPrecision inner = detail::inner_precision_of(choice, precision);
+  const std::uint64_t mass = detail::StoredMass::bytes(mesh, precision, choice, can_march(layout, backend));
   const std::uint64_t plasma = 4 * mesh.owned() * sizeof(float);
   const std::uint64_t vectors =
       4 * 3 * mesh.owned() * sizeof(double);  // right-hand side, solution, guess, residual
   const std::uint64_t charges = 3 * mesh.stored() * sizeof(double);
   const std::uint64_t scratch =
-      9 * mesh.stored() * (sizeof(double) + (row.field == Scalar::f32 ? sizeof(float) : 0));
+      9 * mesh.stored() * (sizeof(double) + (inner != detail::InnerPrecision::full ? sizeof(float) : 0));
   return mass + plasma + vectors + charges + scratch;
+}
+
+std::uint64_t vector_bytes(const Layout& layout, Precision precision, const SolverChoice& choice) {
+  const bool full = detail::inner_precision_of(choice, precision) == detail::InnerPrecision::full;
+  return 3 * product(layout.nodes) * (full ? sizeof(double) : sizeof(float));
 }
 
 std::uint64_t krylov_bytes(const Layout& layout, Precision precision, const SolverChoice& choice) {
   const std::uint64_t restart = std::min(choice.restart, choice.max_iterations);
   const std::uint64_t vectors = (choice.preconditioner != "none" ? 2 : 1) * restart + 1;
   const std::uint64_t small_problem = 2 * restart * restart * sizeof(double);
-  return vectors * 3 * product(layout.nodes) * size_of(row_of(precision).field) + small_problem;
+  return vectors * vector_bytes(layout, precision, choice) + small_problem;
 }
 
-// It iterates in the Sweeper's FP32 scratch, which FP32 fields have anyway.
-std::uint64_t chebyshev_bytes(const Layout& layout, Precision precision) {
-  return row_of(precision).field == Scalar::f32 ? 0 : 9 * layout.size() * sizeof(float);
+// It iterates in the Sweeper's FP32 scratch, which FP32 iterations have anyway.
+std::uint64_t chebyshev_bytes(const Layout& layout, Precision precision, const SolverChoice& choice) {
+  const bool full = detail::inner_precision_of(choice, precision) == detail::InnerPrecision::full;
+  return full ? 9 * layout.size() * sizeof(float) : 0;
 }
 
 std::uint64_t field_solve_bytes(const Problem& problem, const Layout& layout, Precision precision,
                                 const SolverChoice& choice) {
-  return maxwell_bytes(problem, layout, precision) + krylov_bytes(layout, precision, choice) +
-         (choice.preconditioner != "none" ? chebyshev_bytes(layout, precision) : 0);
+  return maxwell_bytes(problem, layout, precision, choice) + krylov_bytes(layout, precision, choice) +
+         (choice.preconditioner != "none" ? chebyshev_bytes(layout, precision, choice) : 0);
 }
 
 }  // namespace semipic

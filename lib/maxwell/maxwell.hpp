@@ -40,13 +40,18 @@ class Maxwell {
   /// Over all ranks. The charge is the mean of the kept one and that of `moments`; at the start, the latter.
   FieldTotals totals(const Fields& fields, const Moments& moments);
 
+  /// With the next two, the system of the latest solve.
   FieldOperator& field_operator();
+  Vector right_hand_side() const;
+  Vector solution() const;
   /// A x for a nodal field `x` in FP64, with the operator that the solver iterates on. For `verify`.
   Field apply(const Moments& moments, const Field& x);
   /// What carries over between steps besides `State`, for a bit-exact restart.
   std::vector<Array<std::byte>*> carried_arrays();
 
  private:
+  /// Makes `e_theta` and `e_push` from the solution.
+  void publish(Fields& fields);
   void make_b_node(Fields& fields);
 
   struct Parts;
@@ -57,11 +62,14 @@ class Maxwell {
 // Memory on one rank, for `semipic check`. `choice` is resolved.
 
 /// Maxwell's own arrays, besides Fields and Moments.
-std::uint64_t maxwell_bytes(const Problem& problem, const Layout& layout, Precision precision);
+std::uint64_t maxwell_bytes(const Problem& problem, const Layout& layout, Precision precision,
+                            const SolverChoice& choice = {}, Backend backend = Backend::cpu);
+/// One vector of the type that the solver iterates in.
+std::uint64_t vector_bytes(const Layout& layout, Precision precision, const SolverChoice& choice);
 /// The basis of a restarted, flexible Krylov method.
 std::uint64_t krylov_bytes(const Layout& layout, Precision precision, const SolverChoice& choice);
 /// What Chebyshev adds to Maxwell's arrays.
-std::uint64_t chebyshev_bytes(const Layout& layout, Precision precision);
+std::uint64_t chebyshev_bytes(const Layout& layout, Precision precision, const SolverChoice& choice = {});
 /// The three together: the estimate for a solver whose entry gives none.
 std::uint64_t field_solve_bytes(const Problem& problem, const Layout& layout, Precision precision,
                                 const SolverChoice& choice);

@@ -1,11 +1,14 @@
 #include "lib/maxwell/operator_kernels.hpp"
 
 #include "lib/exec/dispatch.hpp"
+#include "lib/exec/half.hpp"
 #include "lib/maxwell/for_each_site.hpp"
 #include "lib/maxwell/stencils.hpp"
 
 namespace semipic {
 namespace {
+
+using detail::Half;
 
 /// Runs over the packed box, with the kinds stacked along y.
 template <class M>
@@ -13,7 +16,8 @@ struct Pack {
   Layout layout;
   Shape shape;
   FieldView<M> mass;
-  PackedMass packed;
+  PackedMass packed, narrow;
+  float to_half_units;
 
   SEMIPIC_HD void operator()(Int3 point) const {
     const Int3 reach = packed.reach;
@@ -21,22 +25,33 @@ struct Pack {
     const Int3 distance{kind % (reach.x + 1), kind / (reach.x + 1) % (reach.y + 1),
                         kind / ((reach.x + 1) * (reach.y + 1))};
     const Int3 low = Int3{point.x, point.y / packed.kinds(), point.z} - reach;
+    if (packed.places != nullptr && packed.place(low.y, low.z) == 0) return;
     const int node = layout.index(low);
-    M* to = static_cast<M*>(packed.data) + packed.index(low, distance);
+    const std::size_t to = packed.index(low, distance);
     if (packed.kinds() < kinds_of(shape)) return merge_aliases(node, distance, to);
     put(mass.block(kind, node), to);
   }
 
-  SEMIPIC_HD void put(const M* block, M* to) const {
+  SEMIPIC_HD void put(const M* block, std::size_t to) const {
     M entries[block_entries];
     SEMIPIC_UNROLL
     for (int entry = 0; entry < block_entries; ++entry) entries[entry] = block[entry];
-    SEMIPIC_UNROLL
-    for (int entry = 0; entry < block_entries; ++entry) to[entry * packed.extent.x] = entries[entry];
+    const auto store = [&](auto* values, const auto& convert) {
+      SEMIPIC_UNROLL
+      for (int entry = 0; entry < block_entries; ++entry)
+        values[to + entry * packed.extent.x] = convert(entries[entry]);
+    };
+    store(static_cast<M*>(packed.data), [](M value) { return value; });
+    if (narrow.half_unit != 0) {
+      store(static_cast<Half*>(narrow.data),
+            [&](M value) { return detail::to_half(static_cast<float>(value) * to_half_units); });
+    } else if (narrow.data != nullptr) {
+      store(static_cast<float*>(narrow.data), [](M value) { return static_cast<float>(value); });
+    }
   }
 
   /// Along a flat axis every distance but 0 stands for two neighbours, and both are the node itself.
-  SEMIPIC_HD void merge_aliases(int node, Int3 distance, M* to) const {
+  SEMIPIC_HD void merge_aliases(int node, Int3 distance, std::size_t to) const {
     const int reach = reach_of(shape);
     const Int3 last = Int3{reach, reach, reach} - packed.reach;
     M merged[block_entries] = {};
@@ -54,19 +69,37 @@ struct Pack {
   }
 };
 
+/// Entry xx of a node's own block is a sum of positive terms, one for each particle that touches it.
+template <class M>
+struct MarkPlasma {
+  Layout layout;
+  FieldView<M> mass;
+  int* marks;
+
+  // Threads race to set a mark, but all to the same value.
+  SEMIPIC_HD void operator()(Int3 node) const {
+    if (*mass.block(0, layout.index(node)) == 0) return;
+    int& row = marks[layout.nodes.x + node.z * layout.nodes.y + node.y];
+    if (row == 0) row = 1;
+    if (marks[node.x] == 0) marks[node.x] = 1;
+  }
+};
+
 template <class M>
 struct Lump {
   PackedMass mass;
   float scale;
   Planes diagonal, magnitude;
+  NodeBox box;
 
   template <class Site>
   SEMIPIC_HD void operator()(const Site& site) const {
-    const M* block = static_cast<const M*>(mass.data) + mass.index(site.node, {});
+    const PackedMass::Block block = mass.block(site.node, {});
     typename Site::Values on_diagonal, total;
     SEMIPIC_UNROLL
     for (int entry = 0; entry < block_entries; ++entry) {
-      const auto value = scale * site.load(block + entry * mass.extent.x);
+      if (!box.holds(site.node)) break;
+      const auto value = scale * site.load(static_cast<const M*>(mass.data) + block[entry]);
       const auto size = value < 0 ? -value : value;
       total.x += size;
       if (entry % 4 == 0) on_diagonal[entry / 4] = size;
@@ -94,6 +127,7 @@ struct MassProduct {
         }
       }
     }
+    if constexpr (std::is_same_v<M, Half>) return mass.half_unit * sum;
     return sum;
   }
 
@@ -146,10 +180,12 @@ struct Apply {
   Current current;
   const T* e;
   Planes x, y;
+  NodeBox box;
 
   template <class Site>
   SEMIPIC_HD void operator()(const Site& site) const {
-    const auto response = plasma * current(site);
+    typename Site::Values response;
+    if (box.holds(site.node)) response = plasma * current(site);
     const auto sum = response + curl_curl(site, e, curl);
     site.write(y, site.read(x) + site.unless_pinned(sum));
   }
@@ -159,16 +195,18 @@ template <class Product>
 struct Respond {
   Product product;
   Planes current;
+  NodeBox box;
 
   template <class Site>
   SEMIPIC_HD void operator()(const Site& site) const {
-    site.write(current, site.unless_pinned(product(site)));
+    site.write(current, box.holds(site.node) ? site.unless_pinned(product(site)) : typename Site::Values{});
   }
 };
 
 /// Calls `body(vector type, product)`. An FP64 matrix only meets FP64 vectors.
 template <class Body>
 void with_product(const PackedMass& mass, Planes e, const Body& body) {
+  if (mass.half_unit != 0) return body(float{}, MassProduct<float, Half>{mass, static_cast<float*>(e.data)});
   if (e.scalar == Scalar::f32)
     return body(float{}, MassProduct<float, float>{mass, static_cast<float*>(e.data)});
   with_scalar(mass.scalar, [&](auto entry) {
@@ -181,23 +219,38 @@ void apply_with(Executor& exec, const Sweep& sweep, const Coefficients& k, Curre
                 Planes x, Planes y) {
   for_each_site<T>(exec, sweep,
                    Apply<T, Current>{vec_cast<T>(k.curl), static_cast<T>(k.plasma), current,
-                                     static_cast<T*>(e.data), x, y});
+                                     static_cast<T*>(e.data), x, y, sweep.plasma});
 }
 
 struct Kernels final : OperatorKernels {
   void pack(Executor& exec, const Field& mass, Shape shape, const PackedMass& packed) const override {
+    pack_with_copy(exec, mass, shape, packed, {});
+  }
+  void pack_with_copy(Executor& exec, const Field& mass, Shape shape, const PackedMass& packed,
+                      const PackedMass& narrow) const override {
     with_scalar(mass.scalar(), [&](auto entry) {
       using M = decltype(entry);
       const Int3 box{packed.extent.x, packed.extent.y * packed.kinds(), packed.extent.z};
-      for_each(exec, box, Pack<M>{mass.layout(), shape, mass.view<M>(), packed});
+      const float to_half_units = narrow.half_unit != 0 ? 1 / narrow.half_unit : 0;
+      for_each(exec, box, Pack<M>{mass.layout(), shape, mass.view<M>(), packed, narrow, to_half_units});
+    });
+  }
+  void mark_plasma(Executor& exec, const Field& mass, int* marks) const override {
+    with_scalar(mass.scalar(), [&](auto entry) {
+      using M = decltype(entry);
+      for_each(exec, mass.layout().nodes, MarkPlasma<M>{mass.layout(), mass.view<M>(), marks});
     });
   }
   void lump(Executor& exec, const Mesh& mesh, const PackedMass& mass, double scale,
             Planes plasma) const override {
+    lump_within(exec, mesh, {}, mass, scale, plasma);
+  }
+  void lump_within(Executor& exec, const Mesh& mesh, const NodeBox& box, const PackedMass& mass, double scale,
+                   Planes plasma) const override {
     with_scalar(mass.scalar, [&](auto entry) {
       const Planes magnitude{static_cast<float*>(plasma.data) + 3 * mesh.owned(), Scalar::f32};
       for_each_site<float>(exec, {mesh},
-                           Lump<decltype(entry)>{mass, static_cast<float>(scale), plasma, magnitude});
+                           Lump<decltype(entry)>{mass, static_cast<float>(scale), plasma, magnitude, box});
     });
   }
   void apply(Executor& exec, const Sweep& sweep, const Coefficients& coefficients, const PackedMass& mass,
@@ -209,7 +262,7 @@ struct Kernels final : OperatorKernels {
   void respond(Executor& exec, const Sweep& sweep, const PackedMass& mass, Planes e,
                Planes current) const override {
     with_product(mass, e, [&](auto real, auto product) {
-      for_each_site<decltype(real)>(exec, sweep, Respond<decltype(product)>{product, current});
+      for_each_site<decltype(real)>(exec, sweep, Respond<decltype(product)>{product, current, sweep.plasma});
     });
   }
   void finish(Executor& exec, const Sweep& sweep, const Coefficients& coefficients,

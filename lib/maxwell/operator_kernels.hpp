@@ -22,6 +22,15 @@ struct OperatorKernels : KernelTable {
   /// y = x + h^2 C'C e + 4 pi h times the last smoothing pass of `current`.
   virtual void finish(Executor& exec, const Sweep& sweep, const Coefficients& coefficients,
                       const Smoothing& smoothing, Planes current, Planes e, Planes x, Planes y) const = 0;
+
+  /// `pack`, which also writes `narrow`, if that has data: a copy of the same layout in FP32 or FP16.
+  virtual void pack_with_copy(Executor& exec, const Field& mass, Shape shape, const PackedMass& packed,
+                              const PackedMass& narrow) const = 0;
+  /// `lump`, for a matrix that is zero outside `box`.
+  virtual void lump_within(Executor& exec, const Mesh& mesh, const NodeBox& box, const PackedMass& mass,
+                           double scale, Planes plasma) const = 0;
+  /// For each owned node that a particle touches, sets `marks[x]` and `marks[nodes.x + z nodes.y + y]`.
+  virtual void mark_plasma(Executor& exec, const Field& mass, int* marks) const = 0;
 };
 
 }  // namespace semipic

@@ -112,6 +112,11 @@ struct NodeSite {
     return (node[axis] == 0 ? mesh.pinned_low[axis] : 0) |
            (node[axis] == mesh.nodes[axis] - 1 ? mesh.pinned_high[axis] : 0);
   }
+  /// Of the lowest lane's node, in cells: each wall that it lies on halves it.
+  SEMIPIC_HD double volume() const {
+    return (pinned_along(0) != 0 ? 0.5 : 1) * (pinned_along(1) != 0 ? 0.5 : 1) *
+           (pinned_along(2) != 0 ? 0.5 : 1);
+  }
 
  private:
   /// Only an axis without ghosts ever wraps. Masks, since compilers would branch on conditions.

@@ -27,6 +27,16 @@ SEMIPIC_HD Taps<V> operator*(T scale, const Taps<V>& a) {
   return {scale * a.centre, scale * a.sides, scale * a.rise};
 }
 
+/// A product, unlike a sum, fuses with the addition that follows.
+template <class V>
+SEMIPIC_HD V twice(const V& value) {
+  return 2 * value;
+}
+template <class V>
+SEMIPIC_HD Taps<V> twice(const Taps<V>& t) {
+  return {twice(t.centre), twice(t.sides), twice(t.rise)};
+}
+
 template <class V>
 SEMIPIC_HD Taps<V> taps(const V& below, const V& centre, const V& above) {
   return {centre, above + below, above - below};
@@ -35,11 +45,11 @@ SEMIPIC_HD Taps<V> taps(const V& below, const V& centre, const V& above) {
 /// The stencils 1, 2, 1 and -1, 2, -1, along the outermost axis.
 template <class V>
 SEMIPIC_HD V binomial(const Taps<V>& t) {
-  return (t.centre + t.centre) + t.sides;
+  return twice(t.centre) + t.sides;
 }
 template <class V>
 SEMIPIC_HD V second(const Taps<V>& t) {
-  return (t.centre + t.centre) - t.sides;
+  return twice(t.centre) - t.sides;
 }
 
 template <class Site, class T>

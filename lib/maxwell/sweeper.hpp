@@ -5,6 +5,7 @@
 
 #include "lib/comm/context.hpp"
 #include "lib/exec/kernels.hpp"
+#include "lib/maxwell/marching.hpp"
 #include "lib/maxwell/mesh.hpp"
 
 namespace semipic {
@@ -28,11 +29,17 @@ inline Operand operand_of(Field& field, Parity parity = Parity::electric) {
   return {planes_of(field), &field, parity};
 }
 
+bool can_march(const Layout& layout, Backend backend);
+
 class Sweeper {
  public:
   explicit Sweeper(const Context& context);
 
   const Mesh& mesh() const { return mesh_; }
+  /// No ghost comes in a message.
+  bool alone() const { return alone_; }
+  /// Whether the operator takes the kernels of marching.hpp.
+  bool marches() const { return marches_; }
   /// Three scratch vector fields of this type, for one operation at a time.
   std::array<Field, 3>& scratch(Scalar scalar);
 
@@ -57,12 +64,22 @@ class Sweeper {
   Operand stage(Planes source, Field& spare, const int* skip = nullptr) const;
   /// Smooths back and forth between `a` and `b`, one of which may be the input. The result's ghosts are not
   /// filled; the input's are, by the first pass.
-  Operand smooth(Operand input, int passes, Field& a, Field& b, const int* skip = nullptr) const;
+  Operand smooth(Operand input, int passes, Field& a, Field& b, const int* skip = nullptr,
+                 const NodeBox& rows = {}) const;
+  /// The same by the fastest kernels, which may fill no ghosts, and take a bare vector if the sweeper
+  /// marches.
+  Operand filter(Operand input, int passes, Field& a, Field& b) const;
+  /// `filter` for a sweeper that marches. `input` counts as zero outside `given`, and the result is made only
+  /// within `wanted`.
+  Operand march(Operand input, int passes, Field& a, Field& b, const int* skip, NodeBox given,
+                const NodeBox& wanted) const;
 
  private:
   const Context& context_;
   Mesh mesh_;
+  bool alone_;
   bool overlaps_;
+  bool marches_;
   int passes_at_once_;
   std::array<std::array<Field, 3>, 2> scratch_;  ///< by Scalar, made on first use
 };

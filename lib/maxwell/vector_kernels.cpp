@@ -1,6 +1,8 @@
 // The kernels on flat vectors.
+#include "lib/core/box.hpp"
 #include "lib/exec/dispatch.hpp"
 #include "lib/exec/for_each.hpp"
+#include "lib/maxwell/site.hpp"
 #include "lib/maxwell/vectors.hpp"
 
 namespace semipic {
@@ -34,12 +36,30 @@ struct Residual {
     SEMIPIC_UNROLL
     for (int component = 0; component < 3; ++component) {
       const std::size_t i = component * nodes + node;
-      const double residual = in.rhs[i] - product[i];
+      const double residual = in.from_zero ? in.rhs[i] : in.rhs[i] - product[i];
       product[i] = residual;
       sums[ResidualSums::rhs] += square(in.rhs[i]);
       sums[ResidualSums::residual] += square(residual);
-      sums[ResidualSums::terms_of_product] += square(row_norm * in.x[i]);
-      sums[ResidualSums::plasma] += in.plasma[i];
+      sums[ResidualSums::terms_of_product] += square(row_norm * (in.from_zero ? 0 : in.x[i]));
+      if (in.sums_plasma) sums[ResidualSums::plasma] += in.plasma[i];
+    }
+  }
+};
+
+struct Energy {
+  Mesh mesh;
+  ResidualInputs in;
+  const double* residual;
+
+  SEMIPIC_HD void operator()(std::size_t node, Sums<EnergySums::count>& sums) const {
+    const NodeSite<OneLane<double>> site{mesh, point_at(static_cast<int>(node), mesh.nodes)};
+    SEMIPIC_UNROLL
+    for (int component = 0; component < 3; ++component) {
+      const std::size_t i = component * mesh.owned() + node;
+      const double x = site.volume() * in.scale * in.x[i];
+      sums[EnergySums::x_residual] += x * (in.scale * residual[i]);
+      sums[EnergySums::x_rhs] += x * (in.scale * in.rhs[i]);
+      sums[EnergySums::residual_rhs] += (in.scale * residual[i]) * (in.scale * in.rhs[i]);
     }
   }
 };
@@ -66,6 +86,10 @@ struct Kernels final : VectorKernels {
   void residual(Executor& exec, const ResidualInputs& inputs, Vector product, double* sums) const override {
     const std::size_t nodes = product.size / 3;
     sum<ResidualSums::count>(exec, nodes, Residual{inputs, product.as<double>(), nodes}, sums);
+  }
+  void energy_sums(Executor& exec, const Mesh& mesh, const ResidualInputs& inputs, Vector residual,
+                   double* sums) const override {
+    sum<EnergySums::count>(exec, mesh.owned(), Energy{mesh, inputs, residual.as<double>()}, sums);
   }
 };
 

@@ -38,16 +38,27 @@ struct ResidualSums {
 struct ResidualInputs {
   const double* rhs;
   const double* x;
-  const float* plasma;  ///< FieldOperator::plasma
-  double vacuum_norm;   ///< of I + h^2 C'C
-  double scale;         ///< multiplies every value before it is squared
+  const float* plasma;     ///< FieldOperator::plasma
+  double vacuum_norm;      ///< of I + h^2 C'C
+  double scale;            ///< multiplies every value before it is squared
+  bool from_zero = false;  ///< x is zero, and neither it nor the product is read
+  bool sums_plasma = true;
 };
+
+/// What `exact_energy` needs. The first two are weighted by the nodes' volumes.
+struct EnergySums {
+  enum Term { x_residual, x_rhs, residual_rhs, count };
+};
+
+struct Mesh;
 
 struct VectorKernels : KernelTable {
   virtual void combine(Executor& exec, double a, Vector x, double b, Vector y) const = 0;
   virtual void dot(Executor& exec, Vector x, Vector y, double* sum) const = 0;
   /// Turns `product` = A x into rhs - A x, and writes the ResidualSums.
   virtual void residual(Executor& exec, const ResidualInputs& inputs, Vector product, double* sums) const = 0;
+  virtual void energy_sums(Executor& exec, const Mesh& mesh, const ResidualInputs& inputs, Vector residual,
+                           double* sums) const = 0;
 };
 
 }  // namespace semipic

@@ -16,13 +16,13 @@ struct OutboxView {
 /// Calls `pass(view, true)` to push. If the outbox overflowed, grows it and calls `pass(view, false)`, which
 /// only takes out the leavers that stayed. Sets `outbox_size`.
 template <class Pass>
-void fill_outbox(Particles& particles, const Pass& pass) {
+void fill_outbox(Particles& particles, const Pass& pass, std::span<std::byte> also_zeroed = {}) {
   Executor& exec = particles.exec();
   Array<ParticleRecord>& outbox = particles.outbox;
   auto* counter = static_cast<Slot*>(exec.scratch(sizeof(Slot)));
   const auto view = [&] { return OutboxView{outbox.data(), static_cast<Slot>(outbox.size()), counter}; };
 
-  exec.zero(counter, sizeof(Slot));
+  exec.zero_both(std::as_writable_bytes(std::span(counter, 1)), also_zeroed);
   pass(view(), true);
   exec.download(&particles.outbox_size, counter, sizeof(Slot));
   if (particles.outbox_size <= outbox.size()) return;

@@ -29,6 +29,9 @@ struct Workload {
   double particles_per_cell = 0;     ///< all species, over the cells that hold any
   int species = 1;                   ///< `resolve` takes it from the problem
   const Problem* problem = nullptr;  ///< `resolve` sets it
+  PlasmaSketch plasma;
+  int ranks = 1;
+  bool restart_named = false;  ///< `resolve` takes it from the choice
 
   double particles_per_bin() const { return species > 0 ? particles_per_cell / species : 0; }
 };
@@ -73,7 +76,8 @@ struct SolverOption {
 };
 
 /// The device memory that an entry takes on a rank with this layout, for `semipic check`.
-using SolveBytes = std::function<std::uint64_t(const Layout&, const Variant&, const SolverChoice&)>;
+using SolveBytes =
+    std::function<std::uint64_t(const Problem&, const Layout&, const Variant&, const SolverChoice&)>;
 
 struct SolverEntry : Entry {
   /// The values of `solver.preconditioner` that it handles by itself, which `verify` tries.
@@ -82,10 +86,14 @@ struct SolverEntry : Entry {
   std::function<SolverChoice(SolverChoice, const Problem&, const Variant&)> resolve;
   std::function<std::unique_ptr<Solver>(const Context&, const SolverChoice&)> make;
   /// It calls LinearOperator::precondition unless `solver.preconditioner` is "none", and so takes any of the
-  /// registry's. Its `resolve` is then shown "none" in place of their names.
+  /// registry's. Unless it `is_library`, its `resolve` is then shown "none" in place of their names.
   bool takes_preconditioners = false;
   std::vector<SolverOption> options;
   SolveBytes bytes;  ///< unset: as much as GMRES with Chebyshev
+  /// It iterates in LinearOperator::scalar, whichever that is, and so takes any `solver.inner_precision`.
+  bool takes_inner_precision = false;
+  /// It is a library with choices of its own, so `auto` leaves it without our preconditioners, and in FP64.
+  bool is_library = false;
 };
 
 struct PreconditionerEntry : Entry {

@@ -9,7 +9,9 @@
 #include <tuple>
 
 #include "lib/core/error.hpp"
+#include "lib/maxwell/coefficients.hpp"
 #include "lib/maxwell/refinement.hpp"
+#include "lib/maxwell/small_system.hpp"
 #include "lib/registry/offers.hpp"
 
 namespace semipic {
@@ -110,9 +112,19 @@ class Resolver {
     }
     Plan plan{choice, variant, *sort, *deposit, best(solvers, variant)};
     if (plan.solver.takes_preconditioners && !registry_.preconditioners.empty()) {
-      const auto preconditioners = candidates(registry_.preconditioners, "preconditioner",
-                                              choice.solver.preconditioner, variant, machine_, reasons);
+      const std::string& name = choice.solver.preconditioner;
+      auto preconditioners =
+          candidates(registry_.preconditioners, "preconditioner",
+                     name == automatic && plan.solver.is_library ? "none" : name, variant, machine_, reasons);
       if (!reasons.empty()) return {};
+      // Naming an option asks `auto` for a preconditioner that has it.
+      const auto ignores_options = [&](const PreconditionerEntry* entry) {
+        return std::ranges::none_of(entry->options, [&](const SolverOption& option) {
+          return choice.solver.options.contains(option.name);
+        });
+      };
+      if (!std::ranges::all_of(preconditioners, ignores_options))
+        std::erase_if(preconditioners, ignores_options);
       if (!preconditioners.empty()) plan.preconditioner = best(preconditioners, variant);
     }
     return plan;
@@ -149,6 +161,7 @@ void fix_reference_choice(Choice& choice, const Registry& registry, Reasons& rea
   require("solver", names.solver, registry.solvers.front().name);
   require("precision", names.precision, precision_rows.front().name);
   require("solver.preconditioner", choice.solver.preconditioner, "none");
+  require("solver.inner_precision", choice.solver.inner_precision, "double");
 }
 
 std::vector<Backend> backends_to_try(const std::string& name, const Machine& machine) {
@@ -184,13 +197,57 @@ void check_own_options(const Plan& plan, const SolverChoice& choice) {
   }
 }
 
-SolverChoice solver_options(const Plan& plan, SolverChoice options, const Problem& problem) {
+/// FP16 costs a round more, with its FP64 residual. That pays where reading M is most of a product.
+bool half_pays(const Problem& problem, const PlasmaSketch& plasma, Backend backend, int ranks) {
+  constexpr double least_nodes = 5e5, most_mu = 10, most_gyration = 2;
+  const Int3 nodes = problem.grid.nodes();
+  return is_gpu(backend) && plasma.known && std::min({nodes.x, nodes.y, nodes.z}) > 1 &&
+         plasma.filled > 0.5 && static_cast<double>(product(nodes)) / ranks > least_nodes &&
+         plasma.peak_mu < most_mu && plasma.gyration < most_gyration;
+}
+
+/// The narrowest that leaves a round several digits to gain.
+std::string automatic_inner_precision(const Plan& plan, const Problem& problem, const Workload& workload) {
+  constexpr double stiffest = 1e4;
+  const PlasmaSketch& plasma = workload.plasma;
+  const Backend backend = plan.variant.backend;
+  const bool single_fields = row_of(plan.variant.precision).field == Scalar::f32;
+  if (plan.solver.is_library) return "double";
+  if (!plan.solver.takes_inner_precision) return single_fields ? "single" : "double";
+  if (plan.preconditioner.name == "none" &&
+      detail::solves_in_one_block(problem, plasma, backend, workload.ranks))
+    return "double";
+  if (has_stiff_edge(plasma) || std::max(curl_curl_norm(problem), plasma.peak_mu) > stiffest) return "double";
+  return !single_fields && half_pays(problem, plasma, backend, workload.ranks) ? "half" : "single";
+}
+
+void choose_inner_precision(const Plan& plan, SolverChoice& options, const Problem& problem,
+                            const Workload& workload) {
+  const std::string fitting = automatic_inner_precision(plan, problem, workload);
+  std::string& name = options.inner_precision;
+  if (name == automatic) {
+    name = fitting;
+    options.may_widen = plan.solver.takes_inner_precision;
+  } else if (name != "double" && name != "single" && name != "half") {
+    throw BadInput(
+        fmt::format("solver.inner_precision: there is no \"{}\"; choose from double, single, half", name));
+  } else if (name != fitting && !plan.solver.takes_inner_precision) {
+    throw BadInput(
+        fmt::format("solver.inner_precision: solver={} iterates only in {} at this precision level",
+                    plan.solver.name, fitting));
+  }
+}
+
+SolverChoice solver_options(const Plan& plan, SolverChoice options, const Problem& problem,
+                            const Workload& workload) {
   const std::string& registered = plan.preconditioner.name;
-  if (!registered.empty()) options.preconditioner = "none";
+  choose_inner_precision(plan, options, problem, workload);
+  if (!registered.empty() && !plan.solver.is_library) options.preconditioner = "none";
   if (plan.solver.resolve) options = plan.solver.resolve(options, problem, plan.variant);
   if (!registered.empty()) options.preconditioner = registered;
   if (options.preconditioner == automatic) options.preconditioner = "none";
   if (!options.tolerance) options.tolerance = attainable_tolerance(problem, plan.variant.precision);
+  options.restart_named = true;
   check_own_options(plan, options);
   return options;
 }
@@ -201,12 +258,17 @@ Plan resolve(const Choice& choice, const Problem& problem, const Workload& workl
              const Machine& machine, Quantities quantities) {
   const Precision precision = named(precision_rows, "precision", choice.strategy.precision).precision;
   check_names(choice.strategy, registry);
-  const Resolver resolver({workload.particles_per_cell, static_cast<int>(problem.species.size()), &problem},
-                          registry, machine);
+  Workload known = workload;
+  known.species = static_cast<int>(problem.species.size());
+  known.problem = &problem;
+  known.restart_named = choice.solver.restart_named || choice.solver.restart != SolverChoice{}.restart;
+  const Resolver resolver(known, registry, machine);
   Reasons first_reasons;
   for (const Backend backend : backends_to_try(choice.strategy.backend, machine)) {
     Reasons reasons;
     Choice wanted = choice;
+    wanted.solver.plasma = workload.plasma;
+    wanted.solver.may_switch |= choice.strategy.solver == automatic;
     if (backend == Backend::reference) fix_reference_choice(wanted, registry, reasons);
     const Variant variant{is_gpu(backend) ? backend : Backend::cpu, precision, problem.shape, quantities};
     std::optional<Plan> plan = resolver.on(variant, wanted, reasons);
@@ -214,7 +276,7 @@ Plan resolve(const Choice& choice, const Problem& problem, const Workload& workl
       plan->variant.backend = backend;
       plan->choice.strategy = {std::string(name_of(backend)), plan->sort.name, plan->deposit.name,
                                wanted.strategy.precision, plan->solver.name};
-      plan->choice.solver = solver_options(*plan, wanted.solver, problem);
+      plan->choice.solver = solver_options(*plan, wanted.solver, problem, known);
     }
     if (const std::string reason = backend_unavailable(backend, machine); !reason.empty()) {
       reasons.insert(reasons.begin(),

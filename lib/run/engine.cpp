@@ -24,6 +24,7 @@ class StrategyEngine final : public Engine {
   SolveReport step() override { return simulation_.step(); }
   Totals totals() override { return simulation_.totals(); }
   std::uint64_t peak_memory_bytes() const override { return context().exec().memory_use().peak; }
+  Maxwell* maxwell() override { return &simulation_.maxwell(); }
 
  private:
   Simulation simulation_;
@@ -62,7 +63,8 @@ class ReferenceEngine final : public Engine {
 
   SolveReport step() override {
     const Timers::Scope stage(context().timers(), "step");
-    const SolveReport report = reference_->step();
+    SolveReport report = reference_->step();
+    report.products = report.iterations;
     if (report.outcome != SolveReport::Outcome::not_converged) ++store_.state().step;
     store_.state().ledger = reference_->ledger();
     store_is_behind_ = true;

@@ -23,6 +23,8 @@ class Engine {
   virtual Totals totals() = 0;
   /// Of this rank.
   virtual std::uint64_t peak_memory_bytes() const = 0;
+  /// Null for the reference.
+  virtual Maxwell* maxwell() { return nullptr; }
 };
 
 std::unique_ptr<Engine> make_engine(const Problem& problem, const Plan& plan,

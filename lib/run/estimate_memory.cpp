@@ -124,11 +124,13 @@ double reference_bytes(const Prepared& run, const Share& share) {
 
 double solve_bytes(const Problem& problem, const Plan& plan, const Layout& layout) {
   const auto own = [&](const SolveBytes& bytes) {
-    return bytes ? bytes(layout, plan.variant, plan.choice.solver) : 0;
+    return bytes ? bytes(problem, layout, plan.variant, plan.choice.solver) : 0;
   };
   const std::uint64_t solver =
-      plan.solver.bytes ? maxwell_bytes(problem, layout, plan.variant.precision) + own(plan.solver.bytes)
-                        : field_solve_bytes(problem, layout, plan.variant.precision, plan.choice.solver);
+      plan.solver.bytes
+          ? maxwell_bytes(problem, layout, plan.variant.precision, plan.choice.solver, plan.variant.backend) +
+                own(plan.solver.bytes)
+          : field_solve_bytes(problem, layout, plan.variant.precision, plan.choice.solver);
   return static_cast<double>(solver + own(plan.preconditioner.bytes));
 }
 

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "lib/core/error.hpp"
+#include "lib/run/solve_notes.hpp"
 
 namespace semipic {
 namespace {
@@ -41,10 +42,7 @@ void check_solve(std::int64_t step, const SolveReport& report, const SolverChoic
     throw Failure(fmt::format("step {}: the field solve met a NaN or an infinity (residual {})", step,
                               report.residual));
   }
-  throw Failure(fmt::format(
-      "step {}: the field solve did not converge: residual {:.3g} after {} iterations, tolerance "
-      "{:.3g}; raise solver.max_iterations, solver.restart or solver.tolerance, or shorten time.dt",
-      step, report.residual, report.iterations, solver.tolerance.value_or(0)));
+  throw Failure(fmt::format("step {}: {}", step, detail::describe_failure(report, solver)));
 }
 
 void check_finite(std::int64_t step, const Totals& totals, const Problem& problem) {
@@ -70,13 +68,14 @@ ConservationGuard::ConservationGuard(const Prepared& run, const Totals& start, d
       initial_energy_(initial_energy),
       particles_(start.particles - start.ledger.particles),
       damped_(run.setup.problem.theta > 0.5 && !keeps_ledger(run.setup.problem, run.plan)),
+      exact_(run.plan.choice.solver.exact_energy),
       rounding_(rounding_of(run.plan)),
       stiffness_(stiffness_of(run.setup.problem)),
       baseline_(start.energy_balance()),
       automatic_limit_(std::max(least_limit, roundings_at_start * rounding_)) {}
 
 void ConservationGuard::allow_for(const SolveReport& report) {
-  const double error = roundings_per_step * stiffness_ * std::max(rounding_, report.residual);
+  const double error = roundings_per_step * stiffness_ * std::max(rounding_, exact_ ? 0 : report.residual);
   automatic_limit_ = std::min(greatest_limit, automatic_limit_ + error);
 }
 

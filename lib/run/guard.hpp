@@ -28,6 +28,7 @@ class ConservationGuard {
   double initial_energy_;
   std::uint64_t particles_;
   bool damped_;  ///< theta > 1/2 takes energy away unbooked, so only a rise is wrong
+  bool exact_;   ///< the residual does not change the energy
   double rounding_;
   double stiffness_;
   /// The automatic limit counts from the start of this process, since an earlier one may have had another

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "lib/case/spelling.hpp"
 #include "lib/core/error.hpp"
@@ -14,7 +15,7 @@
 namespace semipic {
 namespace {
 
-std::vector<std::string> history_columns(const Prepared& run) {
+std::vector<std::string> history_columns(const Prepared& run, bool logs_factor) {
   const Problem& problem = run.setup.problem;
   std::vector<std::string> columns{"time", "energy_total", "energy_electric", "energy_magnetic"};
   for (const Species& species : problem.species) columns.push_back("energy_kinetic_" + species.name);
@@ -22,7 +23,16 @@ std::vector<std::string> history_columns(const Prepared& run) {
   if (keeps_ledger(problem, run.plan)) {
     for (const std::string_view account : Ledger::names) columns.push_back(fmt::format("ledger_{}", account));
   }
+  if (logs_factor) columns.emplace_back("energy_factor");
   return columns;
+}
+
+/// A resumed run may change `exact_energy`, but not the columns that it began with.
+bool logs_energy_factor(const Path& folder, const Prepared& run, bool resumed) {
+  std::string header;
+  if (resumed && std::getline(std::ifstream(history_path(folder)), header))
+    return header.ends_with(",energy_factor");
+  return run.plan.choice.solver.exact_energy;
 }
 
 /// What rank 0 may hold for writing behind the next steps: a share of the memory that this node has to spare.
@@ -106,10 +116,13 @@ Outputs::Outputs(const Path& folder, const Prepared& run, Engine& engine, const 
     : folder_(folder),
       run_(run),
       engine_(engine),
+      logs_factor_(logs_energy_factor(folder, run, resumed_step.has_value())),
       diagnostics_(folder, run.setup.diagnostics, engine, resumed_step),
+      solves_(folder, run, engine.context(), resumed_step),
       queue_(write_budget(engine.context(), machine)) {
-  on_rank_zero(engine.context().communicator(),
-               [&] { history_.emplace(history_path(folder), history_columns(run), resumed_step); });
+  on_rank_zero(engine.context().communicator(), [&] {
+    history_.emplace(history_path(folder), history_columns(run, logs_factor_), resumed_step);
+  });
   if (run.setup.output.timeline) timeline_.emplace(engine.context().communicator());
 }
 
@@ -123,6 +136,7 @@ void Outputs::write_history(std::int64_t step, const Totals& totals, const Solve
   if (keeps_ledger(run_.setup.problem, run_.plan)) {
     row.insert(row.end(), totals.ledger.energy.begin(), totals.ledger.energy.end());
   }
+  if (logs_factor_) row.push_back(report.energy_factor);
   history_->add(step, row);
   history_->flush();
 }
@@ -148,6 +162,7 @@ void Outputs::write_checkpoint(std::string record) {
   const FileSeries series = checkpoint_series(folder_);
   if (history_) history_->sync();
   diagnostics_.sync();
+  solves_.sync();
   semipic::write_checkpoint(series, context, engine_.state(), carried_by(engine_, run_), std::move(record),
                             queue_);
   if (context.communicator().rank() != 0) return;

@@ -12,6 +12,7 @@
 #include "lib/io/timeline.hpp"
 #include "lib/run/engine.hpp"
 #include "lib/run/prepare.hpp"
+#include "lib/run/solve_outputs.hpp"
 
 namespace semipic {
 
@@ -53,6 +54,9 @@ class Outputs {
           std::optional<std::int64_t> resumed_step);
 
   void write_history(std::int64_t step, const Totals& totals, const SolveReport& report);
+  void write_solve(std::int64_t step, const SolveReport& report) {
+    solves_.write(step, report, engine_.maxwell());
+  }
   void add_to_timeline(std::int64_t step, const std::vector<TimedSpan>& spans);
   /// Whatever else is due at this step, checkpoints aside.
   void write_due(std::int64_t step);
@@ -68,7 +72,9 @@ class Outputs {
   const Prepared& run_;
   Engine& engine_;
   std::optional<CsvWriter> history_;  ///< on rank 0
+  bool logs_factor_;
   DiagnosticTables diagnostics_;
+  detail::SolveOutputs solves_;
   std::optional<Timeline> timeline_;
   WriteQueue queue_;
 };

@@ -6,7 +6,9 @@
 #include "lib/comm/transport_choice.hpp"
 #include "lib/core/error.hpp"
 #include "lib/io/initial_state.hpp"
+#include "lib/load/sketch.hpp"
 #include "lib/physics/particle_box.hpp"
+#include "lib/run/solve_outputs.hpp"
 
 namespace semipic {
 namespace {
@@ -35,10 +37,23 @@ Prepared prepare(Case setup, const Registry& registry, const Machine& machine, i
   Survey survey = survey_case(setup);
   const bool outlived_its_file = resuming && !std::filesystem::exists(setup.initial_state);
   if (!setup.initial_state.empty() && !outlived_its_file) add_initial_state(setup, survey);
-  Plan plan =
-      resolve(setup.choice, setup.problem, {survey.particles_per_cell}, registry, machine, quantities);
+  // A run.json names what `auto` chose, and the run goes on as it would under `auto`.
+  const auto automatic = [&](const char* path) { return std::ranges::count(setup.automatic, path) > 0; };
+  setup.choice.solver.may_switch = automatic("strategy.solver");
+  setup.choice.solver.may_widen = automatic("solver.inner_precision");
+  setup.choice.solver.keeps_history = setup.output.convergence;
+  setup.choice.solver.keeps_system = !setup.output.systems_at.empty();
+  const Workload workload{
+      .particles_per_cell = survey.particles_per_cell, .plasma = sketch_plasma(setup), .ranks = ranks};
+  Plan plan = resolve(setup.choice, setup.problem, workload, registry, machine, quantities);
   if (plan.variant.backend == Backend::reference && ranks > 1) {
     throw Unsupported("backend=reference is serial; run it on one rank, or use backend=cpu");
+  }
+  detail::check_system_size(setup);
+  if (plan.variant.backend == Backend::reference &&
+      (setup.output.convergence || !setup.output.systems_at.empty())) {
+    throw Unsupported(
+        "backend=reference writes neither output.convergence nor output.systems_at; use backend=cpu");
   }
   plan.choice.parallel = resolve_transports(plan.choice.parallel, plan.variant.backend);
   const Int3 decomposition = Domain(setup.problem, plan.choice.parallel, ranks, 0).ranks();

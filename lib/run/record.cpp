@@ -29,6 +29,10 @@ double ratio(std::uint64_t count, double divisor) {
   return divisor > 0 ? static_cast<double>(count) / divisor : 0;
 }
 
+constexpr std::array solve_counts{std::pair{"products", &Summary::products},
+                                  std::pair{"reductions", &Summary::reductions},
+                                  std::pair{"rounds", &Summary::rounds}};
+
 Json summary_json(const Summary& summary) {
   Json json{{"status", summary.status},
             {"reason", summary.reason},
@@ -50,7 +54,16 @@ Json summary_json(const Summary& summary) {
   if (summary.measure == "run" || summary.measure == "solve") {
     json["iterations_total"] = summary.iterations;
     json["iterations_mean"] = ratio(summary.iterations, static_cast<double>(summary.steps));
+    for (const auto& [name, count] : solve_counts) {
+      json[fmt::format("{}_total", name)] = summary.*count;
+      json[fmt::format("{}_mean", name)] = ratio(summary.*count, static_cast<double>(summary.steps));
+    }
+    json["solver_switches"] = summary.solver_switches;
+    json["solver_widenings"] = summary.widenings;
+    if (summary.energy_factor_error) json["energy_factor_error"] = *summary.energy_factor_error;
+    if (!summary.solve_seconds.empty()) json["solve_seconds"] = summary.solve_seconds;
   }
+  if (summary.stage_error) json["stage_error"] = *summary.stage_error;
   json["seconds_per_step"] = summary.seconds_per_step;
   json["particle_steps_per_second"] = ratio(summary.particles, summary.seconds_per_step);
   json["stage_seconds"] = summary.stage_seconds;
@@ -79,6 +92,12 @@ Summary summary_from(const Json& json) {
     }
     json["ledger"].at("particles").get_to(ledger.particles);
   }
+  for (const auto& [name, count] : solve_counts)
+    summary.*count = json.value(fmt::format("{}_total", name), std::uint64_t{0});
+  summary.solver_switches = json.value("solver_switches", std::uint64_t{0});
+  summary.widenings = json.value("solver_widenings", std::uint64_t{0});
+  if (json.contains("energy_factor_error"))
+    summary.energy_factor_error = json["energy_factor_error"].get<double>();
   summary.next_id = json.value("next_id", std::uint64_t{0});
   return summary;
 }
@@ -91,6 +110,17 @@ bool lists_many_particles(const Case& setup) {
 }
 
 }  // namespace
+
+void Summary::add_solve(const SolveReport& report, const SolverChoice& choice) {
+  iterations += report.iterations;
+  products += report.products;
+  reductions += report.reductions;
+  rounds += report.rounds;
+  solver_switches += report.switched_solver ? 1 : 0;
+  widenings += report.widened ? 1 : 0;
+  if (choice.exact_energy)
+    energy_factor_error = std::max(energy_factor_error.value_or(0), std::abs(report.energy_factor - 1));
+}
 
 void Summary::set_peak_memory(const Communicator& communicator, std::uint64_t bytes_on_this_rank) {
   peak_memory_bytes = communicator.sum_of(bytes_on_this_rank);

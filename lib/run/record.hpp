@@ -32,6 +32,14 @@ struct Summary {
   std::optional<Ledger> ledger;
   std::uint64_t next_id = 0;  ///< of Particles
 
+  // Of the field solves, over all steps.
+  std::uint64_t products = 0, reductions = 0, rounds = 0;
+  std::uint64_t solver_switches = 0, widenings = 0;
+  std::optional<double> energy_factor_error;  ///< the largest |factor - 1| of `exact_energy`
+  StageSeconds solve_seconds;                 ///< its parts, in the latest process
+  std::optional<double> stage_error;          ///< of a stage that is timed alone
+
+  void add_solve(const SolveReport& report, const SolverChoice& choice);
   /// Collective.
   void set_peak_memory(const Communicator& communicator, std::uint64_t bytes_on_this_rank);
 };

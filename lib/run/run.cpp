@@ -5,6 +5,7 @@
 #include "lib/core/error.hpp"
 #include "lib/io/initial_state.hpp"
 #include "lib/io/particle_pieces.hpp"
+#include "lib/io/seal.hpp"
 #include "lib/load/load.hpp"
 #include "lib/run/active_run.hpp"
 #include "lib/run/estimate.hpp"
@@ -75,10 +76,26 @@ void ActiveRun::open() {
 void ActiveRun::measure() {
   summary_.measure = request_.measure;
   Simulation simulation(run_.setup.problem, run_.plan, communicator_);
-  load(simulation.context(), simulation.state());
+  const Path& frozen = request_.frozen_from;
+  if (frozen.empty()) {
+    load(simulation.context(), simulation.state());
+  } else {
+    on_rank_zero(communicator_, [&] {
+      const std::string damage = std::filesystem::exists(frozen) ? damage_of(frozen) : "it does not exist";
+      if (!damage.empty()) throw BadInput("--frozen-from " + frozen.string() + ": " + damage);
+      summary_to_resume(read_checkpoint_record(frozen), frozen.string(), run_.setup);
+    });
+    read_checkpoint(frozen, simulation.context(), simulation.state(), {});
+  }
   simulation.start();
   take_over_folder(simulation.context());
-  measure_stage(simulation, run_.setup.steps, summary_);
+  if (request_.stage_error && summary_.measure != "solve")
+    summary_.stage_error = request_.stage_error(simulation, summary_.measure);
+  SolveOutputs solves(request_.folder, run_, simulation.context(), {});
+  const auto on_solve = [&](std::int64_t step, const SolveReport& report) {
+    solves.write(step, report, &simulation.maxwell());
+  };
+  measure_stage(simulation, run_.setup.steps, summary_, {!frozen.empty(), on_solve});
   finish({});
 }
 

@@ -2,12 +2,14 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <fstream>
 
 #include "lib/comm/typed_messages.hpp"
 #include "lib/core/error.hpp"
 #include "lib/io/checkpoint.hpp"
 #include "lib/io/snapshot.hpp"
+#include "lib/run/solve_outputs.hpp"
 
 namespace semipic {
 namespace {
@@ -71,10 +73,12 @@ std::vector<Path> RunFolder::results() const {
   for (const FileSeries& series : {checkpoint_series(path_), snapshot_series(path_)}) {
     for (const std::int64_t step : series.steps()) files.push_back(series.path_of(step));
   }
+  std::ranges::copy(detail::system_files(path_), std::back_inserter(files));
   for (const Path& file : files_in(diagnostics_folder(path_))) {
     if (is_diagnostic_table(file)) files.push_back(file);
   }
-  for (const Path& file : {timeline_path(path_), history_path(path_), record_path(path_)}) {
+  for (const Path& file :
+       {detail::convergence_path(path_), timeline_path(path_), history_path(path_), record_path(path_)}) {
     if (is_present(file)) files.push_back(file);
   }
   return files;
@@ -90,6 +94,7 @@ void RunFolder::clear() const {
 void RunFolder::remove_after(std::int64_t step) const {
   checkpoint_series(path_).remove_after(step);
   snapshot_series(path_).remove_after(step);
+  for (const Path& file : detail::system_files(path_, step)) remove_file(file);
 }
 
 }  // namespace semipic

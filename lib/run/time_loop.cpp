@@ -12,6 +12,10 @@ namespace {
 
 /// However rarely the history is written, the guards look at the energy this often.
 constexpr std::int64_t inspect_every = 100;
+/// Timing the stages of a step costs a GPU some 50 us, so of steps this short only one in so many is timed. A
+/// prime does not fall in with the output.
+constexpr double short_step_seconds = 1e-3;
+constexpr std::int64_t time_short_steps_every = 17;
 /// A cautious guess, for leaving time for the last checkpoint before a time limit.
 constexpr double disk_bytes_per_second = 2e8;
 
@@ -83,29 +87,31 @@ void TimeLoop::advance() {
   Timers& timers = engine_.context().timers();
   timers.collect();  // Set-up and output are no part of this step.
   const Traffic earlier_traffic = engine_.context().traffic();
+  const bool timed = !is_short_ || step % time_short_steps_every == 0;
+  timers.pause(!timed);
 
   const Stopwatch clock;
   report_ = engine_.step();
+  outputs_.write_solve(step, report_);
   check_solve(step, report_, run_.plan.choice.solver);
   const Totals totals = inspecting ? engine_.totals() : Totals{};
   const std::vector<TimedSpan> spans = timers.collect();
-  times_.add(clock.seconds(), stage_seconds(spans));
+  const double seconds = clock.seconds();
+  times_.add(seconds, {});
+  if (timed) {
+    stage_times_.add(0, stage_seconds(spans));
+    solve_times_.add(0, detail::solve_parts(spans));
+    is_short_ =
+        engine_.context().exec().on_gpu() && !run_.setup.output.timeline && seconds < short_step_seconds;
+  }
   traffic_.add_step(earlier_traffic, engine_.context().traffic());
   outputs_.add_to_timeline(step, spans);
 
   summary_.steps = step;
-  summary_.iterations += report_.iterations;
+  summary_.add_solve(report_, run_.plan.choice.solver);
   guard_->allow_for(report_);
-  note_round_off();
+  notes_.note(communicator_, step, report_);
   if (inspecting) inspect(totals);
-}
-
-void TimeLoop::note_round_off() {
-  if (report_.outcome != SolveReport::Outcome::round_off || std::exchange(round_off_noted_, true)) return;
-  Console(communicator_)
-      .warn(fmt::format("step {}: the field solve stalled at round-off, with residual {:.2g}; that counts as "
-                        "convergence, and is not reported again",
-                        summary_.steps, report_.residual));
 }
 
 void TimeLoop::inspect(const Totals& totals) {
@@ -140,7 +146,8 @@ void TimeLoop::update_summary() {
   summary_.set_peak_memory(communicator_, engine_.peak_memory_bytes());
   if (times_.empty()) return;
   summary_.seconds_per_step = times_.median();
-  summary_.stage_seconds = times_.stage_medians();
+  summary_.stage_seconds = stage_times_.stage_medians();
+  summary_.solve_seconds = solve_times_.stage_medians();
   summary_.traffic = traffic_.per_step(communicator_);
 }
 

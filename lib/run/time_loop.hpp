@@ -5,6 +5,7 @@
 #include "lib/run/guard.hpp"
 #include "lib/run/outputs.hpp"
 #include "lib/run/record.hpp"
+#include "lib/run/solve_notes.hpp"
 #include "lib/run/stop_request.hpp"
 
 namespace semipic {
@@ -32,7 +33,6 @@ class TimeLoop {
  private:
   std::string step_until_stopped(const StopRequest& stop);
   void advance();
-  void note_round_off();
   void inspect(const Totals& totals);
   void write_due();
   void update_summary();
@@ -45,10 +45,11 @@ class TimeLoop {
   std::function<std::string()> record_text_;
   const Communicator& communicator_;
   std::optional<ConservationGuard> guard_;
-  StepTimes times_;
+  StepTimes times_, stage_times_, solve_times_;
+  bool is_short_ = false;  ///< the latest step whose stages were timed
   TrafficMeter traffic_;
   SolveReport report_;
-  bool round_off_noted_ = false;
+  detail::SolveNotes notes_;
   std::int64_t inspected_step_ = -1;
   std::int64_t saved_step_;
 };

@@ -92,15 +92,14 @@ void Pipeline::receive(Particles& particles) {
 
 void Pipeline::clear(Moments& moments) {
   const Timers::Scope stage(context_.timers(), "clear");
-  moments.current.zero();
-  moments.mass.zero();
+  context_.exec().zero_both(moments.current.bytes().memory(), moments.mass.bytes().memory());
 }
 
 void Pipeline::mark_deposited(const Particles& particles) {
   deposited_size_ = particles.size;
   if (particles.storage() == Storage::list) return;
   if (deposited_.size() == 0) deposited_ = Array<Slot>(context_.exec(), particles.count.size());
-  context_.exec().copy(deposited_.data(), particles.count.data(), deposited_.bytes());
+  context_.exec().copy_within(deposited_.data(), particles.count.data(), deposited_.bytes());
 }
 
 void Pipeline::add_since_mark(State& state) {

@@ -18,7 +18,7 @@ bool chebyshev_pays(const Problem& problem, Backend backend) {
 
 PreconditionerEntry no_preconditioner_entry() {
   PreconditionerEntry entry{{"none", "the solver iterates on the operator as it is"}};
-  entry.rating = [](const Variant& /*variant*/, const Workload& /*workload*/) { return 1; };
+  entry.rating = rated_if_best("none");
   return entry;
 }
 
@@ -26,16 +26,13 @@ PreconditionerEntry chebyshev_entry() {
   const SolverOption degree{.name = "degree", .fallback = 0, .least = 0, .most = 1000, .whole = true};
   PreconditionerEntry entry{
       {"chebyshev", "a few FP32 iterations on a cheap likeness of the operator; option: degree"}};
-  entry.rating = [](const Variant& variant, const Workload& workload) {
-    return chebyshev_pays(*workload.problem, variant.backend) ? 2 : 0;
-  };
+  entry.rating = rated_if_best("chebyshev");
   entry.options = {degree};
-  entry.bytes = [](const Layout& layout, const Variant& variant, const SolverChoice& /*choice*/) {
-    return chebyshev_bytes(layout, variant.precision);
-  };
+  entry.bytes = [](const Problem& /*problem*/, const Layout& layout, const Variant& variant,
+                   const SolverChoice& choice) { return chebyshev_bytes(layout, variant.precision, choice); };
   entry.make = [degree](const Context& context, FieldOperator& a, const SolverChoice& choice) {
     return std::make_unique<Chebyshev>(context, a.sweeper(), a.plasma_planes(),
-                                       static_cast<int>(degree.value_in(choice)));
+                                       static_cast<int>(degree.value_in(choice)), a.sketch());
   };
   return entry;
 }

@@ -22,6 +22,11 @@ struct Basis {
 /// Sums numbers in device memory over the ranks. It is empty where there is nothing to sum over.
 using SumOverRanks = std::function<void(double* values, int count)>;
 
+inline SumOverRanks sum_over_ranks_of(const Context& context) {
+  if (context.communicator().size() == 1 && !context.parallel().self_exchange) return {};
+  return [&context](double* values, int count) { context.sum_on_device(values, count); };
+}
+
 struct KrylovKernels : KernelTable {
   /// Makes vector j + 1 orthonormal to those before it, and adds column j to the small problem.
   virtual void extend(Executor& exec, const Basis& basis, int j, const LeastSquares& problem,

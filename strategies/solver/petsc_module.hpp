@@ -9,17 +9,22 @@
 
 namespace semipic {
 
-/// The operator, on host vectors in FP64.
+/// The operator, on host vectors in FP64, in which the components of a node lie side by side.
 struct HostOperator {
   std::function<void(const double* x, double* y)> apply;
   std::function<SparseRows()> assemble;
+  std::function<void(const double* r, double* z)> precondition;
+  /// Runs the work that it is given, timed as set-up.
+  std::function<void(const std::function<void()>&)> as_set_up = [](const auto& work) { work(); };
 };
 
 struct KspSettings {
   std::string options;
   int restart = 30;
   bool many_ranks = false;
-  std::size_t size = 0;  ///< unknowns on this rank
+  std::size_t size = 0;             ///< unknowns on this rank
+  std::vector<double> coordinates;  ///< x, y and z of each node, if the unknowns come in threes
+  bool preconditioned = false;      ///< by HostOperator::precondition
 };
 
 class HostKsp {

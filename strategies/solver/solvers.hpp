@@ -6,6 +6,7 @@
 namespace semipic {
 
 SolverEntry gmres_entry();
+SolverEntry bicgstab_entry();
 SolverEntry petsc_entry();
 
 }  // namespace semipic

@@ -27,6 +27,10 @@
 using std::max;
 using std::min;
 
+inline int __float_as_int(float value) { return std::bit_cast<int>(value); }
+inline float __int_as_float(int bits) { return std::bit_cast<float>(bits); }
+inline float __fdividef(float a, float b) { return a / b; }
+inline void __threadfence() {}
 inline void __syncthreads() { semipic::emulator::meet_block(); }
 
 template <class T>

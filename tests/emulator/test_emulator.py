@@ -57,9 +57,29 @@ def with_fault(build, folder, header, right, wrong):
 def test_every_kernel_agrees_with_the_reference(build, lanes):
     done = verify(build / "bin/semipic", lanes)
     assert done.returncode == 0, done.stdout + done.stderr
-    for name in ("partial", "incremental", "atomic", "sorted", "mma", "moment", "fused", "chebyshev"):
+    for name in (
+        "partial",
+        "incremental",
+        "atomic",
+        "sorted",
+        "mma",
+        "moment",
+        "fused",
+        "chebyshev",
+        "fourier",
+        "lines",
+        "tiles",
+    ):
         assert re.search(rf"^ok .*[ /]{name} ", done.stdout, re.MULTILINE)
     assert ("skipped deposit=mma-tf32" in done.stdout) == (lanes == 64)
+
+
+def test_one_block_solves_small_systems(build, lanes):
+    method = ("strategy.solver=bicgstab", "solver.preconditioner=none", "solver.inner_precision=double")
+    done = verify(
+        build / "bin/semipic", lanes, "--set=strategy.deposit=atomic", *(f"--set={one}" for one in method)
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_a_wrong_lane_index_is_caught(build, lanes, tmp_path):

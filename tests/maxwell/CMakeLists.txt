@@ -1,5 +1,5 @@
 semipic_test(maxwell semipic_strategies semipic_reference)
-semipic_gpu_test(maxwell test_maxwell [device])
+semipic_gpu_test(maxwell test_maxwell [device],[gpu])
 
 set(on_two_ranks ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:test_maxwell>)
 add_test(NAME maxwell_2_ranks COMMAND ${on_two_ranks} [ranks])

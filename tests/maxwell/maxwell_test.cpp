@@ -137,7 +137,7 @@ TEST_CASE("a vacuum keeps its energy to 1e-13 over 1000 steps, at any time step"
 TEST_CASE("the memory estimate is within 3% of what a solve allocates") {
   const Problem problem = plasma_box({12, 12, 12}, GENERATE(Shape::cic, Shape::tsc));
   const Precision precision = GENERATE(Precision::full, Precision::single);
-  Rig rig(problem, random_state(problem, 0), {{.preconditioner = GENERATE("none", "chebyshev")}, precision});
+  Rig rig(problem, random_state(problem, 1), {{.preconditioner = GENERATE("none", "chebyshev")}, precision});
   rig.step();
   std::size_t used = rig.context.exec().memory_use().current;
   const Fields& fields = rig.fields;

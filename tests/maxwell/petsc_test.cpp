@@ -19,7 +19,8 @@ RigOptions with_petsc(const std::string& options) {
 TEST_CASE("PETSc's methods find the native solver's fields", "[.][petsc]") {
   const std::string options =
       GENERATE("", "-pc_type jacobi", "-pc_type bjacobi -sub_pc_type ilu", "-ksp_type bcgs",
-               "-ksp_type fgmres -pc_type gamg -mg_levels_ksp_max_it 2", "-ksp_rtol 1e-3");
+               "-ksp_type fgmres -pc_type gamg -mg_levels_ksp_max_it 2", "-ksp_rtol 1e-3",
+               "-pc_type pbjacobi", "-ksp_type fgmres -pc_type fieldsplit");
   Problem problem = walled_box();
   problem.smoothing.passes = GENERATE(0, 2);
   CAPTURE(options, problem.smoothing.passes);

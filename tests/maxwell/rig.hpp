@@ -9,6 +9,7 @@
 #include "lib/core/box.hpp"
 #include "lib/exec/dispatch.hpp"
 #include "lib/maxwell/maxwell.hpp"
+#include "lib/maxwell/operator.hpp"
 #include "reference/operators.hpp"
 #include "reference/particles.hpp"
 #include "strategies/solver/solvers.hpp"
@@ -115,17 +116,36 @@ struct RigOptions {
   Precision precision = Precision::full;
   Route route{Backend::cpu, {}};
   SolverEntry entry = gmres_entry();
+  PreconditionerEntry preconditioner;  ///< of the registry, in place of the operator's own
 };
+
+/// A solver that is given by a function.
+struct Custom final : Solver {
+  using Function = std::function<Progress(LinearOperator&, const Request&, Vector)>;
+  explicit Custom(Function body) : function(std::move(body)) {}
+  Progress improve(LinearOperator& a, const Request& request, Vector x) override {
+    return function(a, request, x);
+  }
+  Function function;
+};
+
+inline SolverChoice choice_of(const Problem& problem, const RigOptions& options) {
+  SolverChoice choice = options.entry.resolve(options.solver, problem,
+                                              {options.route.backend, options.precision, problem.shape});
+  if (options.preconditioner.make) choice.preconditioner = options.preconditioner.name;
+  return choice;
+}
 
 struct Rig {
   Rig(const Problem& problem, const HostState& state, const RigOptions& options = {})
       : context(problem, options.route.backend, options.precision, options.route.parallel, world()),
-        choice(options.entry.resolve(options.solver, problem,
-                                     {options.route.backend, options.precision, problem.shape})),
+        choice(choice_of(problem, options)),
         fields(context.exec(), context.layout(), row_of(options.precision).field),
         moments(context.exec(), context.layout(), problem.shape, options.precision),
         maxwell(context, choice),
         solver(options.entry.make(context, choice)) {
+    FieldOperator& a = maxwell.field_operator();
+    if (options.preconditioner.make) a.precondition_with(options.preconditioner.make(context, a, choice));
     fields.e.upload(state.e);
     fields.b.upload(state.b);
     maxwell.start(fields);
@@ -140,7 +160,7 @@ struct Rig {
   }
   SolveReport solve() { return maxwell.solve(*solver, fields, moments); }
   SolveReport step() {
-    const SolveReport report = solve();
+    SolveReport report = solve();
     maxwell.advance(fields, moments);
     return report;
   }

@@ -13,16 +13,6 @@ using Outcome = SolveReport::Outcome;
 
 Problem walled_box() { return plasma_box({9, 5, 4}, Shape::cic, {{{}, {pec, pmc}, {}}}); }
 
-/// A solver that is given by a function.
-struct Custom final : Solver {
-  using Function = std::function<Progress(LinearOperator&, const Request&, Vector)>;
-  explicit Custom(Function body) : function(std::move(body)) {}
-  Progress improve(LinearOperator& a, const Request& request, Vector x) override {
-    return function(a, request, x);
-  }
-  Function function;
-};
-
 std::vector<RigOptions> on_every_route(const SolverChoice& choice, Precision precision = Precision::full) {
   std::vector<RigOptions> options;
   for (const Route& route : routes()) options.push_back({choice, precision, route});

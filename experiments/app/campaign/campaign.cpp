@@ -25,14 +25,16 @@ bool ended_with(const Ending& ending, ExitStatus status) { return ending.status 
 bool has_checkpoint(const fs::path& folder) { return !checkpoint_series(folder).steps().empty(); }
 
 /// Goes on from a checkpoint if the run was interrupted, and starts afresh otherwise.
-Ending launch_run(const Matrix& matrix, const Job& job, const fs::path& folder, Supervisor& supervisor) {
+Ending launch_run(const Matrix& matrix, const Job& job, const fs::path& folder, Supervisor& supervisor,
+                  const fs::path& frozen_from = {}) {
   create_folder(folder);
   write_atomically(folder / "case.json", case_text(matrix, job));
   const auto start = [&](const char* mode) {
-    return supervisor.run(job.launch,
-                          {"run", folder / "case.json", "--out", folder, mode, "--measure",
-                           job.launch.measure, "--quantities", job.launch.quantities},
-                          folder / "log.txt", job.can_share_process);
+    std::vector<std::string> words{
+        "run",          folder / "case.json", "--out", folder, mode, "--measure", job.launch.measure,
+        "--quantities", job.launch.quantities};
+    if (!frozen_from.empty()) words.insert(words.end(), {"--frozen-from", frozen_from});
+    return supervisor.run(job.launch, words, folder / "log.txt", job.can_share_process);
   };
   const Json status = run_record(folder, "summary").value("status", Json());
   const bool was_interrupted = (status == "stopped" || status == "running") && has_checkpoint(folder);
@@ -98,14 +100,27 @@ bool Campaign::collect(const Task& task) {
 
 std::string Campaign::perform(const Task& task, Supervisor& supervisor) {
   const fs::path folder = folder_of(job_of(task), task.repeat);
-  const Ending ending = launch_run(matrix_, job_of(task), folder, supervisor);
+  const std::optional<Job>& freezer = trials_[task.trial].freezer;
+  const fs::path frozen = freezer ? folder_of(*freezer, 0) : fs::path();
+  const auto is_frozen = [&] {
+    return run_record(frozen, "summary").value("status", Json()) == "ok" && has_checkpoint(frozen);
+  };
+  Ending ending;
+  if (freezer && !is_frozen()) ending = launch_run(matrix_, *freezer, frozen, supervisor);
+  const bool ready = !freezer || is_frozen();
+  if (ready) {
+    const FileSeries checkpoints = checkpoint_series(frozen);
+    ending = launch_run(matrix_, job_of(task), folder, supervisor,
+                        freezer ? checkpoints.path_of(checkpoints.steps().back()) : fs::path());
+  }
   Outcome& outcome = outcomes_[task.trial];
   if (ending.succeeded() && collect(task)) {
     if (task.is_reference) return "done";
     return format_duration(outcome.summaries.back().value("seconds_per_step", 0.0)) + " per step";
   }
   if (supervisor.stop_requested() || ended_with(ending, ExitStatus::stopped)) return "stopped";
-  const std::string reason = reason_for(ending, folder);
+  const std::string reason =
+      ready ? reason_for(ending, folder) : "no frozen state: " + reason_for(ending, frozen);
   if (task.is_reference) return "no reference: " + reason;
   outcome.status = ended_with(ending, ExitStatus::unsupported) ? Status::skipped : Status::failed;
   outcome.reason = reason;

@@ -64,7 +64,7 @@ BaseCase read_base_case(const Input& input, const std::filesystem::path& folder)
 /// Applies the overrides that address the matrix itself, and returns the others.
 Settings apply_matrix_overrides(Json& document, const std::vector<std::string>& overrides) {
   const std::string axis_prefix = "axes.";
-  const std::set<std::string> matrix_keys{"repeats", "baseline", "reference", "isolate"};
+  const std::set<std::string> matrix_keys{"repeats", "baseline", "reference", "isolate", "frozen_at"};
   Settings others = Json::object();
   for (const std::string& assignment : overrides) {
     const Override change = split_override(assignment);
@@ -177,8 +177,8 @@ std::vector<std::string> Axis::paths() const {
 
 Matrix parse_matrix(Json document, const std::filesystem::path& file,
                     const std::vector<std::string>& overrides) {
-  const Names keys{"name",       "case",    "set",      "axes",      "measure",
-                   "quantities", "repeats", "baseline", "reference", "isolate"};
+  const Names keys{"name",    "case",     "set",       "axes",    "measure",  "quantities",
+                   "repeats", "baseline", "reference", "isolate", "frozen_at"};
   if (const auto axes = Input(document).object(keys).find("axes"); axes && !axes->is_object()) {
     axes->expected("an object of lists");
   }
@@ -202,6 +202,7 @@ Matrix parse_matrix(Json document, const std::filesystem::path& file,
   }
   if (const auto repeats = input.find("repeats")) matrix.repeats = repeats->count(1, most_repeats);
   if (const auto baseline = input.find("baseline")) matrix.baseline = parse_baseline(*baseline, matrix.axes);
+  if (const auto step = input.find("frozen_at")) matrix.frozen_at = step->count(0);
   if (const auto reference = input.find("reference"); reference && !reference->is_word("auto")) {
     matrix.reference = reference->boolean();
   }

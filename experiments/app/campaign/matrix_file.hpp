@@ -45,6 +45,7 @@ struct Matrix {
   bool isolate = true;            ///< false lets runs share a process
   std::vector<DiagnosticEntry> diagnostics;  ///< the registry's, which its cases may name
   std::filesystem::path folder;              ///< of its own file
+  std::optional<std::int64_t> frozen_at;     ///< the step whose state every timed stage works on
 };
 
 /// Paths in the document are relative to the folder of `file`. Each override is `PATH=VALUE`, for a key of

@@ -91,12 +91,15 @@ Job plan_job(const Matrix& matrix, const Settings& settings, const std::string& 
       {"resolved.deposit", strategy.deposit},
       {"resolved.precision", strategy.precision},
       {"resolved.solver", strategy.solver},
+      {"resolved.preconditioner", run.plan.choice.solver.preconditioner},
+      {"resolved.inner_precision", run.plan.choice.solver.inner_precision},
       {"device", is_gpu(run.plan.variant.backend) ? venue.machine.gpu_name : venue.machine.cpu_name},
       {"ranks", job.launch.ranks},
       {"threads", job.launch.threads},
       {"measure", job.launch.measure},
       {"quantities", job.launch.quantities},
   });
+  if (matrix.frozen_at && job.launch.measure != "run") job.columns["frozen_at"] = *matrix.frozen_at;
   job.fingerprint = fingerprint_of(setup, job);
   const Int3 cells = setup.problem.grid.cells;
   job.work = (static_cast<double>(run.survey.particles) + cell_work * cells.x * cells.y * cells.z) *
@@ -121,10 +124,35 @@ Settings reference_settings(Settings settings) {
   return settings;
 }
 
+/// The system of a step is made from the state one step earlier. Rows that differ only in strategy share this
+/// run, which takes one rank if it fits.
+Job plan_freezer(const Matrix& matrix, const Job& row, const Venue& venue) {
+  if (row.launch.measure == "run")
+    throw BadInput(R"(frozen_at: it needs a "measure" of one stage, such as "solve")");
+  Settings settings = reference_settings(row.settings);
+  const Settings changes =
+      Json::object({{"strategy", Json::object()},
+                    {"output.checkpoint_every", std::max<std::int64_t>(*matrix.frozen_at, 1)},
+                    {"time.steps", std::max<std::int64_t>(*matrix.frozen_at - 1, 0)},
+                    {"measure", "run"},
+                    {"quantities", "all"}});
+  for (const auto& [path, value] : changes.items()) append(settings, path, value);
+  settings.erase("threads");
+  const std::string label = fmt::format("the state for step {}", *matrix.frozen_at);
+  try {
+    return plan_job(matrix, settings, label, venue);
+  } catch (const Unsupported&) {
+    append(settings, "ranks", row.launch.ranks);
+    return plan_job(matrix, settings, label, venue);
+  }
+}
+
 Trial plan_trial(const Matrix& matrix, const Combination& combination, const Venue& venue) {
   Trial trial{combination};
   try {
-    trial.job = plan_job(matrix, combination.settings, combination.label, venue);
+    Job job = plan_job(matrix, combination.settings, combination.label, venue);
+    if (matrix.frozen_at) trial.freezer = plan_freezer(matrix, job, venue);
+    trial.job = std::move(job);
     if (trial.job->launch.measure == "run" &&
         matrix.reference.value_or(trial.job->work <= most_reference_work)) {
       trial.reference = plan_job(matrix, reference_settings(combination.settings), "reference", venue);

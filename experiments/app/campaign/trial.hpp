@@ -29,6 +29,7 @@ struct Trial {
   std::optional<Job> job;  ///< empty if it cannot run here
   std::string skip_reason;
   std::optional<Job> reference;  ///< the same physics on the reference backend
+  std::optional<Job> freezer;    ///< for `frozen_at`: the run whose last checkpoint the job starts from
 };
 
 /// Where the runs will take place.

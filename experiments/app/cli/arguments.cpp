@@ -49,6 +49,9 @@ void declare(CLI::App& app, RunOptions& options) {
              {measure_names.begin(), measure_names.end()});
   add_choice(app, "--quantities", options.quantities, "What --measure deposit deposits",
              {quantities_names.begin(), quantities_names.end()});
+  app.add_option("--frozen-from", options.frozen_from,
+                 "A checkpoint whose state --measure works on, unchanged")
+      ->type_name("FILE");
 }
 
 void declare(CLI::App& app, CheckOptions& options) {

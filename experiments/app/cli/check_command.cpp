@@ -42,8 +42,9 @@ void print_problem(const Prepared& run) {
   print_row("particles", fmt::format("{}{}", estimated ? "about " : "", run.survey.particles));
   print_row("strategy", fmt::format("backend={} sort={} deposit={} precision={}", strategy.backend,
                                     strategy.sort, strategy.deposit, strategy.precision));
-  print_row("solver", fmt::format("{}, preconditioner={} tolerance={:.3g}", strategy.solver,
-                                  solver.preconditioner, solver.tolerance.value_or(0)));
+  print_row("solver",
+            fmt::format("{}, preconditioner={} inner_precision={} tolerance={:.3g}", strategy.solver,
+                        solver.preconditioner, solver.inner_precision, solver.tolerance.value_or(0)));
   print_row("ranks", fmt::format("{} ({} x {} x {})", product(split), split.x, split.y, split.z));
 }
 

@@ -22,6 +22,7 @@ struct RunOptions {
   std::optional<double> time_limit_seconds;
   std::string measure = "run";
   std::string quantities = "all";
+  std::string frozen_from;
 };
 int run_command(const RunOptions& options, const Registry& registry, const Communicator& world);
 

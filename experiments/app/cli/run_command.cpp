@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "experiments/app/cli/commands.hpp"
+#include "experiments/app/verify/stage_error.hpp"
 #include "lib/core/error.hpp"
 #include "lib/run/active_run.hpp"
 #include "lib/run/console.hpp"
@@ -22,7 +23,10 @@ RunRequest request_of(const RunOptions& options) {
   const FolderUse use = resume              ? FolderUse::resume
                         : options.overwrite ? FolderUse::overwrite
                                             : FolderUse::fresh;
-  return {options.out, use, options.resume_step, options.measure};
+  if (options.measure == "run" && !options.frozen_from.empty())
+    throw BadInput("--frozen-from applies only with --measure");
+  return {options.out,        use, options.resume_step, options.measure, {}, options.frozen_from,
+          verify::stage_error};
 }
 
 Case case_of(const RunOptions& options, const Registry& registry) {

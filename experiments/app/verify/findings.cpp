@@ -15,9 +15,10 @@ namespace {
 std::string label(const Finding& finding) {
   const Plan& plan = finding.plan;
   const std::string last = plan.variant.quantities == Quantities::all
-                               ? plan.solver.name + "/" + plan.choice.solver.preconditioner
+                               ? fmt::format("{}/{} {}", plan.solver.name, plan.choice.solver.preconditioner,
+                                             plan.choice.solver.inner_precision)
                                : std::string(name_of(plan.variant.quantities)) + " only";
-  return fmt::format("{:<8} {} {:<11} {:<8} {:<16}", finding.scenario, name_of(plan.variant.shape),
+  return fmt::format("{:<8} {} {:<11} {:<8} {:<25}", finding.scenario, name_of(plan.variant.shape),
                      plan.sort.name, plan.deposit.name, last);
 }
 
@@ -81,15 +82,16 @@ std::string summarise(const std::vector<Finding>& findings) {
 std::string to_csv(const std::vector<Finding>& findings) {
   std::string text =
       "scenario,shape,backend,precision,sort,deposit,solver,preconditioner,quantities,stage,error,tolerance,"
-      "status,worst_entry\n";
+      "status,worst_entry,inner_precision\n";
   for (const auto& [scenario, plan, checks] : findings) {
     const StrategyChoice& names = plan.choice.strategy;
     for (const Check& check : checks) {
-      text += fmt::format(
-          "{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n", scenario, name_of(plan.variant.shape), names.backend,
-          names.precision, names.sort, names.deposit, names.solver, plan.choice.solver.preconditioner,
-          name_of(plan.variant.quantities), check.stage, check.deviation.error, check.tolerance,
-          check.passed() ? "ok" : "failed", csv_quoted(check.deviation.where));
+      text +=
+          fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n", scenario, name_of(plan.variant.shape),
+                      names.backend, names.precision, names.sort, names.deposit, names.solver,
+                      plan.choice.solver.preconditioner, name_of(plan.variant.quantities), check.stage,
+                      check.deviation.error, check.tolerance, check.passed() ? "ok" : "failed",
+                      csv_quoted(check.deviation.where), plan.choice.solver.inner_precision);
     }
   }
   return text;

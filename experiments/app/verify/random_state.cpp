@@ -44,7 +44,11 @@ std::vector<ParticleRecord> draw_particles(const Problem& problem, const Recipe&
   }
   if (present.empty()) return {};
   std::vector<Int3> cells;
-  for_each_point(particle_cells(problem.grid, problem.shape), [&](Int3 cell) { cells.push_back(cell); });
+  for_each_point(particle_cells(problem.grid, problem.shape), [&](Int3 cell) {
+    const Int3 above = cell - recipe.first_cell, below = recipe.end_cell - cell;
+    if (std::min({above.x, above.y, above.z}) >= 0 && std::min({below.x, below.y, below.z}) > 0)
+      cells.push_back(cell);
+  });
   shuffle(cells, random);
 
   std::vector<ParticleRecord> particles;

@@ -36,6 +36,7 @@ struct Recipe {
   double e_field = 0.05;     ///< the largest component
   double b_field = 1;
   std::uint64_t seed = 1;
+  Int3 first_cell, end_cell{1 << 30, 1 << 30, 1 << 30};  ///< the box that holds the plasma
 };
 
 /// The density is near 1 in every cell that is not empty. Ids straddle 2^32, and the order is shuffled.

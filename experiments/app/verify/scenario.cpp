@@ -68,6 +68,13 @@ std::vector<Design> designs() {
        .species = 4,
        .recipe = {.crowds = {33}, .fast_travel = 5}},
       {.name = "vacuum", .cells = {5, 3, 2}, .boundaries = {pec, ring, pmc_pec}, .dt = 0.6, .species = 0},
+      // Longer than a warp and than a tile, with room around the plasma for the solve to leave out.
+      {.name = "cloud",
+       .cells = {37, 18, 2},
+       .boundaries = {pmc_pec, ring, ring},
+       .smoothing = {.stencil = 7, .passes = 4, .alpha = 0.3},
+       .species = 2,
+       .recipe = {.crowds = {33}, .first_cell = {27, 7, 0}, .end_cell = {33, 10, 2}}},
       {.name = "absorbing",
        .cells = {5, 4, 3},
        .boundaries = {pec_pmc, ring, pmc},

@@ -49,6 +49,24 @@ std::vector<Choice> with_preconditioners(const std::vector<Choice>& choices, con
   return expanded;
 }
 
+/// Each solver and preconditioner meets each inner precision, but under only some of the sorts and deposits.
+std::vector<Choice> with_inner_precisions(const std::vector<Choice>& choices, const Registry& registry) {
+  std::vector<Choice> expanded;
+  for (Choice choice : choices) {
+    const StrategyChoice &names = choice.strategy, &first = choices.front().strategy;
+    const auto solver = std::ranges::find(registry.solvers, names.solver, &SolverEntry::name);
+    const bool open = solver != registry.solvers.end() && solver->takes_inner_precision &&
+                      choice.solver.inner_precision == "auto" && names.sort == first.sort &&
+                      names.deposit == first.deposit;
+    for (const std::string& name :
+         open ? Names{"double", "single", "half"} : Names{choice.solver.inner_precision}) {
+      choice.solver.inner_precision = name;
+      expanded.push_back(choice);
+    }
+  }
+  return expanded;
+}
+
 std::vector<Choice> all_choices(const Choice& wanted, const Registry& registry) {
   std::vector<Choice> choices{wanted};
   expand(choices, &StrategyChoice::backend, backend_rows);
@@ -56,7 +74,7 @@ std::vector<Choice> all_choices(const Choice& wanted, const Registry& registry) 
   expand(choices, &StrategyChoice::deposit, registry.deposits);
   expand(choices, &StrategyChoice::sort, registry.sorts);
   expand(choices, &StrategyChoice::solver, registry.solvers);
-  return with_preconditioners(choices, registry);
+  return with_inner_precisions(with_preconditioners(choices, registry), registry);
 }
 
 /// What a pairing shows. The sweep shows each such combination at least once. A kernel is instantiated by
@@ -69,17 +87,24 @@ Names shown_by(const Plan& plan, const Scenario& scenario, bool quick) {
   const std::string place = shape + scenario.name + " ";
   const std::string sort = "sort=" + names.sort + " ";
   const std::string deposit = "deposit=" + names.deposit + " ";
-  const std::string solver = "solver=" + names.solver + " " + plan.choice.solver.preconditioner;
+  const std::string solver = "solver=" + names.solver + " ";
+  const std::string preconditioner = "preconditioner=" + plan.choice.solver.preconditioner + " ";
+  const std::string inner = "inner=" + plan.choice.solver.inner_precision + " ";
   if (plan.variant.quantities != Quantities::all) {
     if (!scenario.principal) return {};
     return {(quick ? backend : level) + deposit + std::to_string(static_cast<int>(plan.variant.quantities))};
   }
   if (quick) {
-    if (!scenario.principal) return {backend + scenario.name};
-    return {shape + deposit, shape + sort, backend + solver, backend + names.precision};
+    if (!scenario.principal) return {backend + scenario.name, backend + "elsewhere " + preconditioner};
+    return {shape + deposit,          shape + sort,  backend + solver,
+            backend + preconditioner, shape + inner, backend + names.precision};
   }
-  Names shown{place + deposit, place + sort, place + solver, place + names.precision};
-  if (scenario.principal) shown.insert(shown.end(), {level + deposit, level + sort, level + solver});
+  Names shown{place + deposit,        place + sort,  place + solver,
+              place + preconditioner, place + inner, place + names.precision};
+  if (scenario.principal) {
+    shown.insert(shown.end(), {level + deposit, level + sort, level + solver, level + preconditioner,
+                               level + inner, backend + solver + preconditioner + inner});
+  }
   if (scenario.principal || scenario.self_exchange) shown.push_back(place + sort + deposit);
   return shown;
 }

@@ -153,7 +153,14 @@ class Trial {
     const HostField actual = gather(simulation_.maxwell().apply(simulation_.state().moments, probe));
     const HostField expected = reference::apply_operator(problem_, now_.moments.mass, x);
     record("operator", field_deviation("(A x)", actual, expected, now_.scales.operator_norm),
-           now_.tolerances.moments);
+           now_.tolerances.moments + inner_rounding());
+  }
+
+  /// The probe takes the operator that the solver iterates on. `solve` holds the true one to the level's
+  /// rounding.
+  double inner_rounding() const {
+    const std::string& inner = plan_.choice.solver.inner_precision;
+    return inner == "half" ? 0x1p-10 : inner == "single" ? 16 * epsilon_of(Scalar::f32) : 0;
   }
 
   /// The solution must satisfy the reference's equation, to within what the solver was asked for.

@@ -101,14 +101,14 @@ void evict_leavers_gpu(const Context& context, Particles& particles, OutboxView 
 template <class L, Shape shape, class Accumulator, class Target>
 void push_by_cell(const Context& context, Particles& particles, const Fields& fields, const Target& target) {
   if (particles.grid().species == 0) return;
-  particles.bin_energy.zero();
-  fill_outbox(particles, [&](OutboxView outbox, bool first_pass) {
+  const auto pass = [&](OutboxView outbox, bool first_pass) {
     if (!first_pass) return evict_leavers_gpu(context, particles, outbox);
     gpu::launch(context.exec(), push_cells<shape, Accumulator, Target, L>,
                 gpu::blocks_for(particles.grid().cell_count(), Accumulator::threads / warp::size),
                 Accumulator::threads, SweepTarget<L>(particles, outbox),
                 PushSource<L>(context, particles, fields), target);
-  });
+  };
+  fill_outbox(particles, pass, particles.bin_energy.memory());
   particles.size -= particles.outbox_size;
   particles.bin_energy_known = true;
 }

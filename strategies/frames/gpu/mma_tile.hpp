@@ -68,6 +68,14 @@ inline constexpr bool has_tf32 = true;
 /// The tensor cores would truncate, which biases every product downwards.
 SEMIPIC_DEVICE unsigned rounded_to_tf32(float value) { return detail::ptx::cvt_rna_tf32(value); }
 
+/// The bare instruction, with its registers in the order of the PTX manual. It truncates the operands to
+/// TF32.
+SEMIPIC_DEVICE void multiply_16x8x8(float (&d)[4], const float (&a)[4], float b0, float b1) {
+  const auto bits = [](float value) { return static_cast<unsigned>(__float_as_int(value)); };
+  detail::ptx::mma_m16n8k8(d[0], d[1], d[2], d[3], bits(a[0]), bits(a[1]), bits(a[2]), bits(a[3]), bits(b0),
+                           bits(b1));
+}
+
 /// Half of a 16 x 16 x 8 TF32 tile, with FP32 accumulation.
 SEMIPIC_DEVICE void multiply_16x8(Tile<float>& upper, Tile<float>& lower, Two<float> a_upper,
                                   Two<float> a_lower, Two<float> b) {
