@@ -32,6 +32,12 @@ class Run:
         path = self.folder / "history.csv"
         return read_table(path) if path.exists() else {}
 
+    @cached_property
+    def convergence(self) -> Table:
+        """The columns of convergence.csv; empty if the run wrote none."""
+        path = self.folder / "convergence.csv"
+        return read_table(path) if path.exists() else {}
+
     @property
     def energy_change(self) -> Array:
         """(W(t) - W(0)) / W(0) for each row of the history; the plain change where W(0) is 0.

@@ -1,9 +1,11 @@
 """The report of a matrix. Only the histories and fields need its run folders."""
 
 from collections import Counter
+from collections.abc import Callable
 
 from semipic.errors import BadInput
 from semipic.matrix import Matrix, Row
+from semipic.report import solver_figures
 from semipic.report.history_figures import overlay_figure
 from semipic.report.page import Page
 from semipic.report.run_page import add_physics, has_history
@@ -20,6 +22,8 @@ _COLUMNS = {
     "speedup": "Speed-up",
     "particle_steps_per_second": "Particle-steps per second",
     "iterations_mean": "Iterations",
+    "products_mean": "Products",
+    "stage_error": "Error of the stage",
     "bytes_per_particle": "Bytes per particle",
     "energy_error": "Energy error",
     "reference_error": "Error against the reference",
@@ -73,19 +77,36 @@ def _add_comparison(page: Page, matrix: Matrix, timed: list[Row]) -> None:
     page.table(_result_cells(matrix))
 
 
-def _runs_with_history(matrix: Matrix) -> dict[str, Run]:
+def _runs_with(matrix: Matrix, has_table: Callable[[Run], bool]) -> dict[str, Run]:
     runs: dict[str, Run] = {}
     for row in matrix.select():
         try:
-            if len(runs) < _MOST_HISTORIES and has_history(run := matrix.run(row)):
+            if len(runs) < _MOST_HISTORIES and has_table(run := matrix.run(row)):
                 runs[_label(matrix, row)] = run
         except BadInput:
             continue  # the table was copied without this folder
     return runs
 
 
+def _add_solvers(page: Page, matrix: Matrix) -> None:
+    figures = []
+    if runs := _runs_with(matrix, solver_figures.has_convergence):
+        caption = f"The last solve of {len(runs)} combinations. Dots are true residuals."
+        figures.append(("convergence", solver_figures.convergence_figure(runs), caption))
+    if figure := solver_figures.precision_figure(matrix):
+        figures.append(("work_precision", figure, "Work against precision."))
+    times = solver_figures.times_by_method(matrix)
+    if len(times) > 1 and any(row.get("stage_seconds.solve") for row in matrix.rows):
+        caption = "The performance profile of the solves. A higher curve is a better method."
+        figures.append(("performance_profile", solver_figures.profile_figure(times), caption))
+    if figures:
+        page.heading("Field solvers")
+    for name, drawn, caption in figures:
+        page.figure(name, drawn, caption)
+
+
 def _add_runs(page: Page, matrix: Matrix) -> None:
-    runs = _runs_with_history(matrix)
+    runs = _runs_with(matrix, has_history)
     if not runs:
         return
     page.heading("Energy history")
@@ -121,6 +142,7 @@ def matrix_page(matrix: Matrix) -> Page:
     page.tiles(tiles)
     if counts["ok"]:
         _add_comparison(page, matrix, timed)
+        _add_solvers(page, matrix)
         _add_runs(page, matrix)
     for status, title in _NOT_RUN.items():
         if counts[status]:

@@ -7,6 +7,7 @@ from semipic.report.diagnostic_figure import diagnostic_figure
 from semipic.report.history_figures import energy_figure, solver_figure
 from semipic.report.page import Page
 from semipic.report.snapshot_figures import field_figure, phase_space_figure
+from semipic.report.solver_figures import convergence_figure, has_convergence
 from semipic.report.stage_figure import Bar, stage_figure, stages_of
 from semipic.run import Run
 from semipic.text import flattened, is_number, shown
@@ -38,6 +39,14 @@ def _add_history(page: Page, run: Run) -> None:
         return
     page.figure("energy", energy_figure(run), "The energy by kind, and how well its total is conserved.")
     page.figure("solver", solver_figure(run), "The field solve of each step.")
+
+
+def _add_convergence(page: Page, run: Run) -> None:
+    if has_convergence(run):
+        page.heading("Convergence")
+        page.figure(
+            "convergence", convergence_figure({"": run}), "The last field solve. Dots are true residuals."
+        )
 
 
 def _add_snapshots(page: Page, run: Run) -> None:
@@ -93,6 +102,7 @@ def run_page(run: Run) -> Page:
         page.alert(f"{warning}: {run.summary['reason']}" if run.summary.get("reason") else f"{warning}.")
     page.tiles({title: shown(run.summary[key], key) for key, title in _TILES.items() if key in run.summary})
     add_section(page, _add_history, run)
+    add_section(page, _add_convergence, run)
     add_physics(page, run)
     _add_stages(page, run)
     page.heading("Hardware")

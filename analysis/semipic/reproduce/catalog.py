@@ -1,7 +1,7 @@
 """The one list of experiments."""
 
 from semipic.reproduce.experiment import Experiment
-from semipic.reproduce.performance import breakdown, deposit_times, precision, scaling, tensor_cores
+from semipic.reproduce.performance import breakdown, deposit_times, precision, scaling, solvers, tensor_cores
 from semipic.reproduce.physics import (
     double_harris,
     expansion,
@@ -27,4 +27,5 @@ EXPERIMENTS: tuple[Experiment, ...] = (
     *breakdown.EXPERIMENTS,
     scaling.EXPERIMENT,
     precision.EXPERIMENT,
+    solvers.EXPERIMENT,
 )

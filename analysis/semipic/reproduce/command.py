@@ -86,6 +86,7 @@ def _judge(experiment: Experiment, folder: Path) -> int:
     if record["experiment"] != experiment.name:
         raise BadInput(f"{folder} holds {record['experiment']!r}, not {experiment.name!r}")
     findings = experiment.analyse(folder)
-    print(f"{experiment.summary} ({experiment.source})\n\n{text_table(findings)}\n")
+    source = f" ({experiment.source})" if experiment.source else ""
+    print(f"{experiment.summary}{source}\n\n{text_table(findings)}\n")
     print(f"Table and figures: {write_results(experiment, findings, record['command'], folder)}")
     return 1 if any(check.passed is False for check in findings.checks) else 0

@@ -65,7 +65,7 @@ class Findings:
 class Experiment:
     name: str
     source: str
-    """The paper, section and figures."""
+    """The paper, section and figures; empty for an experiment of our own."""
     summary: str
     run: Callable[[Job], None]
     analyse: Callable[[Path], Findings]

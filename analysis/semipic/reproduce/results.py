@@ -25,7 +25,7 @@ def write_results(experiment: Experiment, findings: Findings, command: str, fold
     rows = [HEADINGS, *(check.cells for check in findings.checks)]
     paragraphs = [
         f"# {experiment.summary}",
-        f"After {experiment.source}.",
+        *([f"After {experiment.source}."] if experiment.source else []),
         f"```sh\n{command}\n```",
         f"Hardware: {_hardware(findings.machine)}.",
         markdown_table(rows),
