@@ -1,7 +1,7 @@
 // What a change by path means to a case beyond the assignment itself.
 #include "lib/case/case_changes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

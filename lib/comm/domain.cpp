@@ -1,7 +1,7 @@
 // Chooses or checks the split of the mesh among the ranks.
 #include "lib/comm/domain.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <limits>

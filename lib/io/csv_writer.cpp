@@ -1,7 +1,7 @@
 #include "lib/io/csv_writer.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <fstream>

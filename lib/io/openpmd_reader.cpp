@@ -1,6 +1,6 @@
 #include "lib/io/openpmd_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <functional>
 #include <numeric>

@@ -1,7 +1,7 @@
 #include "lib/io/seal.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include "lib/core/error.hpp"

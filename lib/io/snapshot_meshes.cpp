@@ -1,5 +1,5 @@
 // The `meshes` group of a snapshot: E, B, and each species' moments, as [x][y][z] datasets.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

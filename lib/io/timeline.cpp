@@ -2,7 +2,7 @@
 // Spans keep the device's clock, and each step's end is tied to the host's.
 #include "lib/io/timeline.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // Adds up the arrays of each rank. tests/cli/test_check.py holds the sum to what runs report.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "lib/run/run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "lib/core/error.hpp"
 #include "lib/io/initial_state.hpp"

@@ -1,6 +1,6 @@
 #include "lib/run/stop_request.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 

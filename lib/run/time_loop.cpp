@@ -1,6 +1,6 @@
 #include "lib/run/time_loop.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

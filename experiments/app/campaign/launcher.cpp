@@ -1,6 +1,6 @@
 #include "experiments/app/campaign/launcher.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <omp.h>
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 #include "experiments/app/campaign/table.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // The commands that the analysis package carries out, and how they are handed to it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 

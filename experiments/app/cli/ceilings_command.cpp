@@ -1,5 +1,5 @@
 // `semipic ceilings`: the measured roofs of this machine, as JSON.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "experiments/app/ceilings/ceilings.hpp"
 #include "experiments/app/cli/commands.hpp"

@@ -1,5 +1,5 @@
 // `semipic check`: refuses what `run` would, and says what the run will resolve and need.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

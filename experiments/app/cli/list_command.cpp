@@ -1,5 +1,5 @@
 // `semipic list`: every strategy, and whether it can run here.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

@@ -1,5 +1,5 @@
 // `semipic run`: one simulation, or one of its stages timed alone.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <csignal>

@@ -1,5 +1,5 @@
 // `semipic verify`: every strategy that can run here against the reference, stage by stage.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdio>

@@ -1,6 +1,6 @@
 #include "experiments/app/verify/mass_deviation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

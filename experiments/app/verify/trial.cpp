@@ -2,7 +2,7 @@
 // is made, and no tolerance needs a condition number. Only "steps" compares two independent runs.
 #include "experiments/app/verify/trial.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numbers>
