@@ -24,6 +24,7 @@ find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 find_library(MUPARSER_LIBRARY muparser REQUIRED)
 find_path(MUPARSER_INCLUDE_DIR muParser.h REQUIRED)
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 include(lib/cmake/gpu.cmake)
@@ -39,9 +40,11 @@ semipic_module(diagnostics lib/diagnostics USES semipic_comm)
 semipic_module(registry lib/registry USES semipic_maxwell semipic_particles semipic_diagnostics)
 semipic_module(step lib/step USES semipic_registry)
 semipic_module(case lib/case GLUE USES semipic_diagnostics nlohmann_json::nlohmann_json
-               PRIVATE ${MUPARSER_LIBRARY} INCLUDES ${MUPARSER_INCLUDE_DIR})
+               PRIVATE ${MUPARSER_LIBRARY} INCLUDES ${MUPARSER_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR})
 semipic_module(load lib/load GLUE USES semipic_case INCLUDES ${RANDOM123_INCLUDE_DIR})
-semipic_module(io lib/io GLUE USES semipic_comm nlohmann_json::nlohmann_json PRIVATE HDF5::HDF5 ZLIB::ZLIB Threads::Threads)
+# A parallel HDF5's headers include MPI's.
+semipic_module(io lib/io GLUE USES semipic_comm nlohmann_json::nlohmann_json
+               PRIVATE HDF5::HDF5 MPI::MPI_CXX ZLIB::ZLIB Threads::Threads)
 semipic_module(reference reference USES semipic_core)
 semipic_module(run lib/run GLUE USES semipic_step semipic_load semipic_io semipic_diagnostics semipic_reference)
 include(lib/cmake/build_info.cmake)

@@ -17,6 +17,7 @@ resume=()
 [[ -f $out/run.json ]] && resume=(--resume)
 
 # Five minutes before the limit, USR1 makes the run write a checkpoint and end with status 4.
-srun --kill-on-bad-exit build/bin/semipic run experiments/cases/scaling.json --out "$out" "${resume[@]}" \
+srun --kill-on-bad-exit --cpus-per-task="$SLURM_CPUS_PER_TASK" \
+  build/bin/semipic run experiments/cases/scaling.json --out "$out" "${resume[@]}" \
   --set constants.n=64 --set constants.ppc=448 --set constants.px=4 --set constants.py=4 --set constants.pz=2 \
   --set time.steps=100000 --set output.checkpoint_every=20000

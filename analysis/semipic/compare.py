@@ -3,7 +3,7 @@
 import argparse
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from semipic.table import Array
 from semipic.text import Cells, aligned, flattened, is_number, printable, shown
 
 # These describe the solve, or are round-off themselves, so two right runs need not agree on them.
-UNJUDGED_COLUMNS = ("iterations", "residual", "gauss_residual")
+UNJUDGED_COLUMNS = ("iterations", "residual", "gauss_residual", "energy_factor")
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,10 @@ def _difference(name: str, first: Array, second: Array) -> Difference:
     return Difference(name, _largest(first - second), _largest(first, second))
 
 
+def _common_steps(first: Run, second: Run) -> Array:
+    return np.intersect1d(first.history.get("step", []), second.history.get("step", []))
+
+
 def history_differences(first: Run, second: Run) -> list[Difference]:
     """Over the steps that both recorded. Energies are measured against the total."""
     a, b = first.history, second.history
@@ -53,10 +57,15 @@ def history_differences(first: Run, second: Run) -> list[Difference]:
     found = []
     for name in list(a | b)[1:]:
         if name not in a or name not in b:
-            found.append(Difference(name, np.inf, note=f"only in {'A' if name in a else 'B'}"))
+            note = f"only in {'A' if name in a else 'B'}"
+            found.append(Difference(name, np.inf, 0, note, name not in UNJUDGED_COLUMNS))
             continue
         gaps = np.abs(a[name][in_a] - b[name][in_b])
-        unit = "energy_total" if name.startswith(("energy_", "ledger_")) else name
+        unit = (
+            "energy_total"
+            if name.startswith(("energy_", "ledger_")) and name not in UNJUDGED_COLUMNS
+            else name
+        )
         note = f"at step {steps[gaps.argmax()]:.0f}" if gaps.any() else ""
         scale = _largest(a[unit][in_a], b[unit][in_b])
         found.append(Difference(name, _largest(gaps), scale, note, name not in UNJUDGED_COLUMNS))
@@ -65,6 +74,20 @@ def history_differences(first: Run, second: Run) -> list[Difference]:
 
 def _record(snapshot: Snapshot, name: str) -> Array:
     return np.stack([snapshot.mesh(name, component).values for component in snapshot.components(name)])
+
+
+def _mesh_difference(first: Run, a: Snapshot, b: Snapshot, name: str) -> Difference:
+    """A pressure is what is left of the second moment after the flow's, so it has that one's round-off."""
+    found = _difference(name, _record(a, name), _record(b, name))
+    for species in first.input.get("species", []):
+        density, current = (f"{moment}_{species['name']}" for moment in ("rho", "J"))
+        if name.startswith("P") and name[4:] == species["name"] and {density, current} <= set(a.meshes):
+            charge = np.abs(_record(a, density)[0] * species["charge_to_mass"])
+            flow = np.divide(
+                (_record(a, current) ** 2).sum(axis=0), charge, where=charge > 0, out=np.zeros_like(charge)
+            )
+            return replace(found, scale=found.scale + _largest(flow))
+    return found
 
 
 def _particle_differences(first: Snapshot, second: Snapshot, species: str) -> Iterator[Difference]:
@@ -91,7 +114,7 @@ def differences(first: Run, second: Run) -> dict[str, list[Difference]]:
     sections = {"History": history_differences(first, second)}
     if common := _last_common(first, second, "meshes"):
         a, b, names = common
-        sections[f"Fields at step {a.step}"] = [_difference(n, _record(a, n), _record(b, n)) for n in names]
+        sections[f"Fields at step {a.step}"] = [_mesh_difference(first, a, b, n) for n in names]
     if common := _last_common(first, second, "species"):
         a, b, names = common
         sections[f"Particles at step {a.step}"] = [d for n in names for d in _particle_differences(a, b, n)]
@@ -106,7 +129,7 @@ def _changed_values(title: str, first: Mapping[str, Any], second: Mapping[str, A
             *(printable(json.dumps(side.get(path), ensure_ascii=False), 50) for side in (a, b)),
         ]
         for path in a | b
-        if a.get(path) != b.get(path) and not path.startswith("chosen_by_auto.")
+        if a.get(path) != b.get(path) and not path.startswith(("chosen_by_auto.", "fixed_constants"))
     ]
     return aligned([[title, "A", "B"], *rows]) if rows else f"{title}: the same"
 
@@ -129,6 +152,16 @@ def _summary_cells(first: Run, second: Run) -> Cells:
 def _difference_cells(title: str, found: list[Difference]) -> Cells:
     rows = [[printable(d.name, 60), f"{d.largest:.2e}", f"{d.relative:.2e}", d.note] for d in found]
     return [[title, "largest difference", "relative", ""], *rows]
+
+
+def _coverage(first: Run, second: Run, sections: Mapping[str, object]) -> str:
+    steps = _common_steps(first, second)
+    parts = (
+        [f"{steps.size} row(s) of the history, steps {steps[0]:.0f} to {steps[-1]:.0f}"] if steps.size else []
+    )
+    parts += [title.lower() for title in sections if title != "History"]
+    ends = [run.summary.get("steps", "?") for run in (first, second)]
+    return f"Compared: {'; '.join(parts)}. A reached step {ends[0]}, and B step {ends[1]}."
 
 
 def register(commands: Any) -> None:
@@ -156,9 +189,17 @@ def compare(options: argparse.Namespace) -> int:
     if not judged:
         print("The runs have no recorded step in common.")
         return int(options.tolerance is not None)
+    print(_coverage(first, second, sections))
+    unfinished = {side: run for side, run in (("A", first), ("B", second)) if not run.has_ended}
+    for side, run in unfinished.items():
+        print(
+            f"{side} did not finish: {printable(run.summary.get('reason') or 'it is running, or was killed', 200)}"
+        )
     worst = judged[int(np.argmax([difference.relative for difference in judged]))]  # a NaN counts as largest
     if worst.relative == 0:
         print("What both runs recorded is identical.")
     else:
         print(f"The largest relative difference is {worst.relative:.2e}, in {printable(worst.name, 60)}.")
-    return int(options.tolerance is not None and not worst.relative <= options.tolerance)
+    return int(
+        options.tolerance is not None and (bool(unfinished) or not worst.relative <= options.tolerance)
+    )

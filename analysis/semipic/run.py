@@ -26,17 +26,22 @@ class Run:
     def name(self) -> str:
         return str(self.input.get("name") or self.folder.resolve().name)
 
+    @property
+    def has_ended(self) -> bool:
+        """True if it finished or was stopped in good order, so that no file was cut off."""
+        return self.summary.get("status") in ("ok", "stopped")
+
     @cached_property
     def history(self) -> Table:
         """The columns of history.csv; empty if the run wrote none."""
         path = self.folder / "history.csv"
-        return read_table(path) if path.exists() else {}
+        return read_table(path, self.has_ended) if path.exists() else {}
 
     @cached_property
     def convergence(self) -> Table:
         """The columns of convergence.csv; empty if the run wrote none."""
         path = self.folder / "convergence.csv"
-        return read_table(path) if path.exists() else {}
+        return read_table(path, self.has_ended) if path.exists() else {}
 
     @property
     def energy_change(self) -> Array:
@@ -65,7 +70,7 @@ class Run:
         if name not in self.diagnostics:
             known = ", ".join(self.diagnostics) or "none"
             raise BadInput(f"{self.folder}: no diagnostic named {name!r}; it has: {known}")
-        return read_table(self.folder / "diagnostics" / f"{name}.csv")
+        return read_table(self.folder / "diagnostics" / f"{name}.csv", self.has_ended)
 
 
 def load_run(folder: Path | str) -> Run:

@@ -52,6 +52,9 @@ class Snapshot:
     def _iteration(self) -> Iterator[h5py.Group]:
         try:
             with h5py.File(self.path, "r") as file:
+                for number in range(int(file.attrs.get("pieces", 0))):
+                    # HDF5 would fill the place of a missing one without a word.
+                    (self.path.with_suffix(".pieces") / f"piece_{number:05}.h5").stat()
                 yield file["data"][str(self.step)]
         except (OSError, KeyError) as error:
             raise BadInput(f"{self.path}: {error}") from error

@@ -1,5 +1,6 @@
 """The numeric CSV tables and the JSON records in a folder of results."""
 
+import csv
 import json
 from pathlib import Path
 from typing import Any
@@ -14,16 +15,22 @@ Table = dict[str, Array]
 """Columns by name, in the file's order."""
 
 
-def read_table(path: Path | str) -> Table:
-    """Reads a CSV of numbers. A last line that a running or killed program left unfinished is dropped."""
+def read_table(path: Path | str, finished: bool = False) -> Table:
+    """Reads a CSV of numbers. A last line with no end is dropped, unless its writer is known to have `finished`."""
     try:
-        lines = Path(path).read_text(encoding="utf-8-sig").split("\n")[:-1]
+        lines = Path(path).read_text(encoding="utf-8-sig").split("\n")
+        is_whole = finished and lines[-1].count(",") == lines[max(len(lines) - 2, 0)].count(",")
+        lines = [line for line in lines[: None if is_whole else -1] if line.strip()]
         if not lines:
             return {}
-        names = lines[0].split(",")
-        values = np.loadtxt(lines[1:], delimiter=",", ndmin=2) if lines[1:] else np.empty((0, len(names)))
+        names = next(csv.reader(lines))
+        values = (
+            np.loadtxt(lines[1:], delimiter=",", quotechar='"', ndmin=2)
+            if lines[1:]
+            else np.empty((0, len(names)))
+        )
         return dict(zip(names, values.T, strict=True))
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, csv.Error) as error:
         raise BadInput(f"{path}: not a readable table: {error}") from error
 
 

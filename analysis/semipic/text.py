@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -67,6 +68,13 @@ def aligned(rows: Cells) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
+def fenced(code: str, language: str) -> str:
+    """A Markdown block whose fence is longer than any run of backticks in it."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    return f"{fence}{language}\n{code}\n{fence}"
+
+
 def markdown_table(rows: Cells) -> str:
     ruled = [rows[0], ["---"] * len(rows[0]), *rows[1:]]
-    return "\n".join("| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in ruled)
+    escapes = str.maketrans({"|": r"\|", "\n": " ", "\r": " ", "`": r"\`"})
+    return "\n".join("| " + " | ".join(cell.translate(escapes) for cell in row) + " |" for row in ruled)

@@ -8,6 +8,7 @@
 
 #include "lib/case/automatic.hpp"
 #include "lib/case/case_changes.hpp"
+#include "lib/case/constant_uses.hpp"
 #include "lib/case/keys.hpp"
 #include "lib/case/overrides.hpp"
 #include "lib/core/error.hpp"
@@ -123,6 +124,33 @@ Value<std::filesystem::path> file() {
   return {read, write, {{"type", "string"}, {"minLength", 1}}};
 }
 
+Value<Case> initial_state() {
+  const Key<Case> path = key("file", file(), "", &Case::initial_state).required();
+  const Value<Case> parts = section<Case>(
+      {
+          path,
+          key("step", or_auto(step_count()), "Which of the file's steps; auto needs a file with one.",
+              &Case::initial_parts, &InitialParts::step),
+          key("fields", boolean(), "False leaves E and B to the case.", &Case::initial_parts,
+              &InitialParts::fields),
+          key("particles", boolean(), "False leaves the particles to the case.", &Case::initial_parts,
+              &InitialParts::particles),
+      },
+      [](const InputObject& given, Case& setup) {
+        if (!setup.fields_from_file() && !setup.particles_from_file())
+          given.at("fields").fail(
+              "fields and particles are both false, so nothing would be taken from the file");
+      });
+  const auto read = [=](const Input& input, Case& setup) {
+    (input.is_object() ? parts : path.value).read(input, setup);
+  };
+  const auto write = [=](const Case& setup) {
+    const InitialParts& taken = setup.initial_parts;
+    return (taken.step || !taken.fields || !taken.particles ? parts : path.value).write(setup);
+  };
+  return {read, write, any_of(path.value.schema, parts.schema)};
+}
+
 Value<OutputSetup> output() {
   using O = OutputSetup;
   return section<O>({
@@ -131,6 +159,8 @@ Value<OutputSetup> output() {
       key("particles_every", step_count(), "0 for never.", &O::particles_every),
       key("checkpoint_every", step_count(), "0 for never.", &O::checkpoint_every),
       key("checkpoints_kept", count(1), "", &O::checkpoints_kept),
+      key("writers", or_auto(count(1)),
+          "Ranks that write snapshots and checkpoints; auto is one on each node.", &O::writers),
       key("timeline", boolean(), "Write a trace that Perfetto opens.", &O::timeline),
       key("convergence", boolean(), "Write the residual of every iteration.", &O::convergence),
       key("systems_at", list_of(step_count(1)), "Export the field system of these steps.", &O::systems_at),
@@ -206,21 +236,25 @@ Value<Case> whole_case(const std::vector<DiagnosticEntry>& entries) {
       key("shape", one_of<Shape>(as_names(shape_names)), "", &Case::problem, &Problem::shape),
       key("smoothing", smoothing(), "", &Case::problem, &Problem::smoothing),
       key("fields", fields(), ""),
-      key("initial_state", file(), "An openPMD snapshot to start from, relative to this file.",
-          &Case::initial_state),
+      key("initial_state", initial_state(), "An openPMD snapshot to start from, relative to this file."),
       key("species", species_list(), ""),
   };
   for (const Key<Case>& choice : choice_keys()) keys.push_back(choice.resumable());
-  keys.insert(keys.end(),
-              {
-                  key("output", output(), "", &Case::output).resumable(),
-                  key("diagnostics", diagnostics_list(entries), "See diagnostics.md.").resumable(),
-                  key("guards", guards(), "", &Case::guards).resumable(),
-                  key("seed", seed(), "", &Case::seed),
-                  remark(chosen_by_auto, {{"type", "object"}},
-                         "Written by a run: the values that auto chose, by path.",
-                         [](const Input& input) { input.members(); }),
-              });
+  keys.insert(
+      keys.end(),
+      {
+          key("output", output(), "", &Case::output).resumable(),
+          key("diagnostics", diagnostics_list(entries), "See diagnostics.md.").resumable(),
+          key("guards", guards(), "", &Case::guards).resumable(),
+          key("seed", seed(), "", &Case::seed),
+          key(fixed_constants, list_of(text()),
+              "Written by a run: the constants that its numbers no longer follow.", &Case::fixed_constants)
+              .written_if([](const Case& setup) { return !setup.fixed_constants.empty(); })
+              .resumable(),
+          remark(chosen_by_auto, {{"type", "object"}},
+                 "Written by a run: the values that auto chose, by path.",
+                 [](const Input& input) { input.members(); }),
+      });
   return section<Case>(keys, check_id_range);
 }
 
@@ -253,6 +287,7 @@ Case parse_case(const Json& document, const std::filesystem::path& folder,
         parse_diagnostics(Input(*list, list.key(), &setup.constants), setup.problem, diagnostics);
   }
   setup.automatic = automatic_paths(document);
+  setup.fixed_constants = constants_to_fix(document);
   return setup;
 }
 
@@ -264,6 +299,7 @@ Case read_case(const std::filesystem::path& file, const std::vector<std::string>
     const Override change = split_override(assignment);
     changes.emplace_back(change.path, override_value(change));
   }
+  refuse_unused_constants(document, changes);
   change_case(document, changes);
   try {
     return parse_case(document, file.parent_path(), diagnostics);

@@ -74,6 +74,14 @@ struct OutputSetup {
   double reference_density = 1e6;  ///< n0 in m^-3, which only sets the SI factors of the snapshots
   bool convergence = false;
   std::vector<std::int64_t> systems_at;  ///< steps whose field system is exported
+  std::optional<int> writers;            ///< of snapshots and checkpoints; empty is one on each node
+};
+
+/// What is taken from an `initial_state`.
+struct InitialParts {
+  std::optional<std::int64_t> step;  ///< empty is the file's only one
+  bool fields = true;
+  bool particles = true;
 };
 
 struct Guards {
@@ -97,6 +105,12 @@ struct Case {
   std::vector<DiagnosticRequest> diagnostics;
   Guards guards;
   std::uint64_t seed = 1;
+  InitialParts initial_parts;
+  /// The constants that went into single numbers, which a resolved case holds in the place of their formulas.
+  std::vector<std::string> fixed_constants;
+
+  bool fields_from_file() const { return !initial_state.empty() && initial_parts.fields; }
+  bool particles_from_file() const { return !initial_state.empty() && initial_parts.particles; }
 };
 
 /// Throws BadInput with the key's path. Paths in the case are relative to `folder`. The profiles' values are

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "lib/case/automatic.hpp"
+#include "lib/case/constant_uses.hpp"
 #include "lib/case/overrides.hpp"
 #include "lib/case/spelling.hpp"
 #include "lib/core/error.hpp"
@@ -19,24 +20,10 @@ bool changes_how_it_runs(const std::string& path) {
   return section == "strategy" || section == "solver" || section == "parallel";
 }
 
-/// True if a string anywhere in `value` has `name` as a whole word.
-bool mentions(const Json& value, const std::string& name) {
-  if (value.is_structured()) {
-    return std::any_of(value.begin(), value.end(), [&](const Json& item) { return mentions(item, name); });
-  }
-  if (!value.is_string()) return false;
-  const std::string text = " " + value.get<std::string>() + " ";
-  for (std::size_t at = text.find(name); at != std::string::npos; at = text.find(name, at + 1)) {
-    if (!is_plain_name(text.substr(at - 1, 1)) && !is_plain_name(text.substr(at + name.size(), 1)))
-      return true;
-  }
-  return false;
-}
-
 /// Constants have free names, so a misspelt one would be added and then change nothing.
 void refuse_if_misspelt(const std::string& name, const Json& constants, const Json& document) {
   if (!constants.is_object() || constants.empty() || constants.contains(name)) return;
-  if (!is_plain_name(name) || mentions(document, name)) return;
+  if (!is_plain_name(name) || detail::mentions(document, name)) return;
   std::vector<std::string_view> names;
   for (auto constant = constants.begin(); constant != constants.end(); ++constant) {
     names.emplace_back(constant.key());

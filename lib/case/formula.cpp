@@ -68,6 +68,20 @@ void screen_formula(const std::string& text, const std::string& path) {
   }
 }
 
+/// In `1<x<2` the first comparison gives 0 or 1, which the second then compares.
+void refuse_chained_comparison(const std::string& text, const std::string& path) {
+  std::vector<int> comparisons{0};  // in the term that is open, at each depth of parentheses
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (c == '(') comparisons.push_back(0);
+    if (c == ')' && comparisons.size() > 1) comparisons.pop_back();
+    if (std::string_view("&|?:,").find(c) != std::string_view::npos) comparisons.back() = 0;
+    if (std::string_view("<>=!").find(c) == std::string_view::npos) continue;
+    if (text[i + 1] == '=') ++i;
+    if (++comparisons.back() > 1) fail(text, path, "comparisons do not chain; write 1<x<2 as 1<x && x<2");
+  }
+}
+
 std::string cause_of(const mu::ParserError& error, const std::string& text) {
   // An unknown function is read as a variable, which a parenthesis may not follow.
   const bool call = error.GetCode() == mu::ecUNEXPECTED_PARENS && error.GetToken() == "(";
@@ -142,6 +156,7 @@ Formula compile_formula(const std::string& text, const Constants& constants, con
       fail_unknown(name, constants, text, path);
     }
   }
+  refuse_chained_comparison(text, path);
   double value = 0;
   try {
     value = Evaluator(formula)({});

@@ -1,4 +1,4 @@
-// The text of a JSON file before it is parsed: its encoding, its limits, and what a JSON parser lets pass.
+// The text of a JSON file: its encoding, its limits, and places in it.
 #pragma once
 
 #include <cstddef>
@@ -11,10 +11,11 @@ inline constexpr std::size_t most_nesting = 64;
 inline constexpr std::size_t most_keys_in_object = 10'000;
 inline constexpr std::size_t most_values = 40'000'000;
 
-/// Converts text that starts with a UTF-16 byte-order mark; any other is taken to be UTF-8.
+/// Converts UTF-16 and UTF-32; any other text is taken to be UTF-8.
 std::string to_utf8(std::string bytes, const std::string& origin);
 
-/// Blanks trailing commas, and refuses a repeated key, a zero byte and anything beyond the limits.
+/// Rewrites what `parse_json` reads as strict JSON, and refuses a repeated key and anything beyond the
+/// limits. Text with a syntax error stays as it is.
 void screen_json(std::string& text, const std::string& origin);
 
 /// Throws BadInput with the line and column of byte `offset`.

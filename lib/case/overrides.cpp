@@ -45,6 +45,7 @@ class Assignment {
     if (depth == most_nesting) fail(fmt::format("the path has more than {} parts", most_nesting));
     const std::string parent = start == 0 ? "the file" : excerpt(path_.substr(0, start - 1));
     if (start > 0 && as_index(step)) spell_out_vector(node, std::string_view(path_).substr(0, start - 1));
+    if (parent == "initial_state" && node.is_string()) node = Json::object({{"file", node}});
     for (Json* child : node.is_array() ? items(node, step, parent) : member(node, step, parent)) {
       apply(*child, start + step.size() + 1, depth + 1);
     }
@@ -97,9 +98,11 @@ Override split_override(const std::string& assignment) {
 
 Json override_value(const Override& change) {
   const std::string origin = "--set " + excerpt(change.path);
-  std::string screened = change.value;
-  if (screened.find_first_of("[{") != std::string::npos) screen_json(screened, origin);
-  if (Json value = Json::parse(screened, nullptr, false); !value.is_discarded()) return value;
+  // Only a list or an object may hold comments, so that `1 // 2` stays text.
+  const bool is_structured = change.value.find_first_of("[{") == change.value.find_first_not_of(" \t\r\n");
+  Json value = is_structured ? detail::parse_json_if_well_formed(change.value, origin)
+                             : Json::parse(change.value, nullptr, false);
+  if (!value.is_discarded()) return value;
   Json text = change.value;
   try {
     static_cast<void>(text.dump());

@@ -16,7 +16,9 @@ class Physics {
   Physics(const Json& schema, Json input)
       : schema_(schema), constants_(input.at("constants")), kept_(std::move(input)) {
     // The folders may have moved to another machine.
-    kept_["initial_state"] = std::filesystem::path(kept_.value("initial_state", "")).filename().string();
+    Json& start = kept_["initial_state"];
+    Json& file = start.is_object() ? start["file"] : start;
+    file = file.is_string() ? std::filesystem::path(file.get<std::string>()).filename().string() : "";
     reduce(kept_, schema);
     kept_["constants"] = used_;
   }

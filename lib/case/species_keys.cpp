@@ -174,7 +174,7 @@ void read_species(const Keys<Item>& keys, const Input& input, Case& setup) {
     }
     if (item.setup.listed) {
       given.refuse(generating, "this species lists its particles");
-    } else if (setup.initial_state.empty() && !given.find("positions_from")) {
+    } else if (!setup.particles_from_file() && !given.find("positions_from")) {
       given.at("particles_per_cell");  // required, then
     }
     setup.problem.species.push_back(item.identity);

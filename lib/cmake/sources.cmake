@@ -38,13 +38,16 @@ function(semipic_add_gpu_source target source)
     endif()
   elseif(SEMIPIC_GPU_BACKEND STREQUAL "hip")
     # hipcc is called directly, because CMake's own HIP support does not work with Debian's packages.
-    file(CONFIGURE OUTPUT ${stem}.hip CONTENT "${text}")
     set(folders "$<FILTER:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>,EXCLUDE,^/usr/include$>")
+    list(TRANSFORM SEMIPIC_HIP_ARCHITECTURE PREPEND --offload-arch= OUTPUT_VARIABLE offloads)
+    list(JOIN SEMIPIC_HIP_ARCHITECTURE " " names)
+    file(CONFIGURE OUTPUT ${stem}.hip CONTENT "#define SEMIPIC_HIP_ARCHITECTURES \"${names}\"\n${text}")
+    # The "unsafe" atomics are the hardware's own, which work on device memory; the default is a compare-and-swap loop.
     add_custom_command(
       OUTPUT ${stem}.o DEPENDS ${source} DEPFILE ${stem}.d COMMENT "Building HIP object ${relative}"
       VERBATIM COMMAND_EXPAND_LISTS
       COMMAND ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${SEMIPIC_HIPCC} -std=c++20 -O3 -fPIC
-              --offload-arch=${SEMIPIC_HIP_ARCHITECTURE} "-I$<JOIN:${folders},;-I>"
+              ${offloads} -munsafe-fp-atomics "-I$<JOIN:${folders},;-I>"
               "-D$<JOIN:$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>,;-D>"
               -MD -MF ${stem}.d -c ${stem}.hip -o ${stem}.o)
     target_sources(${target} PRIVATE ${stem}.o)

@@ -46,6 +46,12 @@ std::vector<std::uint64_t> Communicator::starts(std::uint64_t count) const {
   return counts;
 }
 
+std::vector<std::uint64_t> Communicator::all_gather(std::uint64_t own) const {
+  std::vector<std::uint64_t> all(size_, own);
+  if (size_ > 1) MPI_Allgather(&own, 1, MPI_UINT64_T, all.data(), 1, MPI_UINT64_T, MPI_COMM_WORLD);
+  return all;
+}
+
 void Communicator::barrier() const {
   if (size_ > 1) MPI_Barrier(MPI_COMM_WORLD);
 }

@@ -22,6 +22,8 @@ class Communicator {
   int node_rank() const { return node_rank_; }
   /// The ranks on this node.
   int node_size() const { return node_size_; }
+  /// The lowest rank on this node.
+  int node_leader() const { return node_leader_; }
 
   /// In place, with the same result on every rank.
   void sum(std::span<double> values) const;
@@ -32,6 +34,8 @@ class Communicator {
   bool any(bool own) const { return sum_of(own ? 1 : 0) > 0; }
   /// Where each rank's part begins in a list of every rank's `count` values in turn, and then the list's end.
   std::vector<std::uint64_t> starts(std::uint64_t count) const;
+  /// Every rank's value, in the order of the ranks.
+  std::vector<std::uint64_t> all_gather(std::uint64_t own) const;
   void barrier() const;
 
   // See typed_messages.hpp for values, strings and vectors.
@@ -48,6 +52,7 @@ class Communicator {
   int size_ = 1;
   int node_rank_ = 0;
   int node_size_ = 1;
+  int node_leader_ = 0;
 };
 
 }  // namespace semipic

@@ -79,6 +79,18 @@ void start_mpi() {
   if (lone) std::atexit([] { MPI_Finalize(); });
 }
 
+void check_launch(const Communicator& world) {
+  for (const std::string name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    const std::string count = environment_value(name.c_str());
+    if (count.empty()) continue;
+    // Under Slurm, mpirun starts its own daemons as a step, whose tasks are not the ranks.
+    if (count == std::to_string(world.size()) || (name.starts_with("SLURM") && world.size() > 1)) return;
+    throw Unsupported("the launcher started " + count + " processes (" + name + "), but MPI counts " +
+                      std::to_string(world.size()) +
+                      " rank(s); use this MPI library's own mpirun, or srun with --mpi=pmix or --mpi=pmi2");
+  }
+}
+
 MpiSession::MpiSession() {
   if (!under_launcher()) return;
   start_mpi();
@@ -89,6 +101,8 @@ MpiSession::MpiSession() {
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
   MPI_Comm_rank(node, &world_.node_rank_);
   MPI_Comm_size(node, &world_.node_size_);
+  world_.node_leader_ = world_.rank_;
+  MPI_Bcast(&world_.node_leader_, 1, MPI_INT, 0, node);
   MPI_Comm_free(&node);
 
   MPI_Comm failures = MPI_COMM_NULL;

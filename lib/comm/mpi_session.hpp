@@ -32,4 +32,7 @@ class MpiSession {
 /// Starts MPI unless it is running, for what needs it even on one rank. It then ends with the process.
 void start_mpi();
 
+/// Throws Unsupported if the launcher's processes have not joined one another, so that each would run alone.
+void check_launch(const Communicator& world);
+
 }  // namespace semipic

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 
 #include "lib/comm/communicator.hpp"
 
@@ -46,6 +47,13 @@ Sequence broadcast_sequence(const Communicator& communicator, Sequence values, i
   values.resize(broadcast_value<std::uint64_t>(communicator, values.size(), root));
   communicator.broadcast(std::as_writable_bytes(std::span(values)), root);
   return values;
+}
+
+/// Collective. The text of the lowest rank that has one, on every rank; empty if none has.
+inline std::string first_text(const Communicator& communicator, const std::string& own) {
+  const auto from_end =
+      static_cast<int>(communicator.max_of(own.empty() ? 0 : communicator.size() - communicator.rank()));
+  return from_end == 0 ? "" : broadcast_sequence(communicator, own, communicator.size() - from_end);
 }
 
 }  // namespace semipic

@@ -76,13 +76,25 @@ struct Contract {
                               std::int64_t{point.y} * (axis == 1 ? 0 : values.stride.y) +
                               std::int64_t{point.z} * (axis == 2 ? 0 : values.stride.z);
     double real = 0, imaginary = 0;
-    for (int k = matrix.row_begin[row]; k < matrix.row_begin[row + 1]; ++k) {
-      const AxisMatrix::Entry entry = matrix.entries[k];
-      const std::int64_t from = line + std::int64_t{entry.point} * stride;
+    const auto add = [&](int place, double weight_real, double weight_imaginary) {
+      const std::int64_t from = line + std::int64_t{place} * stride;
       const double a = static_cast<const T*>(values.real)[from];
       const double b = values.imaginary == nullptr ? 0 : values.imaginary[from];
-      real += a * entry.real - b * entry.imaginary;
-      imaginary += a * entry.imaginary + b * entry.real;
+      real += a * weight_real - b * weight_imaginary;
+      imaginary += a * weight_imaginary + b * weight_real;
+    };
+    if (const AxisMatrix::Waves& waves = matrix.waves; waves.modes != nullptr) {
+      const std::int64_t mode = (waves.modes[row] % waves.period + waves.period) % waves.period;
+      const std::int64_t advance = 2 * mode % waves.period;
+      std::int64_t root = mode * waves.first % waves.period;
+      for (int i = 0; i < waves.points; ++i) {
+        const double share = i == waves.low_wall || i == waves.high_wall ? 0.5 : 1;
+        add(i, share * matrix.entries[root].real, share * matrix.entries[root].imaginary);
+        root += root + advance < waves.period ? advance : advance - waves.period;
+      }
+    } else {
+      for (int k = matrix.row_begin[row]; k < matrix.row_begin[row + 1]; ++k)
+        add(matrix.entries[k].point, matrix.entries[k].real, matrix.entries[k].imaginary);
     }
     const std::int64_t to = (std::int64_t{point.z} * extent.y + point.y) * extent.x + point.x;
     out[to] = real;

@@ -22,6 +22,15 @@ struct AxisMatrix {
   };
   const int* row_begin;
   const Entry* entries;
+
+  /// Where `modes` is set, the rows are Fourier modes, and none is stored. `entries` then holds `period`
+  /// roots of unity, and the one of point i is number mode * (first + 2 i), modulo the period.
+  struct Waves {
+    const int* modes = nullptr;
+    int points = 0;
+    std::int64_t period = 0, first = 0;
+    int low_wall = -1, high_wall = -1;  ///< points that count half
+  } waves{};
 };
 
 struct FieldSumKernels : KernelTable {

@@ -1,5 +1,6 @@
 // Axis averages, slices and Fourier probes. Each is a small matrix along each axis, applied in turn.
 #include <algorithm>
+#include <numbers>
 
 #include "lib/core/box.hpp"
 #include "lib/diagnostics/axis_weights.hpp"
@@ -17,7 +18,31 @@ struct LocalMatrix {
   int rows = 0;
   Array<int> row_begin;
   Array<AxisMatrix::Entry> entries;
+  Array<int> modes;
+  AxisMatrix::Waves waves;
 };
+
+/// By the trapezoid rule. Stored rows would take memory in proportion to cells times modes.
+LocalMatrix local_waves(const Context& context, Location location, int axis, const std::vector<int>& modes) {
+  const Grid& grid = context.problem().grid;
+  const int cells = grid.cells[axis], first = context.layout().first[axis],
+            owned = context.layout().owned(location)[axis];
+  std::vector<AxisMatrix::Entry> roots(2 * static_cast<std::size_t>(cells));
+  for (std::size_t k = 0; k < roots.size(); ++k) {
+    const std::complex<double> root =
+        std::polar(1.0 / cells, -std::numbers::pi * static_cast<double>(k) / cells);
+    roots[k] = {0, root.real(), root.imag()};
+  }
+  LocalMatrix matrix{
+      axis, owned, static_cast<int>(modes.size()), {}, {context.exec(), roots}, {context.exec(), modes}};
+  matrix.waves = {matrix.modes.data(), owned, std::ssize(roots),
+                  2 * std::int64_t{first} + (location == Location::cell ? 1 : 0)};
+  if (grid.points(location)[axis] > cells) {
+    matrix.waves.low_wall = -first;
+    matrix.waves.high_wall = cells - first;
+  }
+  return matrix;
+}
 
 LocalMatrix local_matrix(const Context& context, Location location, int axis,
                          const std::vector<AxisRow>& rows) {
@@ -49,10 +74,15 @@ class Projector {
   Projector(const Context& context, Location location, const std::array<AxisReduction, 3>& axes)
       : context_(context) {
     for (int axis = 0; axis < 3; ++axis) {
+      if (axes[axis].kind == AxisReduction::Kind::fourier) {
+        for (const int mode : axes[axis].modes) subscripts_[axis].push_back('[' + std::to_string(mode) + ']');
+        matrices_.push_back(local_waves(context, location, axis, axes[axis].modes));
+        complex_ = true;
+        continue;
+      }
       const std::vector<AxisRow> rows = axis_rows(context.problem().grid, location, axis, axes[axis]);
       for (const AxisRow& row : rows) subscripts_[axis].push_back(row.subscript);
       matrices_.push_back(local_matrix(context, location, axis, rows));
-      complex_ = complex_ || axes[axis].kind == AxisReduction::Kind::fourier;
     }
     // The axis that shrinks most goes first, which keeps the boxes in between small.
     std::ranges::stable_sort(matrices_, {}, [](const LocalMatrix& m) { return 1.0 * m.rows / m.points; });
@@ -98,7 +128,8 @@ class Projector {
       const LocalMatrix& matrix = matrices_[pass];
       const Int3 extent = extents[pass];
       kernels<FieldSumKernels>(exec).contract(exec, values, matrix.axis,
-                                              {matrix.row_begin.data(), matrix.entries.data()}, extent, box);
+                                              {matrix.row_begin.data(), matrix.entries.data(), matrix.waves},
+                                              extent, box);
       values = {box, box + product(extent), Scalar::f64, Int3{1, extent.x, extent.x * extent.y}};
       box += 2 * product(extent);
     }

@@ -14,11 +14,13 @@
 
 #include "lib/core/error.hpp"
 #include "lib/exec/kernels.hpp"
+#include "lib/exec/memory_limit.hpp"
 
 namespace semipic {
 namespace {
 
 constexpr std::size_t cache_line = 64;
+constexpr std::size_t least_mapped_bytes = std::size_t{1} << 20;
 constexpr std::size_t huge_page = std::size_t{2} << 20;
 
 std::string cpu_name() {
@@ -33,9 +35,21 @@ std::uint64_t host_memory_bytes() {
   std::uint64_t bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
   if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0)
     bytes = std::min<std::uint64_t>(bytes, limit.rlim_cur);
-  if (std::uint64_t limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit)
-    bytes = std::min(bytes, limit);
-  return bytes;
+  return std::min(bytes, detail::control_group_limit());
+}
+
+/// Large arrays come straight from the system and go back to it. malloc would keep the holes that they leave
+/// as they are laid out anew, and a process would grow to several times what it holds.
+void* take_memory(std::size_t bytes) {
+  void* data = nullptr;
+  if (bytes < least_mapped_bytes) return posix_memalign(&data, cache_line, bytes) == 0 ? data : nullptr;
+  data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return data == MAP_FAILED ? nullptr : data;
+}
+
+void return_memory(void* data, std::size_t bytes) {
+  if (bytes < least_mapped_bytes) return std::free(data);
+  munmap(data, bytes);
 }
 
 class CpuExecutor final : public Executor {
@@ -45,16 +59,14 @@ class CpuExecutor final : public Executor {
 
   void* allocate(std::size_t bytes, Space space) override {
     // The system would promise more than it has, and kill the process when the pages are touched.
-    void* data = nullptr;
-    if (use_.current + bytes > limit_ || posix_memalign(&data, cache_line, bytes) != 0) {
-      throw Failure(out_of_memory_message("host", bytes, use_.current));
-    }
+    void* data = use_.current + bytes > limit_ ? nullptr : take_memory(bytes);
+    if (data == nullptr) throw Failure(out_of_memory_message("host", bytes, use_.current));
     advise_huge_pages(data, bytes);
     if (space == Space::device) use_.peak = std::max(use_.peak, use_.current += bytes);
     return data;
   }
   void release(void* data, std::size_t bytes, Space space) noexcept override {
-    std::free(data);
+    return_memory(data, bytes);
     if (space == Space::device) use_.current -= bytes;
   }
   MemoryUse memory_use() const override { return use_; }

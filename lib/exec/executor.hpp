@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "lib/core/choice.hpp"
 
@@ -87,6 +88,10 @@ struct Machine {
   std::string cpu_name;
   int threads = 1;
   std::uint64_t host_memory_bytes = 0;  ///< the least of the physical memory and the process's limits
+  bool gpu_is_unusable = false;         ///< there is one, but `no_gpu_reason` stands against it
+  std::vector<std::uint64_t>
+      gpu_identities;   ///< the same in every process on a node, whichever cards it sees
+  int gpu_sharers = 0;  ///< the ranks that use this rank's card; 0 if they have not been counted
 };
 
 /// Allocates nothing on a GPU.

@@ -1,6 +1,8 @@
 // The executor of a CUDA or HIP device.
 #include <algorithm>
 #include <cstring>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "lib/exec/executor.hpp"
@@ -17,10 +19,24 @@ using Event = SEMIPIC_GPU(Event_t);
 using Properties = hipDeviceProp_t;
 auto allocate_pinned(void** data, std::size_t bytes) { return hipHostMalloc(data, bytes); }
 auto release_pinned(void* data) { return hipHostFree(data); }
+/// HIP has read such memory when an asynchronous copy returns.
+bool is_read_late(const void* /*source*/) { return false; }
+std::uint64_t identity_of(const Properties& card) {
+  return (std::uint64_t{1} * card.pciDomainID << 32) + (card.pciBusID << 16) + card.pciDeviceID;
+}
 #else
 using Properties = cudaDeviceProp;
 auto allocate_pinned(void** data, std::size_t bytes) { return cudaMallocHost(data, bytes); }
 auto release_pinned(void* data) { return cudaFreeHost(data); }
+/// True for ordinary host memory, which CUDA may still be reading after an asynchronous copy has returned.
+bool is_read_late(const void* source) {
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, source), "to copy");
+  return attributes.type == cudaMemoryTypeUnregistered;
+}
+std::uint64_t identity_of(const Properties& card) {
+  return std::hash<std::string_view>{}({card.uuid.bytes, sizeof card.uuid.bytes});
+}
 #endif
 
 Properties properties_of(int device) {
@@ -35,6 +51,7 @@ void ignore(SEMIPIC_GPU(Error_t) /*status*/) {}
 using Word = std::uint32_t;
 constexpr int word_threads = 256;
 constexpr std::size_t most_kernel_bytes = 1 << 20;
+constexpr std::size_t staging_bytes = 1 << 18;
 
 __global__ void zero_words(Word* first, unsigned first_count, Word* second, unsigned second_count) {
   const unsigned i = blockIdx.x * word_threads + threadIdx.x;
@@ -52,6 +69,13 @@ class GpuExecutor final : public Executor {
   explicit GpuExecutor(int device, GpuExecutor* main = nullptr)
       : device_(device), properties_(properties_of(device)), use_(main != nullptr ? main->use_ : own_use_) {
     check(SEMIPIC_GPU(SetDevice)(device), "to start");
+    if (SEMIPIC_GPU(FuncAttributes) kernel{};
+        SEMIPIC_GPU(FuncGetAttributes)(&kernel, reinterpret_cast<const void*>(copy_words)) !=
+        SEMIPIC_GPU(Success)) {
+      throw Unsupported("the " + std::string(properties_.name) + " cannot run this binary's kernels (" +
+                        SEMIPIC_GPU(GetErrorString)(SEMIPIC_GPU(GetLastError)()) +
+                        "); build on a machine that has this card, or use backend=cpu");
+    }
     int lowest = 0;
     int highest = 0;
     check(SEMIPIC_GPU(DeviceGetStreamPriorityRange)(&lowest, &highest), "to start");
@@ -66,6 +90,7 @@ class GpuExecutor final : public Executor {
     side_.reset();
     ignore(SEMIPIC_GPU(Free)(scratch_));
     ignore(release_pinned(mailbox_));
+    ignore(release_pinned(staging_));
     for (Event event : stamps_) ignore(SEMIPIC_GPU(EventDestroy)(event));
     ignore(SEMIPIC_GPU(EventDestroy)(order_));
     ignore(SEMIPIC_GPU(StreamDestroy)(stream_));
@@ -117,8 +142,13 @@ class GpuExecutor final : public Executor {
     std::memcpy(host, mailbox_, sizeof(Word));
   }
   void copy(void* to, const void* from, std::size_t bytes) override {
-    if (bytes > 0)
-      check(SEMIPIC_GPU(MemcpyAsync)(to, from, bytes, SEMIPIC_GPU(MemcpyDefault), stream_), "to copy");
+    if (bytes == 0) return;
+    const bool late = is_read_late(from);
+    const bool small = bytes <= staging_bytes / 4;
+    check(SEMIPIC_GPU(MemcpyAsync)(to, late && small ? staged(from, bytes) : from, bytes,
+                                   SEMIPIC_GPU(MemcpyDefault), stream_),
+          "to copy");
+    if (late && !small) synchronize();
   }
   void copy_within(void* to, const void* from, std::size_t bytes) override {
     if (bytes > most_kernel_bytes) return copy(to, from, bytes);
@@ -179,6 +209,16 @@ class GpuExecutor final : public Executor {
 #endif
 
  private:
+  /// A copy in pinned memory, which lasts until the queue has passed this point.
+  const void* staged(const void* from, std::size_t bytes) {
+    if (staging_ == nullptr) staging_ = static_cast<std::byte*>(allocate(staging_bytes, Space::pinned));
+    if (staged_ + bytes > staging_bytes) {
+      synchronize();
+      staged_ = 0;
+    }
+    return std::memcpy(staging_ + std::exchange(staged_, staged_ + bytes), from, bytes);
+  }
+
   int device_;
   Properties properties_;
   MemoryUse own_use_;
@@ -186,7 +226,9 @@ class GpuExecutor final : public Executor {
   gpu::Stream stream_{};
   Event order_{};
   std::vector<Event> stamps_;
-  Word* mailbox_ = nullptr;  ///< pinned
+  Word* mailbox_ = nullptr;       ///< pinned
+  std::byte* staging_ = nullptr;  ///< pinned
+  std::size_t staged_ = 0;
   void* scratch_ = nullptr;
   std::size_t scratch_bytes_ = 0;
   ProfilerRanges ranges_;
@@ -194,8 +236,20 @@ class GpuExecutor final : public Executor {
 };
 
 /// Why the kernels in this binary cannot run on a device; empty if they can.
-std::string mismatch([[maybe_unused]] const Machine& machine) {
+std::string mismatch([[maybe_unused]] const Machine& machine, [[maybe_unused]] const Properties& card) {
+#ifdef SEMIPIC_HIP_ARCHITECTURES
+  const std::string name(card.gcnArchName, std::strcspn(card.gcnArchName, ":"));
+  if (std::string_view(SEMIPIC_HIP_ARCHITECTURES).find(name) == std::string_view::npos) {
+    return "this binary has no code for the " + name + "; " +
+           (name == "gfx90a" || name.starts_with("gfx94") || name.starts_with("gfx95")
+                ? "rebuild with -DSEMIPIC_HIP_ARCHITECTURE=" + name
+                : "the kernels need gfx90a or a later Instinct card");
+  }
+#endif
 #ifdef __CUDA_ARCH_LIST__
+  if (machine.gpu_capability < 80)
+    return "the " + machine.gpu_name +
+           " lacks the FP64 matrix instructions of compute capability 8.0, which the kernels need";
   if (10 * machine.gpu_capability < std::min({__CUDA_ARCH_LIST__})) {
     return "this binary has no code for the " + machine.gpu_name +
            "; rebuild with -DCMAKE_CUDA_ARCHITECTURES=" + std::to_string(machine.gpu_capability);
@@ -212,14 +266,25 @@ void probe_gpus(Machine& machine) {
   if (const auto status = SEMIPIC_GPU(GetDeviceCount)(&count); status != SEMIPIC_GPU(Success) || count == 0) {
     machine.no_gpu_reason =
         std::string("no GPU or driver was found (") + SEMIPIC_GPU(GetErrorName)(status) + ")";
+    int driver = 0;  // stays 0 where there is none
+    ignore(SEMIPIC_GPU(DriverGetVersion)(&driver));
+    machine.gpu_is_unusable = driver > 0 && status != SEMIPIC_GPU(Success) &&
+                              status != SEMIPIC_GPU(ErrorNoDevice) && gpu::backend == Backend::cuda;
+    if (machine.gpu_is_unusable)
+      machine.no_gpu_reason = std::string("the GPU's driver does not serve this binary (") +
+                              SEMIPIC_GPU(GetErrorString)(status) + ")";
     return;
   }
   const Properties properties = properties_of(0);
   machine.gpu_name = properties.name;
   machine.gpu_capability = 10 * properties.major + properties.minor;
   machine.gpu_memory_bytes = properties.totalGlobalMem;
-  machine.no_gpu_reason = mismatch(machine);
-  if (machine.no_gpu_reason.empty()) machine.gpus = count;
+  machine.no_gpu_reason = mismatch(machine, properties);
+  machine.gpu_is_unusable = !machine.no_gpu_reason.empty();
+  if (machine.gpu_is_unusable) return;
+  machine.gpus = count;
+  for (int device = 0; device < count; ++device)
+    machine.gpu_identities.push_back(identity_of(device == 0 ? properties : properties_of(device)));
 }
 
 std::unique_ptr<Executor> make_gpu_executor(int node_rank) {

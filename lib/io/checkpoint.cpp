@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 
 #include "lib/core/error.hpp"
@@ -43,20 +44,31 @@ std::uint64_t bytes_of(const CarriedArrays& carried) {
   return bytes;
 }
 
+/// Taken as the lists are written, so that sealing need not read them again.
+using Checksums = std::shared_ptr<std::vector<detail::Checksum>>;
+
 /// Writes a list made of each rank's `count` values in turn, and as NAME_starts where each part begins.
 template <class T>
-void write_by_rank(GatheredFile& file, const Communicator& communicator, const std::string& name,
-                   h5::Handle (*type)(), std::uint64_t count, std::uint64_t pieces,
+void write_by_rank(GatheredFile& file, const Communicator& communicator, const Checksums& checksums,
+                   const std::string& name, h5::Handle (*type)(), std::uint64_t count, std::uint64_t pieces,
                    const std::function<std::vector<T>(std::uint64_t)>& piece) {
   const std::vector<std::uint64_t> starts = communicator.starts(count);
-  file.edit([name, type, starts](h5::OutputFile& root) {
-    root.create_dataset(name, type().id(), {starts.back()});
+  hsize_t length = 0;
+  for (const int rank : file.group()) length += starts[rank + 1] - starts[rank];
+  file.edit_pieces(
+      [name, type, length](h5::OutputFile& root) { root.create_dataset(name, type().id(), {length}); });
+  file.join_list(name, type, starts);
+  file.edit([name, starts](h5::OutputFile& root) {
     root.create_dataset(name + "_starts", H5T_NATIVE_UINT64, {starts.size()})
         .write(H5T_NATIVE_UINT64, starts.data(), {{0}, {starts.size()}});
   });
   const auto written = std::make_shared<hsize_t>(0);
-  file.stream<T>(pieces, piece, [name, type, written](h5::OutputFile& root, const std::vector<T>& values) {
-    root.dataset(name).write(type().id(), values.data(), {{*written}, {values.size()}});
+  file.stream<T>(pieces, piece, [=](h5::OutputFile& root, const std::vector<T>& values) {
+    if (values.empty()) return;
+    const h5::Object& list = root.dataset(name);
+    list.write(type().id(), values.data(), {{*written}, {values.size()}});
+    if (*written == 0) checksums->push_back({list.offset(), list.offset()});
+    checksums->back().add(std::as_bytes(std::span(values)));
     *written += values.size();
   });
 }
@@ -72,11 +84,12 @@ ListPart part_of(const h5::Object& file, const std::string& name, hsize_t rank) 
   return {ends[0], ends[1] - ends[0]};
 }
 
-void write_particles(GatheredFile& file, const Context& context, const Particles& particles) {
+void write_particles(GatheredFile& file, const Context& context, const Checksums& checksums,
+                     const Particles& particles) {
   const BinGrid& grid = particles.grid();
   HostField counts(grid.cells, grid.species, grid.first);
-  write_by_rank<ParticleRecord>(file, context.communicator(), "particles", particle_type, particles.size,
-                                pieces_of(particles), [&](std::uint64_t number) {
+  write_by_rank<ParticleRecord>(file, context.communicator(), checksums, "particles", particle_type,
+                                particles.size, pieces_of(particles), [&](std::uint64_t number) {
                                   std::vector<ParticleRecord> piece = download_piece(particles, number);
                                   for (const ParticleRecord& p : piece) counts(p.species, p.cell) += 1;
                                   return piece;
@@ -120,24 +133,44 @@ bool owns_carried(const h5::Object& file, const Communicator& communicator, cons
 
 void read_carried(const h5::Object& file, int rank, const CarriedArrays& carried) {
   hsize_t first = part_of(file, "carried", rank).first;
+  const h5::Object list = file.open("carried");
   for (Array<std::byte>* array : carried.arrays) {
     if (array->size() == 0) continue;
     std::vector<std::byte> bytes(array->size());
-    file.open("carried").read(H5T_NATIVE_UINT8, bytes.data(), {{first}, {bytes.size()}});
+    list.read(H5T_NATIVE_UINT8, bytes.data(), {{first}, {bytes.size()}});
     array->upload(bytes);
     first += bytes.size();
   }
 }
 
+/// Throws Failure for a piece that is missing, or is not the one that the file was written with.
+std::vector<detail::Checksum> seals_of_pieces(const Path& path) {
+  const h5::InputFile file(path);
+  if (!file.has("piece_seals")) return {};
+  const h5::Object table = file.open("piece_seals");
+  std::vector<detail::Checksum> seals;
+  for (hsize_t number = 0; number < table.shape().at(0); ++number) {
+    std::array<std::uint64_t, 2> row{};
+    table.read(H5T_NATIVE_UINT64, row.data(), {{number, 0}, {1, 2}});
+    const Path piece = piece_path(path, static_cast<int>(number));
+    if (seals.emplace_back(detail::stated_seal(piece)) != detail::Checksum{seal_bytes, row[0], row[1]})
+      throw Failure(piece.string() + " is stale: it belongs to another checkpoint");
+  }
+  return seals;
+}
+
 }  // namespace
 
 void write_checkpoint(const FileSeries& series, const Context& context, const State& state,
-                      const CarriedArrays& carried, std::string record, WriteQueue& queue) {
-  GatheredFile file(context.communicator(), queue, series.path_of(state.step), seal_bytes);
+                      const CarriedArrays& carried, std::string record, Writers& writers,
+                      std::function<void()> then) {
+  GatheredFile file(writers, series.path_of(state.step), seal_bytes);
+  const std::uint32_t format = file.in_pieces() ? pieced_checkpoint_format : checkpoint_format;
+  const auto checksums = std::make_shared<Checksums::element_type>();
   const std::uint64_t record_bytes = record.size();
   file.edit(
-      [step = state.step, owner = carried.owner, text = std::move(record)](h5::OutputFile& root) {
-        root.set("format_version", checkpoint_format);
+      [format, step = state.step, owner = carried.owner, text = std::move(record)](h5::OutputFile& root) {
+        root.set("format_version", format);
         root.set("step", static_cast<double>(step));
         root.set("carried_owner", owner);
         root.create_dataset("record", H5T_NATIVE_UINT8, {text.size()})
@@ -147,20 +180,48 @@ void write_checkpoint(const FileSeries& series, const Context& context, const St
   const Grid& grid = context.problem().grid;
   file.write_field(electric_datasets, grid.nodes(), state.fields.e.download());
   file.write_field(magnetic_datasets, grid.cells, state.fields.b.download());
-  write_particles(file, context, state.particles);
+  write_particles(file, context, checksums, state.particles);
   write_by_rank<std::byte>(
-      file, context.communicator(), "carried", [] { return h5::Handle(H5Tcopy(H5T_NATIVE_UINT8)); },
-      bytes_of(carried), carried.arrays.size(),
+      file, context.communicator(), checksums, "carried",
+      [] { return h5::Handle(H5Tcopy(H5T_NATIVE_UINT8)); }, bytes_of(carried), carried.arrays.size(),
       [&](std::uint64_t number) { return carried.arrays[number]->download(); });
-  file.commit(seal);
+  file.commit_sealed(checksums, std::move(then));
+}
+
+void write_checkpoint(const FileSeries& series, const Context& context, const State& state,
+                      const CarriedArrays& carried, std::string record, WriteQueue& queue) {
+  Writers writers(context.communicator(), queue);
+  write_checkpoint(series, context, state, carried, std::move(record), writers);
+}
+
+std::string checkpoint_damage(const Path& path, const Communicator& communicator) {
+  std::vector<detail::Checksum> seals;
+  const auto check = [&](const std::function<void()>& find_seals, const std::function<Path(int)>& file) {
+    std::string trouble;
+    try {
+      if (communicator.rank() == 0) find_seals();
+    } catch (const Failure& error) {
+      trouble = error.what();
+    }
+    if (trouble = first_text(communicator, trouble); !trouble.empty()) return trouble;
+    seals = broadcast_sequence(communicator, seals);
+    std::vector<Path> files(seals.size());
+    for (int number = 0; number < std::ssize(files); ++number) files[number] = file(number);
+    return detail::first_damage(files, seals, communicator);
+  };
+  std::string damage =
+      check([&] { seals = {detail::stated_seal(path)}; }, [&](int /*number*/) { return path; });
+  if (!damage.empty()) return damage;
+  return check([&] { seals = seals_of_pieces(path); }, [&](int number) { return piece_path(path, number); });
 }
 
 std::string read_checkpoint_record(const Path& path) {
   const h5::InputFile file(path);
-  if (const double format = file.number("format_version"); format != checkpoint_format) {
+  const double format = file.number("format_version");
+  if (format != checkpoint_format && format != pieced_checkpoint_format) {
     throw Unsupported(
-        fmt::format("{} has format {}, and this semipic reads format {}; use the one that wrote it",
-                    path.string(), format, checkpoint_format));
+        fmt::format("{} has format {}, and this semipic reads formats up to {}; use the one that wrote it",
+                    path.string(), format, pieced_checkpoint_format));
   }
   const h5::Object record = file.open("record");
   std::string text(record.shape().at(0), '\0');

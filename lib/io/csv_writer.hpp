@@ -7,10 +7,21 @@
 
 namespace semipic {
 
+/// What a resumed run keeps of a table.
+struct KeptRows {
+  std::uint64_t bytes = 0;  ///< 0 if not even the header is whole
+  bool lacks_newline = false;
+  std::vector<std::int64_t> steps;
+};
+
+/// The rows up to and including `last_step`, as an editor or a spreadsheet may have saved them. Changes
+/// nothing. Throws BadInput for other columns, and for a line that is no row, unless the end of the file cuts
+/// it short.
+KeptRows rows_to_keep(const Path& path, const std::vector<std::string>& columns, std::int64_t last_step);
+
 class CsvWriter {
  public:
-  /// `columns` follow "step". With `resumed_step`, an existing table with the same header keeps its rows up
-  /// to and including that step; one with another header is refused.
+  /// `columns` follow "step". With `resumed_step`, the table goes on from `rows_to_keep`.
   CsvWriter(const Path& path, const std::vector<std::string>& columns,
             std::optional<std::int64_t> resumed_step = {});
 

@@ -22,14 +22,27 @@ void check(const std::error_code& error, const char* action, const Path& path) {
   if (error) throw Failure(fmt::format("cannot {} {}: {}", action, path.string(), error.message()));
 }
 
-/// The step, if `file` is exactly the series' name for it followed by `suffix`.
-std::optional<std::int64_t> step_of(const FileSeries& series, const Path& file, std::string_view suffix) {
+Path pieces_folder(Path file) { return file.replace_extension(".pieces"); }
+
+/// The step, if `file` is exactly the series' name for it with this extension.
+std::optional<std::int64_t> step_of(const FileSeries& series, const Path& file, const char* extension) {
   const std::string name = file.filename().string();
   if (!name.starts_with(series.prefix)) return {};
   std::int64_t step = -1;
   std::from_chars(name.data() + series.prefix.size(), name.data() + name.size(), step);
-  if (step < 0 || name != series.path_of(step).filename().string().append(suffix)) return {};
+  if (step < 0 || name != series.path_of(step).filename().replace_extension(extension)) return {};
   return step;
+}
+
+constexpr std::string_view piece_prefix = "piece_";
+
+/// The file goes first, so that a kill cannot leave it without its pieces.
+void remove_with_pieces(const Path& file) {
+  remove_file(file);
+  for (const Path& piece : files_in(pieces_folder(file))) {
+    if (piece.filename().string().starts_with(piece_prefix)) remove_file(piece);
+  }
+  ::rmdir(pieces_folder(file).c_str());  // It stays if it holds someone else's file.
 }
 
 }  // namespace
@@ -71,6 +84,11 @@ void Descriptor::truncate(std::uint64_t size) const {
 void Descriptor::sync() const {
   // EINVAL: this file system cannot sync this kind of file.
   if (::fsync(descriptor_) != 0 && errno != EINVAL) fail("write");
+}
+
+void Descriptor::start_sync() const {
+  // This is only a hint; `sync` reports what went wrong.
+  ::sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
 bool Descriptor::try_lock() const {
@@ -117,26 +135,38 @@ std::vector<Path> files_in(const Path& folder) {
   return {begin(entries), end(entries)};
 }
 
+Path piece_path(const Path& file, int number) {
+  return pieces_folder(file) / fmt::format("{}{:05}.h5", piece_prefix, number);
+}
+
 Path FileSeries::path_of(std::int64_t step) const { return folder / fmt::format("{}{:08}.h5", prefix, step); }
 
 std::vector<std::int64_t> FileSeries::steps() const {
   std::vector<std::int64_t> found;
   for (const Path& file : files_in(folder)) {
-    if (const auto step = step_of(*this, file, "")) found.push_back(*step);
+    if (const auto step = step_of(*this, file, ".h5")) found.push_back(*step);
   }
   std::sort(found.begin(), found.end());
   return found;
 }
 
+bool FileSeries::has_trace_of(std::int64_t step) const {
+  return std::filesystem::exists(path_of(step)) || std::filesystem::exists(pieces_folder(path_of(step)));
+}
+
 void FileSeries::remove_after(std::int64_t step) const {
   for (const Path& file : files_in(folder)) {
-    if (step_of(*this, file, "") > step || step_of(*this, file, part_suffix)) remove_file(file);
+    if (step_of(*this, file, ".h5") > step) remove_with_pieces(file);
+    if (step_of(*this, file, ".h5.part")) remove_file(file);
+    if (const auto owner = step_of(*this, file, ".pieces");
+        owner && !std::filesystem::exists(path_of(*owner)))
+      remove_with_pieces(path_of(*owner));
   }
 }
 
 void FileSeries::keep_last(std::size_t count) const {
   const std::vector<std::int64_t> all = steps();
-  for (std::size_t i = 0; i + count < all.size(); ++i) remove_file(path_of(all[i]));
+  for (std::size_t i = 0; i + count < all.size(); ++i) remove_with_pieces(path_of(all[i]));
 }
 
 }  // namespace semipic

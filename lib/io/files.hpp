@@ -27,6 +27,8 @@ class Descriptor {
   void truncate(std::uint64_t size) const;
   /// Returns when the disk has the contents.
   void sync() const;
+  /// Sets the disk to work on what has been written so far, without waiting for it.
+  void start_sync() const;
   /// False if another process holds the lock. A file system without locks always grants it.
   bool try_lock() const;
 
@@ -60,7 +62,10 @@ void remove_file(const Path& path);
 /// The paths in a folder; none if it is absent.
 std::vector<Path> files_in(const Path& folder);
 
-/// The files FOLDER/PREFIX00000010.h5, one for each step.
+/// A file that several ranks write keeps its data in NAME.pieces/, one piece for each of them.
+Path piece_path(const Path& file, int number);
+
+/// The files FOLDER/PREFIX00000010.h5, one for each step, with their pieces.
 struct FileSeries {
   Path folder;
   std::string prefix;
@@ -68,6 +73,8 @@ struct FileSeries {
   Path path_of(std::int64_t step) const;
   /// Ascending.
   std::vector<std::int64_t> steps() const;
+  /// True if the step has a file, or the pieces of one.
+  bool has_trace_of(std::int64_t step) const;
   /// Removes the later steps, and any unfinished file.
   void remove_after(std::int64_t step) const;
   void keep_last(std::size_t count) const;

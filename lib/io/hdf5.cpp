@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <limits>
 
 #include "lib/core/error.hpp"
 
@@ -27,9 +28,7 @@ std::string last_error() {
 }
 
 Handle file_access() {
-  // The library's exit handler crashes on a file whose closing failed, as it does on a full disk.
-  H5dont_atexit();
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  start();
   Handle access(H5Pcreate(H5P_FILE_ACCESS));
   // Lists are written once, in long runs, so a chunk cache would only cost memory.
   H5Pset_cache(access.id(), 0, 0, 0, 1.0);
@@ -43,6 +42,19 @@ Handle file_access() {
 bool is_empty(const Slab& slab) { return std::count(slab.count.begin(), slab.count.end(), 0) > 0; }
 
 }  // namespace
+
+void start() {
+  // The library's exit handler crashes on a file whose closing failed, as it does on a full disk.
+  H5dont_atexit();
+  // Each thread has a switch of its own for the printing of errors.
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+Handle::~Handle() {
+  if (id_ < 0) return;
+  start();  // This may be another thread than the one that made it.
+  H5Idec_ref(id_);
+}
 
 Object::Object(std::string failure, hid_t id) : failure_(std::move(failure)), handle_(id) {}
 
@@ -195,6 +207,12 @@ void Object::read(hid_t type, void* values, const Slab& slab) const {
   check(H5Dread(handle_.id(), type, space_of(slab.count).id(), selection_of(slab).id(), H5P_DEFAULT, values));
 }
 
+std::uint64_t Object::offset() const {
+  const haddr_t address = H5Dget_offset(handle_.id());
+  check(address == HADDR_UNDEF ? -1 : 0);
+  return address;
+}
+
 void Object::append(hid_t type, const void* values, hsize_t count) const {
   const hsize_t first = shape().front();
   const hsize_t size = first + count;
@@ -217,7 +235,8 @@ OutputFile::OutputFile(const Path& path, hsize_t reserved_bytes)
 
 const Object& OutputFile::create(const std::string& name, hid_t type, const Handle& space,
                                  const Handle& properties) {
-  check(H5Pset_fill_time(properties.id(), H5D_FILL_TIME_NEVER));
+  if (H5Pget_layout(properties.id()) != H5D_VIRTUAL)
+    check(H5Pset_fill_time(properties.id(), H5D_FILL_TIME_NEVER));
   check(H5Pset_obj_track_times(properties.id(), false));
   const Handle links = link_properties();
   Object dataset = child(
@@ -235,6 +254,25 @@ const Object& OutputFile::create_list(const std::string& name, hid_t type, hsize
   const Handle properties = own(H5Pcreate(H5P_DATASET_CREATE));
   check(H5Pset_chunk(properties.id(), 1, &chunk));
   return create(name, type, own(H5Screate_simple(1, &size, &limit)), properties);
+}
+
+const Object& OutputFile::create_view(const std::string& name, hid_t type, const Extent& shape,
+                                      const std::vector<Source>& sources) {
+  const auto select = [this](const Extent& whole, const Slab& slab) {
+    Handle space = space_of(whole);
+    check(H5Sselect_hyperslab(space.id(), H5S_SELECT_SET, slab.first.data(), nullptr, slab.count.data(),
+                              nullptr));
+    return space;
+  };
+  const Handle properties = own(H5Pcreate(H5P_DATASET_CREATE));
+  for (const Source& source : sources) {
+    if (is_empty(source.to)) continue;
+    check(H5Pset_virtual(properties.id(), select(shape, source.to).id(), source.file.c_str(),
+                         source.dataset.c_str(), select(source.shape, source.from).id()));
+  }
+  const double missing = std::numeric_limits<double>::quiet_NaN();
+  if (H5Tequal(type, H5T_NATIVE_DOUBLE) > 0) check(H5Pset_fill_value(properties.id(), type, &missing));
+  return create(name, type, space_of(shape), properties);
 }
 
 void OutputFile::close() {

@@ -26,6 +26,17 @@ struct Slab {
   Extent first, count;
 };
 
+/// Starts the library. A parallel HDF5 calls MPI as it starts, so the main thread does this before any other.
+void start();
+
+/// A box of one dataset that shows a box of another, which lies in another file.
+struct Source {
+  std::string file;  ///< relative to the file that shows it
+  std::string dataset;
+  Extent shape;
+  Slab from, to;
+};
+
 class Handle {
  public:
   explicit Handle(hid_t id = H5I_INVALID_HID) : id_(id) {}
@@ -34,9 +45,7 @@ class Handle {
     std::swap(id_, other.id_);
     return *this;
   }
-  ~Handle() {
-    if (id_ >= 0) H5Idec_ref(id_);
-  }
+  ~Handle();
 
   hid_t id() const { return id_; }
   hid_t release() { return std::exchange(id_, H5I_INVALID_HID); }
@@ -70,6 +79,9 @@ class Object {
   Extent shape() const;
   void write(hid_t type, const void* values, const Slab& slab) const;
   void read(hid_t type, void* values, const Slab& slab) const;
+  /// Where the values begin in the file, for a dataset from OutputFile::create_dataset that has been written
+  /// to.
+  std::uint64_t offset() const;
   /// For a dataset from OutputFile::create_list.
   void append(hid_t type, const void* values, hsize_t count) const;
 
@@ -107,6 +119,9 @@ class OutputFile : public Object {
   const Object& create_dataset(const std::string& name, hid_t type, const Extent& shape);
   /// An empty one-dimensional dataset that grows by `chunk` values at a time.
   const Object& create_list(const std::string& name, hid_t type, hsize_t chunk);
+  /// A dataset with no values of its own. Doubles whose source is missing read as NaN.
+  const Object& create_view(const std::string& name, hid_t type, const Extent& shape,
+                            const std::vector<Source>& sources);
   const Object& dataset(const std::string& name) const { return datasets_.at(name); }
   void close();
 

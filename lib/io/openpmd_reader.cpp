@@ -1,6 +1,7 @@
 #include "lib/io/openpmd_reader.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <functional>
 #include <numeric>
@@ -27,19 +28,51 @@ std::vector<double> RecordComponent::read(const h5::Slab& slab) const {
   return values;
 }
 
-OpenPmdReader::OpenPmdReader(const Path& path, double reference_density)
+OpenPmdReader::OpenPmdReader(const Path& path, double reference_density, std::optional<std::int64_t> step)
     : path_(path),
       file_(path),
-      step_(only_step()),
-      units_{file_.has_attribute("referenceDensity") ? file_.number("referenceDensity") : reference_density} {
+      step_(find_step(step)),
+      units_{is_semipics() ? file_.number("referenceDensity") : reference_density} {}
+
+h5::Object OpenPmdReader::find_step(std::optional<std::int64_t> step) const {
+  if (!file_.has_attribute("openPMD") || !file_.has("data")) refuse("is not an openPMD file");
+  if (file_.has_attribute("pieces")) {
+    for (int number = 0; number < file_.number("pieces"); ++number) {
+      if (const Path piece = piece_path(path_, number); !std::filesystem::exists(piece))
+        refuse("lacks its piece " + piece.string());
+    }
+  }
+  h5::Object data = file_.open("data");
+  // A variable-based file has no group for its step.
+  if (file_.has_attribute("iterationEncoding") &&
+      file_.texts("iterationEncoding").front() == "variableBased") {
+    if (step && !(data.has_attribute("snapshot") && data.number("snapshot") == static_cast<double>(*step)))
+      refuse(fmt::format("holds no step {}", *step));
+    return data;
+  }
+  const std::vector<std::string> steps = data.members();
+  const std::string known = fmt::format("{}", fmt::join(steps, ", "));
+  if (step && !data.has(std::to_string(*step)))
+    refuse(fmt::format("holds no step {}, but {:.200}", *step, known));
+  if (!step && steps.size() != 1)
+    refuse(fmt::format("holds {} steps; choose one with initial_state.step: {:.200}", steps.size(), known));
+  return data.open(step ? std::to_string(*step) : steps.front());
 }
 
-h5::Object OpenPmdReader::only_step() const {
-  if (!file_.has_attribute("openPMD") || !file_.has("data")) refuse("is not an openPMD file");
-  const h5::Object data = file_.open("data");
-  const std::vector<std::string> steps = data.members();
-  if (steps.size() != 1) refuse(fmt::format("holds {} steps; give a file with one", steps.size()));
-  return data.open(steps.front());
+std::optional<h5::Object> OpenPmdReader::any_mesh() const {
+  const std::optional<h5::Object> meshes = group("meshesPath");
+  if (!meshes || meshes->members().empty()) return {};
+  return meshes->open(meshes->has("E") ? "E" : meshes->members().front());
+}
+
+std::vector<double> OpenPmdReader::lengths(const h5::Object& mesh, const char* attribute) const {
+  std::vector<double> values = mesh.numbers(attribute);
+  const std::vector<double> units = mesh.numbers("gridUnitSI");  // openPMD 2 has one for each axis
+  if (values.size() != mesh.texts("axisLabels").size() ||
+      (units.size() != 1 && units.size() != values.size()))
+    refuse(fmt::format("does not give its meshes one {} and unit for each axis", attribute));
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] *= units[i % units.size()] / units_.length();
+  return values;
 }
 
 std::optional<h5::Object> OpenPmdReader::group(const char* path_attribute) const {
@@ -52,7 +85,11 @@ std::optional<h5::Object> OpenPmdReader::group(const char* path_attribute) const
 h5::Object OpenPmdReader::member(const char* path_attribute, const char* kind,
                                  const std::string& name) const {
   const std::optional<h5::Object> parent = group(path_attribute);
-  if (!parent || !parent->has(name)) refuse(fmt::format("has no {} {}", kind, name));
+  if (!parent || !parent->has(name))
+    refuse(fmt::format("has no {} {}{}", kind, name,
+                       parent                             ? ""
+                       : std::string_view(kind) == "mesh" ? "; set initial_state.fields=false"
+                                                          : "; set initial_state.particles=false"));
   return parent->open(name);
 }
 
@@ -62,6 +99,7 @@ std::vector<std::string> OpenPmdReader::species_names() const {
 }
 
 double OpenPmdReader::time_offset(const h5::Object& record) const {
+  if (!record.has_attribute("timeOffset")) return 0;
   return record.number("timeOffset") * (step_.number("timeUnitSI") / units_.time());
 }
 

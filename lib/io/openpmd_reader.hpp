@@ -1,4 +1,4 @@
-// Finds the one step in an openPMD file, and reads its record components in code units. For lib/io alone.
+// Finds a step in an openPMD file, and reads its record components in code units. For lib/io alone.
 #pragma once
 
 #include <optional>
@@ -28,8 +28,14 @@ class RecordComponent {
 class OpenPmdReader {
  public:
   /// The code units follow from the file's own reference density if it has one, else from the given one.
-  OpenPmdReader(const Path& path, double reference_density);
+  /// Without a `step`, the file must hold only one.
+  OpenPmdReader(const Path& path, double reference_density, std::optional<std::int64_t> step = {});
 
+  bool is_semipics() const { return file_.has_attribute("referenceDensity"); }
+  /// The first of its meshes, with E before all; none if it has none.
+  std::optional<h5::Object> any_mesh() const;
+  /// A mesh's `gridSpacing` or `gridGlobalOffset`, in code units.
+  std::vector<double> lengths(const h5::Object& mesh, const char* attribute) const;
   const SiUnits& units() const { return units_; }
   h5::Object mesh(const std::string& name) const { return member("meshesPath", "mesh", name); }
   h5::Object species(const std::string& name) const { return member("particlesPath", "species", name); }
@@ -41,7 +47,7 @@ class OpenPmdReader {
   [[noreturn]] void refuse(const std::string& problem) const;
 
  private:
-  h5::Object only_step() const;
+  h5::Object find_step(std::optional<std::int64_t> step) const;
   std::optional<h5::Object> group(const char* path_attribute) const;
   h5::Object member(const char* path_attribute, const char* kind, const std::string& name) const;
 

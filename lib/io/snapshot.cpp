@@ -41,13 +41,17 @@ void describe_series(const h5::Object& root, const std::string& prefix, const Sn
 }  // namespace
 
 void write_snapshot(const FileSeries& series, const SnapshotContents& contents, const Context& context,
-                    const State& state, const SpeciesMoments& moments, WriteQueue& queue) {
+                    const State& state, const SpeciesMoments& moments, Writers& writers) {
   const Problem& problem = context.problem();
   SnapshotContents held = contents;
   held.particles = has_particles(contents, problem);
   const std::string base = "/data/" + std::to_string(state.step);
 
-  GatheredFile file(context.communicator(), queue, series.path_of(state.step));
+  GatheredFile file(writers, series.path_of(state.step));
+  if (file.in_pieces())
+    file.edit([count = writers.count()](h5::OutputFile& root) {
+      root.set("pieces", static_cast<std::uint32_t>(count));
+    });
   file.edit([held, base, prefix = series.prefix, dt = problem.dt, step = state.step](h5::OutputFile& root) {
     describe_series(root, prefix, held);
     const h5::Object iteration = root.create_group(base);
@@ -58,6 +62,12 @@ void write_snapshot(const FileSeries& series, const SnapshotContents& contents, 
   if (held.fields) write_meshes(file, base + "/meshes", held, problem, state.fields, moments);
   if (held.particles) write_particles(file, base + "/particles", held, context, state.particles);
   file.commit();
+}
+
+void write_snapshot(const FileSeries& series, const SnapshotContents& contents, const Context& context,
+                    const State& state, const SpeciesMoments& moments, WriteQueue& queue) {
+  Writers writers(context.communicator(), queue);
+  write_snapshot(series, contents, context, state, moments, writers);
 }
 
 double snapshot_bytes(const SnapshotContents& contents, const Problem& problem, double particles) {

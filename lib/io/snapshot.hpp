@@ -6,7 +6,7 @@
 #include "lib/comm/context.hpp"
 #include "lib/data/state.hpp"
 #include "lib/io/files.hpp"
-#include "lib/io/write_queue.hpp"
+#include "lib/io/writers.hpp"
 
 namespace semipic {
 
@@ -27,7 +27,10 @@ using SpeciesMoments = std::function<Field(int species)>;
 
 inline FileSeries snapshot_series(const Path& run_folder) { return {run_folder / "openpmd", "data_"}; }
 
-/// Collective. The state may change as soon as this returns; `queue` completes the file.
+/// Collective. The state may change as soon as this returns; the writers complete the file.
+void write_snapshot(const FileSeries& series, const SnapshotContents& contents, const Context& context,
+                    const State& state, const SpeciesMoments& moments, Writers& writers);
+/// The same through rank 0 alone.
 void write_snapshot(const FileSeries& series, const SnapshotContents& contents, const Context& context,
                     const State& state, const SpeciesMoments& moments, WriteQueue& queue);
 

@@ -51,16 +51,21 @@ class SpeciesWriter {
         si_{contents.reference_density},
         charge_per_weighting_(std::copysign(1 / si_.particles_per_charge(), charge_to_mass_)) {}
 
-  void create(h5::OutputFile& file, hsize_t chunk) const {
-    const auto list = [&](const std::string& name, hid_t type, double unit) {
-      file.create_list(path_ + name, type, chunk).set("unitSI", unit);
-    };
+  struct List {
+    std::string name;
+    h5::Handle (*type)();
+    double unit;
+  };
+
+  std::vector<List> lists() const {
+    const auto real = [] { return h5::Handle(H5Tcopy(H5T_NATIVE_DOUBLE)); };
+    std::vector<List> all{{path_ + "/weighting", real, 1},
+                          {path_ + "/id", [] { return h5::Handle(H5Tcopy(H5T_NATIVE_UINT64)); }, 1}};
     for (const std::string& axis : axis_labels) {
-      list("/position/" + axis, H5T_NATIVE_DOUBLE, si_.length());
-      list("/momentum/" + axis, H5T_NATIVE_DOUBLE, mass() * SiUnits::mass * SiUnits::speed);
+      all.push_back({path_ + "/position/" + axis, real, si_.length()});
+      all.push_back({path_ + "/momentum/" + axis, real, mass() * SiUnits::mass * SiUnits::speed});
     }
-    list("/weighting", H5T_NATIVE_DOUBLE, 1);
-    list("/id", H5T_NATIVE_UINT64, 1);
+    return all;
   }
 
   void append(h5::OutputFile& file, const std::vector<ParticleRecord>& piece) const {
@@ -92,6 +97,7 @@ class SpeciesWriter {
   /// After the last `append`, when the count is known.
   void describe(h5::OutputFile& file) const {
     const hsize_t count = file.dataset(path_ + "/id").shape().front();
+    for (const List& list : lists()) file.dataset(list.name).set("unitSI", list.unit);
     const h5::Object species = file.open(path_);
     species.set("chargeToMass", charge_to_mass_);
     species.set("macroChargePerWeighting", charge_per_weighting_);
@@ -158,8 +164,11 @@ class SpeciesWriter {
 };
 
 /// A list's last chunk is part empty, so chunks are a small share of the expected length.
-hsize_t chunk_length(const SnapshotContents& contents, const Context& context, const Particles& particles) {
-  const std::uint64_t total = context.communicator().sum_of(particles.size);
+hsize_t chunk_length(const SnapshotContents& contents, const Context& context, const Particles& particles,
+                     const std::vector<int>& group) {
+  const std::vector<std::uint64_t> sizes = context.communicator().all_gather(particles.size);
+  std::uint64_t total = 0;
+  for (const int rank : group) total += sizes[rank];
   const std::uint64_t expected = total / contents.particle_stride / context.problem().species.size();
   return std::clamp<hsize_t>(expected / 16 + 1, 32, hsize_t{1} << 20);
 }
@@ -172,21 +181,33 @@ void write_particles(GatheredFile& file, const std::string& group, const Snapsho
   for (int index = 0; index < static_cast<int>(context.problem().species.size()); ++index) {
     writers->emplace_back(group, contents, context.problem(), index);
   }
-  file.edit([writers, chunk = chunk_length(contents, context, particles)](h5::OutputFile& root) {
-    for (const SpeciesWriter& writer : *writers) writer.create(root, chunk);
-  });
+  file.edit_pieces(
+      [writers, chunk = chunk_length(contents, context, particles, file.group())](h5::OutputFile& root) {
+        for (const SpeciesWriter& writer : *writers) {
+          for (const auto& list : writer.lists()) root.create_list(list.name, list.type().id(), chunk);
+        }
+      });
+  std::vector<std::uint64_t> counts(writers->size());
   file.stream<ParticleRecord>(
       pieces_of(particles),
       [&](std::uint64_t number) {
         std::vector<ParticleRecord> piece = download_piece(particles, number);
-        if (contents.particle_stride == 1) return piece;
-        std::erase_if(piece, [&](const auto& p) { return scramble(p.id) % contents.particle_stride != 0; });
-        piece.shrink_to_fit();
+        if (contents.particle_stride > 1) {
+          std::erase_if(piece, [&](const auto& p) { return scramble(p.id) % contents.particle_stride != 0; });
+          piece.shrink_to_fit();
+        }
+        if (file.in_pieces()) {
+          for (const ParticleRecord& p : piece) ++counts[p.species];
+        }
         return piece;
       },
       [writers](h5::OutputFile& root, const std::vector<ParticleRecord>& piece) {
         for (const SpeciesWriter& writer : *writers) writer.append(root, piece);
       });
+  for (std::size_t species = 0; file.in_pieces() && species < counts.size(); ++species) {
+    const std::vector<std::uint64_t> starts = context.communicator().starts(counts[species]);
+    for (const auto& list : (*writers)[species].lists()) file.join_list(list.name, list.type, starts);
+  }
   file.edit([writers](h5::OutputFile& root) {
     for (const SpeciesWriter& writer : *writers) writer.describe(root);
   });

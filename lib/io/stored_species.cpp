@@ -40,7 +40,6 @@ StoredSpecies::StoredSpecies(const OpenPmdReader& file, const Problem& problem, 
 
   const SiUnits& si = file.units();
   const double charge_to_mass = problem.species[index].charge_to_mass;
-  weighting_.stored = column("weighting", "", 1, 0).stored;
   charge_ = column("charge", "", SiUnits::charge, std::copysign(1.0, charge_to_mass));
   mass_ = column("mass", "", SiUnits::mass, 1 / std::abs(charge_to_mass));
   for (int axis = 0; axis < 3; ++axis) {
@@ -49,6 +48,52 @@ StoredSpecies::StoredSpecies(const OpenPmdReader& file, const Problem& problem, 
     offset_[axis] = column("positionOffset", name, si.length(), 0);
     momentum_[axis] = column("momentum", name, SiUnits::mass * SiUnits::speed, 0);
     if (!position_[axis].stored && problem.grid.cells[axis] > 1) refuse("without position/" + name);
+    if (!momentum_[axis].stored) {
+      warnings_.push_back(fmt::format("initial_state has no momentum/{0} for {1}, so v_{0} is 0", name,
+                                      problem.species[index].name));
+    }
+  }
+  weighting_.stored = column("weighting", "", 1, 0).stored;
+  weighting_unit_ = weighting_unit();
+}
+
+/// A program with fewer dimensions counts particles per metre, or per square metre, of the axes that it
+/// lacks.
+double StoredSpecies::weighting_unit() const {
+  const h5::Object weighting = group_.open("weighting");
+  const double power = weighting.has_attribute("unitDimension") ? weighting.number("unitDimension") : 0;
+  if (power == 0) return 1;
+  double unit = 1;
+  int lacking = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto& stored = position_[axis].stored;
+    if (problem_.grid.cells[axis] > 1 || (stored && stored->object().is_dataset())) continue;
+    unit /= problem_.grid.length[axis] * file_.units().length();
+    ++lacking;
+  }
+  if (lacking != -power)
+    refuse(
+        fmt::format("with a weighting in m^{}, but {} axes have one cell and no positions", power, lacking));
+  return unit;
+}
+
+void StoredSpecies::doubt(double charge_to_mass, double speed) const {
+  constexpr double mass_tolerance = 1e-3;
+  // Another program's momentum is gamma m v, which at this speed is 4% more than m v.
+  constexpr double relativistic_speed = 0.3;
+  const Species& species = problem_.species[index_];
+  if (doubts_[0].empty() && mass_.stored &&
+      std::abs(charge_to_mass / species.charge_to_mass - 1) > mass_tolerance) {
+    doubts_[0] = fmt::format(
+        "initial_state gives {} a charge_to_mass of {:.6g}, but the case's {:.6g} is used, with the file's "
+        "velocities and charges",
+        species.name, charge_to_mass, species.charge_to_mass);
+  }
+  if (doubts_[1].empty() && speed > (file_.is_semipics() ? 1 : relativistic_speed)) {
+    doubts_[1] = fmt::format(
+        "initial_state gives a particle of {} a momentum of {:.3g} mc; the run is not relativistic, and "
+        "takes that for its speed",
+        species.name, speed);
   }
 }
 
@@ -94,12 +139,13 @@ std::vector<ParticleRecord> StoredSpecies::read(std::uint64_t first, std::uint64
       particles[i].velocity[axis] = momentum[i] / mass[i];
     }
   }
-  const double particles_per_charge = file_.units().particles_per_charge();
+  const double particles_per_charge = file_.units().particles_per_charge() * weighting_unit_;
   for (std::size_t i = 0; i < count; ++i) {
     particles[i].species = index_;
     particles[i].id = ids[i];
     particles[i].charge = charge[i] * weighting[i] / particles_per_charge;
     place(particles[i], positions[i]);
+    doubt(charge[i] / mass[i], std::sqrt(dot(particles[i].velocity, particles[i].velocity)));
   }
   return particles;
 }

@@ -18,6 +18,11 @@ class StoredSpecies {
   /// Relocated, and moved along their velocity to half a step of the case after it.
   std::vector<ParticleRecord> read(std::uint64_t first, std::uint64_t count) const;
 
+  /// What the file's layout says otherwise than the case.
+  const std::vector<std::string>& warnings() const { return warnings_; }
+  /// What the values read so far say otherwise, of q/m and of speed; each is empty if nothing.
+  const std::array<std::string, 2>& doubts() const { return doubts_; }
+
  private:
   /// A component that describes one real particle, or a constant if the file lacks it.
   struct Column {
@@ -29,6 +34,8 @@ class StoredSpecies {
   };
 
   Column column(const std::string& record, const std::string& component, double unit, double fallback) const;
+  double weighting_unit() const;
+  void doubt(double charge_to_mass, double speed) const;
   void place(ParticleRecord& particle, Real3 position) const;
   [[noreturn]] void refuse(const std::string& problem) const;
 
@@ -40,8 +47,11 @@ class StoredSpecies {
   std::uint64_t first_id_;
   std::uint64_t size_ = 0;
   double time_to_go_ = 0;
+  double weighting_unit_ = 1;  ///< the stored weighting of one real particle
   std::array<Column, 3> position_, offset_, momentum_;
   Column weighting_, charge_, mass_;
+  std::vector<std::string> warnings_;
+  mutable std::array<std::string, 2> doubts_;
 };
 
 }  // namespace semipic

@@ -8,7 +8,7 @@ constexpr std::size_t most_jobs = 256;
 
 }  // namespace
 
-WriteQueue::~WriteQueue() {
+void WriteQueue::close() {
   if (!worker_.joinable()) return;
   {
     const std::lock_guard lock(mutex_);

@@ -19,7 +19,9 @@ class WriteQueue {
   WriteQueue(const WriteQueue&) = delete;
   WriteQueue& operator=(const WriteQueue&) = delete;
   /// Finishes the jobs, so that a run that fails keeps what it had already handed over.
-  ~WriteQueue();
+  ~WriteQueue() { close(); }
+  /// The same, earlier. No job may follow.
+  void close();
 
   /// `bytes` is the memory that the job holds. Waits while the budget is spent.
   void submit(std::uint64_t bytes, std::function<void()> job);

@@ -8,6 +8,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "lib/case/idle_keys.hpp"
 #include "lib/core/error.hpp"
 #include "lib/load/cell_profile.hpp"
 #include "lib/load/magnetic_profile.hpp"
@@ -141,10 +142,11 @@ void warn_of_plasma(const Case& setup, Survey& survey) {
   double gross = 0;
   double accuracy = 1e-4;  // of the sums over cells
   for (std::size_t index = 0; index < survey.species.size(); ++index) {
-    const SpeciesSurvey& species = survey.species[index];
+    SpeciesSurvey& species = survey.species[index];
     const Real3 spread = species.peak_thermal_speed;
     const double speed = norm(species.peak_drift) + thermal_tail * std::max({spread.x, spread.y, spread.z});
-    if (speed > 1) {
+    species.exceeds_light = speed > 1;
+    if (species.exceeds_light) {
       survey.warnings.push_back(fmt::format(
           "species {} has speeds up to about {:.3g}, above the speed of light (c = 1), and the model "
           "is not relativistic",
@@ -159,16 +161,8 @@ void warn_of_plasma(const Case& setup, Survey& survey) {
       "the plasma has a net charge of {:.3g}; it behaves as if a fixed background made it neutral", net));
 }
 
-}  // namespace
-
-Survey survey_case(const Case& setup) {
-  Survey survey;
-  survey.species.resize(setup.species.size());
-  if (!setup.initial_state.empty()) return survey;
+void survey_particles(const Case& setup, Survey& survey) {
   const Grid& grid = setup.problem.grid;
-  check_field(setup.fields.e, grid, grid.nodes(), Location::node);
-  check_field(setup.fields.b, grid, grid.cells, Location::cell);
-  check_field(setup.fields.a, grid, grid.cells + Int3{1, 1, 1}, Location::node);
   std::uint64_t occupied_cells = 1;
   for (std::size_t index = 0; index < setup.species.size(); ++index) {
     const auto& listed = setup.species[index].listed;
@@ -179,6 +173,13 @@ Survey survey_case(const Case& setup) {
   }
   survey.particles_per_cell = static_cast<double>(survey.particles) / static_cast<double>(occupied_cells);
   warn_of_plasma(setup, survey);
+}
+
+void survey_fields(const Case& setup, Survey& survey) {
+  const Grid& grid = setup.problem.grid;
+  check_field(setup.fields.e, grid, grid.nodes(), Location::node);
+  check_field(setup.fields.b, grid, grid.cells, Location::cell);
+  check_field(setup.fields.a, grid, grid.cells + Int3{1, 1, 1}, Location::node);
   try {
     survey.peak_b = peak_magnetic_field(setup);
     warn_of_divergence(setup, survey.warnings);
@@ -187,6 +188,15 @@ Survey survey_case(const Case& setup) {
     survey.warnings.emplace_back(
         "fields.B or fields.A is singular between mesh points, so div B was not checked");
   }
+}
+
+}  // namespace
+
+Survey survey_case(const Case& setup) {
+  Survey survey{.warnings = detail::idle_keys(setup)};
+  survey.species.resize(setup.species.size());
+  if (!setup.fields_from_file()) survey_fields(setup, survey);
+  if (!setup.particles_from_file()) survey_particles(setup, survey);
   return survey;
 }
 

@@ -20,7 +20,8 @@ struct SpeciesSurvey {
   double peak_density = 0;
   Real3 peak_drift;  ///< of each component; for listed particles, the velocity of the fastest
   Real3 peak_thermal_speed;
-  bool estimated = false;  ///< the density was sampled in only some of the cells
+  bool estimated = false;      ///< the density was sampled in only some of the cells
+  bool exceeds_light = false;  ///< and a warning says so
 };
 
 struct Survey {
@@ -31,8 +32,8 @@ struct Survey {
   std::vector<std::string> warnings;
 };
 
-/// Throws BadInput for a profile that is not finite, and for a negative density or thermal speed. With an
-/// `initial_state` it finds no particles, since they come from the file.
+/// Throws BadInput for a profile that is not finite, and for a negative density or thermal speed. It leaves
+/// out what comes from an `initial_state`.
 Survey survey_case(const Case& setup);
 
 struct Population {

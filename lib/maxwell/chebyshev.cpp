@@ -37,7 +37,7 @@ double iteration_cost(const Problem& problem, double filled) {
 /// misses the particles' noise, and most of the smoothing.
 double mismatch(const Problem& problem, double plasma) {
   constexpr double rounding = 1e-6;
-  return rounding + std::min(0.9, (problem.smoothing.passes > 0 ? 0.25 : 0.07) * plasma / (1 + plasma / 4));
+  return rounding + std::min(0.9, (problem.smoothing.passes > 0 ? 0.35 : 0.07) * plasma / (1 + plasma / 4));
 }
 
 /// The number of steps that gains the most digits for its cost, if each step gains `rate` e-foldings.

@@ -10,7 +10,7 @@ namespace {
 
 using detail::Half;
 
-/// Runs over the packed box, with the kinds stacked along y.
+/// Runs over the packed box, with the kinds stacked along y. On a CPU, a row's first call does all of it.
 template <class M>
 struct Pack {
   Layout layout;
@@ -19,7 +19,16 @@ struct Pack {
   PackedMass packed, narrow;
   float to_half_units;
 
+  SEMIPIC_HD int nodes_per_call() const {
+#ifdef SEMIPIC_COMPILING_FOR_GPU
+    return 1;
+#else
+    return packed.extent.x;
+#endif
+  }
+
   SEMIPIC_HD void operator()(Int3 point) const {
+    if (point.x > 0 && nodes_per_call() > 1) return;
     const Int3 reach = packed.reach;
     const int kind = point.y % packed.kinds();
     const Int3 distance{kind % (reach.x + 1), kind / (reach.x + 1) % (reach.y + 1),
@@ -28,18 +37,17 @@ struct Pack {
     if (packed.places != nullptr && packed.place(low.y, low.z) == 0) return;
     const int node = layout.index(low);
     const std::size_t to = packed.index(low, distance);
-    if (packed.kinds() < kinds_of(shape)) return merge_aliases(node, distance, to);
-    put(mass.block(kind, node), to);
+    if (packed.kinds() == kinds_of(shape)) return put(mass.block(kind, node), to, nodes_per_call());
+    for (int x = 0; x < nodes_per_call(); ++x) merge_aliases(node + x, distance, to + x);
   }
 
-  SEMIPIC_HD void put(const M* block, std::size_t to) const {
-    M entries[block_entries];
-    SEMIPIC_UNROLL
-    for (int entry = 0; entry < block_entries; ++entry) entries[entry] = block[entry];
-    const auto store = [&](auto* values, const auto& convert) {
+  SEMIPIC_HD void put(const M* __restrict__ blocks, std::size_t to, int nodes) const {
+    const auto store = [&](auto* __restrict__ values, const auto& convert) {
       SEMIPIC_UNROLL
-      for (int entry = 0; entry < block_entries; ++entry)
-        values[to + entry * packed.extent.x] = convert(entries[entry]);
+      for (int entry = 0; entry < block_entries; ++entry) {
+        for (int x = 0; x < nodes; ++x)
+          values[to + entry * packed.extent.x + x] = convert(blocks[x * block_entries + entry]);
+      }
     };
     store(static_cast<M*>(packed.data), [](M value) { return value; });
     if (narrow.half_unit != 0) {
@@ -65,7 +73,7 @@ struct Pack {
         }
       }
     }
-    put(merged, to);
+    put(merged, to, 1);
   }
 };
 
@@ -230,8 +238,8 @@ struct Kernels final : OperatorKernels {
                       const PackedMass& narrow) const override {
     with_scalar(mass.scalar(), [&](auto entry) {
       using M = decltype(entry);
-      const Int3 box{packed.extent.x, packed.extent.y * packed.kinds(), packed.extent.z};
       const float to_half_units = narrow.half_unit != 0 ? 1 / narrow.half_unit : 0;
+      const Int3 box{packed.extent.x, packed.extent.y * packed.kinds(), packed.extent.z};
       for_each(exec, box, Pack<M>{mass.layout(), shape, mass.view<M>(), packed, narrow, to_half_units});
     });
   }

@@ -31,7 +31,7 @@ class ActiveRun {
  private:
   void load(const Context& context, State& state) const;
   void restore(const Path& checkpoint, const Summary& earlier);
-  void take_over_folder(const Context& context);
+  void take_over_folder(const Context& context, const std::string& earlier_record = {});
   void close_after(const std::exception& error);
   std::string record_text();
   void write_record();

@@ -67,6 +67,11 @@ double tables_bytes(const Prepared& run) {
   const double booked = keeps_ledger(setup.problem, run.plan) ? 2 : 0;  // most accounts stay at 0
   double bytes = record_bytes + times_due(setup.steps, setup.output.history_every) *
                                     (history_numbers + species + booked) * bytes_per_number;
+  if (setup.output.timeline) {
+    constexpr double bytes_per_step = 1500, most_bytes = 200 << 20;
+    bytes += std::min(most_bytes, bytes_per_step * static_cast<double>(setup.steps) *
+                                      static_cast<double>(product(run.decomposition)));
+  }
   for (const SpeciesSetup& one : setup.species) {
     if (one.listed) bytes += static_cast<double>(one.listed->size()) * bytes_per_listed_particle;
   }

@@ -113,6 +113,17 @@ double output_bytes(const Case& setup, const Share& share) {
                   particles ? static_cast<double>(piece * sizeof(ParticleRecord)) : 0);
 }
 
+/// A projection keeps its weights along each axis, for the nodes and for the cells.
+double diagnostic_bytes(const DiagnosticRequest& request, const Grid& grid) {
+  constexpr double weight_bytes = 24;
+  const auto* projection = std::get_if<ProjectionRequest>(&request.what);
+  if (request.recipe.make || projection == nullptr) return request.recipe.bytes;
+  double weights = 0;
+  for (int axis = 0; axis < 3; ++axis)
+    weights += grid.cells[axis] * (projection->axes[axis].kind == AxisReduction::Kind::fourier ? 4.0 : 2.0);
+  return weights * weight_bytes;
+}
+
 /// The reference keeps its own state beside the store's, and a block for every pair of nodes.
 double reference_bytes(const Prepared& run, const Share& share) {
   constexpr double process_bytes = 20e6;
@@ -138,7 +149,8 @@ double rank_bytes(const Prepared& run, const Share& share) {
   const Plan& plan = run.plan;
   double held = mesh_bytes(plan.variant, share) + solve_bytes(run.setup.problem, plan, share.layout) +
                 store_bytes(run, share);
-  for (const DiagnosticRequest& request : run.setup.diagnostics) held += request.recipe.bytes;
+  for (const DiagnosticRequest& request : run.setup.diagnostics)
+    held += diagnostic_bytes(request, run.setup.problem.grid);
   const double stepping = halo_bytes(plan.variant, share) + moving_bytes(run, share) +
                           share.particles() * plan.sort.extra_bytes_per_particle +
                           output_bytes(run.setup, share);
@@ -149,7 +161,7 @@ double rank_bytes(const Prepared& run, const Share& share) {
 
 /// The particles of a snapshot are taken to be spread evenly.
 Share share_of(const Prepared& run, const Layout& layout) {
-  if (run.setup.initial_state.empty()) return {layout, population_of(run.setup, layout.first, layout.cells)};
+  if (!run.setup.particles_from_file()) return {layout, population_of(run.setup, layout.first, layout.cells)};
   const auto cells = static_cast<std::uint64_t>(product(layout.cells));
   const double part = static_cast<double>(cells) / static_cast<double>(product(run.setup.problem.grid.cells));
   const auto particles = static_cast<std::uint64_t>(part * static_cast<double>(run.survey.particles));
@@ -188,7 +200,9 @@ MemoryEstimate estimate_memory(const Prepared& run) {
 std::optional<std::string> memory_shortfall(const Prepared& run, const MemoryEstimate& memory,
                                             const Machine& machine, int ranks_here) {
   const bool gpu = is_gpu(run.plan.variant.backend);
-  const int sharing = gpu ? (ranks_here + machine.gpus - 1) / machine.gpus : ranks_here;
+  int sharing = ranks_here;
+  if (gpu)
+    sharing = machine.gpu_sharers > 0 ? machine.gpu_sharers : (ranks_here + machine.gpus - 1) / machine.gpus;
   const auto ranks = static_cast<double>(product(run.decomposition));
   const double needed = std::max(memory.largest_rank, memory.total / ranks * sharing);
   const auto available = static_cast<double>(gpu ? machine.gpu_memory_bytes : machine.host_memory_bytes);

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <fstream>
+#include <nlohmann/json.hpp>
 
 #include "lib/case/spelling.hpp"
 #include "lib/core/error.hpp"
 #include "lib/diagnostics/species_moments.hpp"
 #include "lib/run/build_info.hpp"
+#include "lib/run/earlier_tables.hpp"
 #include "lib/run/meters.hpp"
 #include "lib/run/run_folder.hpp"
 
@@ -31,40 +33,59 @@ std::vector<std::string> history_columns(const Prepared& run, bool logs_factor) 
 bool logs_energy_factor(const Path& folder, const Prepared& run, bool resumed) {
   std::string header;
   if (resumed && std::getline(std::ifstream(history_path(folder)), header))
-    return header.ends_with(",energy_factor");
+    return header.find("energy_factor", header.rfind(',')) != std::string::npos;
   return run.plan.choice.solver.exact_energy;
 }
 
-/// What rank 0 may hold for writing behind the next steps: a share of the memory that this node has to spare.
-std::uint64_t write_budget(const Context& context, const Machine& machine) {
-  constexpr std::uint64_t least = std::uint64_t{256} << 20;
+/// What a writer may hold for writing behind the next steps: no more than one rank's share of a checkpoint,
+/// nor than a part of the memory that this node has to spare.
+std::uint64_t write_budget(const Prepared& run, const Context& context, const Machine& machine) {
+  constexpr std::uint64_t least = std::uint64_t{64} << 20;
   constexpr std::uint64_t most = std::uint64_t{8} << 30;
-  const std::uint64_t used = host_memory_use().peak_resident * context.communicator().node_size();
-  const std::uint64_t share = (machine.host_memory_bytes - std::min(used, machine.host_memory_bytes)) / 4;
-  return context.parallel().overlap && share >= least ? std::min(share, most) : 0;
+  const Communicator& ranks = context.communicator();
+  const std::uint64_t used = host_memory_use().peak_resident * ranks.node_size();
+  const int writers_here = std::clamp(run.setup.output.writers.value_or(1), 1, ranks.node_size());
+  const std::uint64_t spare =
+      (machine.host_memory_bytes - std::min(used, machine.host_memory_bytes)) / 4 / writers_here;
+  const auto share = static_cast<std::uint64_t>(
+                         checkpoint_bytes(run.setup.problem, static_cast<double>(run.survey.particles), 0)) /
+                     ranks.size();
+  return context.parallel().overlap && spare >= least ? std::min(spare, std::clamp(share, least, most)) : 0;
 }
 
 }  // namespace
 
 DiagnosticTables::DiagnosticTables(const Path& run_folder, const std::vector<DiagnosticRequest>& requests,
                                    Engine& engine, std::optional<std::int64_t> resumed_step)
-    : engine_(engine) {
-  const Context& context = engine.context();
-  for (const DiagnosticRequest& request : requests)
-    tables_.push_back({request, make_diagnostic(context, request)});
-  if (tables_.empty()) return;
+    : DiagnosticTables(requests, engine) {
+  open(run_folder, resumed_step);
+}
 
-  on_rank_zero(context.communicator(), [&] {
-    const Path folder = diagnostics_folder(run_folder);
-    create_folder(folder);
-    for (Table& table : tables_) {
-      std::vector<std::string> columns = table.diagnostic->columns();
-      table.columns = columns.size();
-      for (std::string& column : columns) {
-        if (column.find_first_of(",\"\r\n") != std::string::npos) column = csv_quoted(column);
-      }
-      columns.insert(columns.begin(), "time");
-      table.file = std::make_unique<CsvWriter>(folder / (table.request.name + ".csv"), columns, resumed_step);
+DiagnosticTables::DiagnosticTables(const std::vector<DiagnosticRequest>& requests, Engine& engine)
+    : engine_(engine) {
+  for (const DiagnosticRequest& request : requests)
+    tables_.push_back({request, make_diagnostic(engine.context(), request)});
+}
+
+std::vector<std::string> DiagnosticTables::columns(std::size_t request) const {
+  std::vector<std::string> columns = tables_[request].diagnostic->columns();
+  for (std::string& column : columns) {
+    if (column.find_first_of(",\"\r\n") != std::string::npos) column = csv_quoted(column);
+  }
+  columns.insert(columns.begin(), "time");
+  return columns;
+}
+
+void DiagnosticTables::open(const Path& run_folder, std::optional<std::int64_t> resumed_step) {
+  if (tables_.empty()) return;
+  on_rank_zero(engine_.context().communicator(), [&] {
+    create_folder(diagnostics_folder(run_folder));
+    for (std::size_t request = 0; request < tables_.size(); ++request) {
+      Table& table = tables_[request];
+      const std::vector<std::string> names = columns(request);
+      table.columns = names.size() - 1;
+      table.file =
+          std::make_unique<CsvWriter>(diagnostic_path(run_folder, table.request.name), names, resumed_step);
     }
   });
 }
@@ -113,17 +134,44 @@ CarriedArrays carried_by(Engine& engine, const Prepared& run) {
 
 Outputs::Outputs(const Path& folder, const Prepared& run, Engine& engine, const Machine& machine,
                  std::optional<std::int64_t> resumed_step)
+    : Outputs(folder, run, engine, machine) {
+  open(resumed_step);
+}
+
+Outputs::Outputs(const Path& folder, const Prepared& run, Engine& engine, const Machine& machine)
     : folder_(folder),
       run_(run),
       engine_(engine),
-      logs_factor_(logs_energy_factor(folder, run, resumed_step.has_value())),
-      diagnostics_(folder, run.setup.diagnostics, engine, resumed_step),
-      solves_(folder, run, engine.context(), resumed_step),
-      queue_(write_budget(engine.context(), machine)) {
-  on_rank_zero(engine.context().communicator(), [&] {
-    history_.emplace(history_path(folder), history_columns(run, logs_factor_), resumed_step);
+      diagnostics_(run.setup.diagnostics, engine),
+      queue_(write_budget(run, engine.context(), machine)),
+      writers_(engine.context().communicator(), queue_, run.setup.output.writers.value_or(0)) {}
+
+Outputs::~Outputs() { queue_.close(); }
+
+void Outputs::check_resume(const std::string& record, std::int64_t step) {
+  const Communicator& communicator = engine_.context().communicator();
+  on_rank_zero(communicator, [&] {
+    const detail::EarlierTables earlier(folder_, record, step, Console(communicator));
+    earlier.check_history(history_columns(run_, logs_energy_factor(folder_, run_, true)));
+    const Json items = resolved_json(run_.setup).at("diagnostics");
+    for (std::size_t i = 0; i < items.size(); ++i)
+      earlier.check_diagnostic(items[i], diagnostics_.columns(i));
+    if (run_.setup.output.convergence)
+      rows_to_keep(detail::convergence_path(folder_), detail::convergence_columns, step);
+    if (run_.setup.output.timeline) Timeline::check_earlier(timeline_path(folder_));
   });
-  if (run.setup.output.timeline) timeline_.emplace(engine.context().communicator());
+}
+
+void Outputs::open(std::optional<std::int64_t> resumed_step) {
+  const Context& context = engine_.context();
+  logs_factor_ = logs_energy_factor(folder_, run_, resumed_step.has_value());
+  diagnostics_.open(folder_, resumed_step);
+  solves_.emplace(folder_, run_, context, resumed_step);
+  on_rank_zero(context.communicator(), [&] {
+    history_.emplace(history_path(folder_), history_columns(run_, logs_factor_), resumed_step);
+  });
+  if (run_.setup.output.timeline)
+    timeline_.emplace(context.communicator()).stream_to(timeline_path(folder_), resumed_step);
 }
 
 void Outputs::write_history(std::int64_t step, const Totals& totals, const SolveReport& report) {
@@ -146,15 +194,15 @@ void Outputs::add_to_timeline(std::int64_t step, const std::vector<TimedSpan>& s
 }
 
 void Outputs::write_due(std::int64_t step) {
-  queue_.throw_if_failed();
   diagnostics_.write_due(step);
   const SnapshotContents contents = snapshot_contents(run_.setup.output, step);
   if (contents.fields || contents.particles) {
     const Context& context = engine_.context();
     const State& state = engine_.state();
     const auto moments = [&](int species) { return species_moments(context, state, species); };
-    write_snapshot(snapshot_series(folder_), contents, context, state, moments, queue_);
+    write_snapshot(snapshot_series(folder_), contents, context, state, moments, writers_);
   }
+  writers_.advance();
 }
 
 void Outputs::write_checkpoint(std::string record) {
@@ -162,11 +210,14 @@ void Outputs::write_checkpoint(std::string record) {
   const FileSeries series = checkpoint_series(folder_);
   if (history_) history_->sync();
   diagnostics_.sync();
-  solves_.sync();
+  solves_->sync();
+  auto then = [series, kept = run_.setup.output.checkpoints_kept, path = record_path(folder_), record] {
+    series.keep_last(kept);
+    write_atomically(path, record);
+  };
   semipic::write_checkpoint(series, context, engine_.state(), carried_by(engine_, run_), std::move(record),
-                            queue_);
-  if (context.communicator().rank() != 0) return;
-  queue_.submit(0, [series, kept = run_.setup.output.checkpoints_kept] { series.keep_last(kept); });
+                            writers_, std::move(then));
+  writers_.advance();
 }
 
 void Outputs::finish() {
@@ -175,8 +226,8 @@ void Outputs::finish() {
 }
 
 void Outputs::drain() {
+  writers_.drain();
   on_rank_zero(engine_.context().communicator(), [&] {
-    queue_.drain();
     history_->sync();
     diagnostics_.sync();
   });

@@ -1,5 +1,7 @@
 #include "lib/run/prepare.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "lib/comm/domain.hpp"
@@ -15,8 +17,9 @@ namespace {
 
 /// Where the file's particles lie is not known yet, so they are taken to fill the box.
 void add_initial_state(const Case& setup, Survey& survey) {
-  const InitialStateSurvey stored =
-      survey_initial_state(setup.initial_state, setup.problem, setup.output.reference_density);
+  const InitialStateSurvey stored = survey_initial_state(initial_source(setup), setup.problem);
+  survey.warnings.insert(survey.warnings.end(), stored.warnings.begin(), stored.warnings.end());
+  if (!setup.particles_from_file()) return;
   const auto cells = static_cast<std::uint64_t>(product(setup.problem.grid.cells));
   for (std::size_t index = 0; index < stored.particles.size(); ++index) {
     survey.species[index].particles = stored.particles[index];
@@ -29,7 +32,45 @@ void add_initial_state(const Case& setup, Survey& survey) {
   }
 }
 
+/// An FP32 offset is rounded by up to 3e-8 cells at every step.
+void warn_of_slow_particles(const Problem& problem, Survey& survey) {
+  constexpr double least_cells_per_step = 1e-5;
+  for (std::size_t index = 0; index < survey.species.size(); ++index) {
+    const SpeciesSurvey& species = survey.species[index];
+    double cells = 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      const double speed = std::abs(species.peak_drift[axis]) + species.peak_thermal_speed[axis];
+      if (problem.grid.nodes()[axis] > 1)
+        cells = std::max(cells, speed * problem.dt / problem.grid.spacing()[axis]);
+    }
+    if (cells == 0 || cells >= least_cells_per_step) continue;
+    survey.warnings.push_back(
+        fmt::format("species {} has v dt/dx = {:.2g}, and single-precision positions lose much or all of a "
+                    "move below {:.0e}; use strategy.precision=double",
+                    problem.species[index].name, cells, least_cells_per_step));
+  }
+}
+
+void warn_of_choices(const Case& setup, const Plan& plan, const Machine& machine, Survey& survey) {
+  if (row_of(plan.variant.precision).position == Scalar::f32) warn_of_slow_particles(setup.problem, survey);
+  if (setup.choice.strategy.backend == "auto" && machine.gpu_is_unusable)
+    survey.warnings.push_back("backend=auto runs on the CPU, since " + machine.no_gpu_reason);
+  const ParallelChoice& parallel = plan.choice.parallel;
+  const auto uses = [&](std::string_view name) {
+    return parallel.halo_transport == name || parallel.particle_transport == name ||
+           parallel.reduction_transport == name;
+  };
+  if (uses("mpi-device") && (uses("nccl") || uses("rccl")))
+    survey.warnings.emplace_back(
+        "NCCL or RCCL beside mpi-device can deadlock; if the run hangs, use mpi in the place of mpi-device");
+}
+
 }  // namespace
+
+InitialSource initial_source(const Case& setup) {
+  return {setup.initial_state, setup.output.reference_density, setup.initial_parts.step,
+          setup.initial_parts.fields, setup.initial_parts.particles};
+}
 
 Prepared prepare(Case setup, const Registry& registry, const Machine& machine, int ranks,
                  Quantities quantities, bool resuming) {
@@ -57,6 +98,7 @@ Prepared prepare(Case setup, const Registry& registry, const Machine& machine, i
   }
   plan.choice.parallel = resolve_transports(plan.choice.parallel, plan.variant.backend);
   const Int3 decomposition = Domain(setup.problem, plan.choice.parallel, ranks, 0).ranks();
+  warn_of_choices(setup, plan, machine, survey);
   setup.choice = plan.choice;
   return {std::move(setup), std::move(survey), std::move(plan), decomposition};
 }

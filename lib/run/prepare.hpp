@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "lib/case/case.hpp"
+#include "lib/io/initial_state.hpp"
 #include "lib/load/survey.hpp"
 #include "lib/registry/resolve.hpp"
 
@@ -21,6 +22,9 @@ struct Prepared {
 /// `initial_state` any more.
 Prepared prepare(Case setup, const Registry& registry, const Machine& machine, int ranks,
                  Quantities quantities = Quantities::all, bool resuming = false);
+
+/// What a case with an `initial_state` takes from it.
+InitialSource initial_source(const Case& setup);
 
 /// What `--measure` takes: the whole run, or a stage to time alone.
 inline constexpr std::array<std::string_view, 5> measure_names{"run", "deposit", "sort", "push", "solve"};

@@ -8,6 +8,7 @@
 #include "lib/case/physics_changes.hpp"
 #include "lib/core/error.hpp"
 #include "lib/run/build_info.hpp"
+#include "lib/run/earlier_tables.hpp"
 
 namespace semipic {
 namespace {
@@ -43,6 +44,7 @@ Json summary_json(const Summary& summary) {
   if (summary.measure == "run") {
     json["initial_energy"] = summary.initial_energy;
     json["energy_error"] = summary.energy_error;
+    json["final_energies"] = summary.final_energies;
   }
   if (summary.ledger) {
     for (int account = 0; account < Ledger::accounts; ++account) {
@@ -73,6 +75,7 @@ Json summary_json(const Summary& summary) {
   json["wall_seconds"] = summary.wall_seconds;
   json["peak_memory_bytes"] = summary.peak_memory_bytes;
   json["peak_rank_memory_bytes"] = summary.peak_rank_memory_bytes;
+  json["peak_host_bytes"] = summary.peak_host_bytes;
   return json;
 }
 
@@ -123,6 +126,7 @@ void Summary::add_solve(const SolveReport& report, const SolverChoice& choice) {
 }
 
 void Summary::set_peak_memory(const Communicator& communicator, std::uint64_t bytes_on_this_rank) {
+  peak_host_bytes = communicator.sum_of(host_memory_use().peak_resident);
   peak_memory_bytes = communicator.sum_of(bytes_on_this_rank);
   peak_rank_memory_bytes =
       static_cast<std::uint64_t>(communicator.max_of(static_cast<double>(bytes_on_this_rank)));
@@ -135,6 +139,11 @@ Record::Record(const Prepared& run, const Context& context, const Machine& machi
 }
 
 Record::~Record() = default;
+
+void Record::follow(const std::string& earlier) {
+  Json left = detail::diagnostics_left_behind(Json::parse(earlier), (*document_)["input"]["diagnostics"]);
+  if (!left.empty()) (*document_)[detail::earlier_diagnostics] = std::move(left);
+}
 
 std::string Record::text(const Summary& summary) {
   (*document_)["summary"] = summary_json(summary);

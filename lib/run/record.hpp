@@ -39,6 +39,10 @@ struct Summary {
   StageSeconds solve_seconds;                 ///< its parts, in the latest process
   std::optional<double> stage_error;          ///< of a stage that is timed alone
 
+  std::vector<double>
+      final_energies;                 ///< total, electric, magnetic and each kinetic one, when last inspected
+  std::uint64_t peak_host_bytes = 0;  ///< the processes' resident memory, summed over the ranks
+
   void add_solve(const SolveReport& report, const SolverChoice& choice);
   /// Collective.
   void set_peak_memory(const Communicator& communicator, std::uint64_t bytes_on_this_rank);
@@ -49,6 +53,8 @@ class Record {
   Record(const Prepared& run, const Context& context, const Machine& machine);
   ~Record();
 
+  /// For a resumed run: takes over what the record in its checkpoint says of tables that it leaves alone.
+  void follow(const std::string& earlier);
   std::string text(const Summary& summary);
 
  private:

@@ -9,11 +9,13 @@ namespace semipic {
 struct ResumePoint {
   Path checkpoint;
   Summary summary;  ///< of the run up to there
+  std::string record;
 };
 
 /// Collective, and changes no file. Takes the named step, or else the last checkpoint that is whole. Returns
 /// nothing for a run that was killed before its first checkpoint, which starts again. Throws if there is no
-/// good checkpoint, or `setup` changes the physics or ends earlier.
+/// good checkpoint, if going back to it would discard results unasked, or if `setup` changes the physics or
+/// ends earlier.
 std::optional<ResumePoint> find_resume_point(const Path& folder, std::optional<std::int64_t> step,
                                              const Case& setup, const Communicator& communicator);
 

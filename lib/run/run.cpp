@@ -5,7 +5,6 @@
 #include "lib/core/error.hpp"
 #include "lib/io/initial_state.hpp"
 #include "lib/io/particle_pieces.hpp"
-#include "lib/io/seal.hpp"
 #include "lib/load/load.hpp"
 #include "lib/run/active_run.hpp"
 #include "lib/run/estimate.hpp"
@@ -67,8 +66,10 @@ void ActiveRun::open() {
     load(engine_->context(), engine_->state());
     engine_->start();
   }
-  take_over_folder(engine_->context());
-  outputs_.emplace(request_.folder, run_, *engine_, machine_, summary_.resumed_step);
+  outputs_.emplace(request_.folder, run_, *engine_, machine_);
+  if (point) outputs_->check_resume(point->record, point->summary.steps);
+  take_over_folder(engine_->context(), point ? point->record : "");
+  outputs_->open(summary_.resumed_step);
   loop_.emplace(run_, *engine_, *outputs_, summary_, [this] { return record_ ? record_text() : ""; });
   loop_->begin();
 }
@@ -80,11 +81,10 @@ void ActiveRun::measure() {
   if (frozen.empty()) {
     load(simulation.context(), simulation.state());
   } else {
-    on_rank_zero(communicator_, [&] {
-      const std::string damage = std::filesystem::exists(frozen) ? damage_of(frozen) : "it does not exist";
-      if (!damage.empty()) throw BadInput("--frozen-from " + frozen.string() + ": " + damage);
-      summary_to_resume(read_checkpoint_record(frozen), frozen.string(), run_.setup);
-    });
+    if (const std::string damage = checkpoint_damage(frozen, communicator_); !damage.empty())
+      throw BadInput("--frozen-from: " + damage);
+    on_rank_zero(communicator_,
+                 [&] { summary_to_resume(read_checkpoint_record(frozen), frozen.string(), run_.setup); });
     read_checkpoint(frozen, simulation.context(), simulation.state(), {});
   }
   simulation.start();
@@ -101,8 +101,11 @@ void ActiveRun::measure() {
 
 void ActiveRun::load(const Context& context, State& state) const {
   const Case& setup = run_.setup;
-  if (setup.initial_state.empty()) return load_state(setup, context, state);
-  load_initial_state(setup.initial_state, setup.output.reference_density, context, state);
+  if (!setup.fields_from_file()) load_fields(setup, context, state.fields);
+  if (!setup.particles_from_file()) load_particles(setup, context, state.particles);
+  if (setup.initial_state.empty()) return;
+  for (const std::string& warning : load_initial_state(initial_source(setup), context, state))
+    Console(communicator_).warn(warning);
 }
 
 void ActiveRun::restore(const Path& checkpoint, const Summary& earlier) {
@@ -119,13 +122,23 @@ void ActiveRun::restore(const Path& checkpoint, const Summary& earlier) {
 }
 
 // No rank that failed to load gets past the barrier, so the earlier results are safe until then.
-void ActiveRun::take_over_folder(const Context& context) {
+void ActiveRun::take_over_folder(const Context& context, const std::string& earlier_record) {
   context.exec().synchronize();
   communicator_.barrier();
   summary_.setup_seconds = request_.since_start.seconds();
   on_rank_zero(communicator_, [&] {
-    summary_.resumed_step ? folder_->remove_after(*summary_.resumed_step) : folder_->clear();
+    if (summary_.resumed_step) {
+      folder_->remove_after(*summary_.resumed_step);
+    } else {
+      folder_->protect(run_.setup.initial_state, "initial_state");
+      folder_->protect(request_.frozen_from, "--frozen-from");
+      folder_->clear();
+    }
+    // A resume can then tell a run that has written no checkpoint yet from one that has lost its folder.
+    if (summary_.measure == "run" && run_.setup.output.checkpoint_every > 0)
+      create_folder(checkpoint_series(request_.folder).folder);
     record_.emplace(run_, context, machine_);
+    if (summary_.resumed_step) record_->follow(earlier_record);
     write_record();
   });
 }

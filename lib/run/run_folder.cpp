@@ -84,6 +84,14 @@ std::vector<Path> RunFolder::results() const {
   return files;
 }
 
+void RunFolder::protect(const Path& input, const std::string& key) const {
+  std::error_code absent;
+  const auto is_input = [&](const Path& file) { return std::filesystem::equivalent(file, input, absent); };
+  if (input.empty() || std::ranges::none_of(results(), is_input)) return;
+  throw BadInput(key + ": " + input.string() +
+                 " is one of the results that this run would replace; choose another folder for the run");
+}
+
 void RunFolder::clear() const {
   // A report beside a run was drawn from it, and would now mislead.
   if (is_present(record_path(path_))) remove_file(path_ / "report.html");
@@ -92,6 +100,7 @@ void RunFolder::clear() const {
 }
 
 void RunFolder::remove_after(std::int64_t step) const {
+  remove_file(timeline_path(path_) += ".part");
   checkpoint_series(path_).remove_after(step);
   snapshot_series(path_).remove_after(step);
   for (const Path& file : detail::system_files(path_, step)) remove_file(file);

@@ -16,6 +16,9 @@ inline Path record_path(const Path& folder) { return folder / "run.json"; }
 inline Path history_path(const Path& folder) { return folder / "history.csv"; }
 inline Path timeline_path(const Path& folder) { return folder / "timeline.json"; }
 inline Path diagnostics_folder(const Path& folder) { return folder / "diagnostics"; }
+inline Path diagnostic_path(const Path& folder, const std::string& name) {
+  return diagnostics_folder(folder) / (name + ".csv");
+}
 
 enum class FolderUse { fresh, overwrite, resume };
 
@@ -25,6 +28,8 @@ class RunFolder {
   /// fresh run would replace results, or if there is nothing to resume. Removes nothing.
   RunFolder(const Path& path, FolderUse use);
 
+  /// Throws BadInput, naming `key`, if `clear` would remove this input.
+  void protect(const Path& input, const std::string& key) const;
   /// Removes what semipic wrote, and nothing else.
   void clear() const;
   /// Removes the snapshots and checkpoints after a step, from which the run goes on anew.

@@ -2,6 +2,7 @@
 
 #include <exception>
 
+#include "lib/comm/machines.hpp"
 #include "lib/core/error.hpp"
 #include "lib/run/active_run.hpp"
 
@@ -44,7 +45,7 @@ struct Session::Parts {
 
   RunRequest request;
   Communicator communicator;
-  Machine machine = probe_machine();
+  Machine machine = common_machine(probe_machine(), communicator);
   Prepared run;
   detail::ActiveRun active{run, request, machine, communicator};
   bool finished = false;

@@ -201,11 +201,8 @@ SolveOutputs::SolveOutputs(const Path& folder, const Prepared& run, const Contex
                            std::optional<std::int64_t> resumed_step)
     : folder_(folder), run_(run), context_(context) {
   if (!run.setup.output.convergence) return;
-  on_rank_zero(context.communicator(), [&] {
-    convergence_.emplace(convergence_path(folder),
-                         std::vector<std::string>{"round", "iteration", "products", "residual", "seconds"},
-                         resumed_step);
-  });
+  on_rank_zero(context.communicator(),
+               [&] { convergence_.emplace(convergence_path(folder), convergence_columns, resumed_step); });
 }
 
 void SolveOutputs::write(std::int64_t step, const SolveReport& report, Maxwell* maxwell) {

@@ -9,6 +9,8 @@
 namespace semipic::detail {
 
 inline Path convergence_path(const Path& folder) { return folder / "convergence.csv"; }
+inline const std::vector<std::string> convergence_columns{"round", "iteration", "products", "residual",
+                                                          "seconds"};
 /// The exported files of the steps after this one.
 std::vector<Path> system_files(const Path& folder, std::int64_t after_step = -1);
 

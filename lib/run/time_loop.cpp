@@ -7,6 +7,8 @@
 #include <limits>
 #include <utility>
 
+#include "lib/core/error.hpp"
+
 namespace semipic {
 namespace {
 
@@ -19,6 +21,12 @@ constexpr std::int64_t time_short_steps_every = 17;
 /// A cautious guess, for leaving time for the last checkpoint before a time limit.
 constexpr double disk_bytes_per_second = 2e8;
 
+std::vector<double> energies_of(const Totals& totals) {
+  std::vector<double> energies{totals.energy_total(), totals.energy_electric, totals.energy_magnetic};
+  energies.insert(energies.end(), totals.energy_kinetic.begin(), totals.energy_kinetic.end());
+  return energies;
+}
+
 }  // namespace
 
 TimeLoop::TimeLoop(const Prepared& run, Engine& engine, Outputs& outputs, Summary& summary,
@@ -29,6 +37,7 @@ TimeLoop::TimeLoop(const Prepared& run, Engine& engine, Outputs& outputs, Summar
       summary_(summary),
       record_text_(std::move(record_text)),
       communicator_(engine.context().communicator()),
+      speeds_(run),
       saved_step_(summary.resumed_step.value_or(-1)) {}
 
 std::string TimeLoop::run(const StopRequest& stop) {
@@ -42,6 +51,7 @@ void TimeLoop::begin() {
   const Totals start = engine_.totals();
   summary_.particles = start.particles;
   if (!summary_.resumed_step) summary_.initial_energy = start.energy_total();
+  summary_.final_energies = energies_of(start);
   guard_.emplace(run_, start, summary_.initial_energy);
   update_summary();
   if (!summary_.resumed_step) {
@@ -57,7 +67,10 @@ void TimeLoop::step() {
 
 void TimeLoop::end() {
   const Stopwatch clock;
-  if (summary_.steps < run_.setup.steps || run_.setup.output.checkpoint_every > 0) write_checkpoint();
+  // A run that has any checkpoint ends with one, or the next resume would go back and discard what came
+  // after.
+  if (summary_.steps < run_.setup.steps || run_.setup.output.checkpoint_every > 0 || saved_step_ >= 0)
+    write_checkpoint();
   outputs_.finish();
   summary_.output_seconds += clock.seconds();
   update_summary();
@@ -93,7 +106,7 @@ void TimeLoop::advance() {
   const Stopwatch clock;
   report_ = engine_.step();
   outputs_.write_solve(step, report_);
-  check_solve(step, report_, run_.plan.choice.solver);
+  judge([&] { check_solve(step, report_, run_.plan.choice.solver); });
   const Totals totals = inspecting ? engine_.totals() : Totals{};
   const std::vector<TimedSpan> spans = timers.collect();
   const double seconds = clock.seconds();
@@ -112,18 +125,30 @@ void TimeLoop::advance() {
   guard_->allow_for(report_);
   notes_.note(communicator_, step, report_);
   if (inspecting) inspect(totals);
+  speeds_.watch(engine_, step);
 }
 
 void TimeLoop::inspect(const Totals& totals) {
   const std::int64_t step = inspected_step_ = summary_.steps;
-  check_finite(step, totals, run_.setup.problem);
+  judge([&] { check_finite(step, totals, run_.setup.problem); });
+  summary_.final_energies = energies_of(totals);
   const double error = std::abs(relative_change(totals.energy_balance(), summary_.initial_energy));
   summary_.particles = totals.particles;
   if (keeps_ledger(run_.setup.problem, run_.plan)) summary_.ledger = totals.ledger;
   if (!run_.plan.stages.empty()) summary_.next_id = engine_.state().particles.next_id;
   summary_.energy_error = std::max(summary_.energy_error, error);
   if (is_due(step, run_.setup.output.history_every)) outputs_.write_history(step, totals, report_);
-  guard_->check(step, totals);
+  judge([&] { guard_->check(step, totals); });
+}
+
+// A guard fails on all ranks together, so they can still complete the files that they have begun.
+void TimeLoop::judge(const std::function<void()>& check) {
+  try {
+    check();
+  } catch (const Failure&) {
+    outputs_.drain();
+    throw;
+  }
 }
 
 void TimeLoop::write_due() {

@@ -6,6 +6,7 @@
 #include "lib/run/outputs.hpp"
 #include "lib/run/record.hpp"
 #include "lib/run/solve_notes.hpp"
+#include "lib/run/speed_watch.hpp"
 #include "lib/run/stop_request.hpp"
 
 namespace semipic {
@@ -34,6 +35,7 @@ class TimeLoop {
   std::string step_until_stopped(const StopRequest& stop);
   void advance();
   void inspect(const Totals& totals);
+  void judge(const std::function<void()>& check);
   void write_due();
   void update_summary();
   double checkpoint_seconds() const;
@@ -50,6 +52,7 @@ class TimeLoop {
   TrafficMeter traffic_;
   SolveReport report_;
   detail::SolveNotes notes_;
+  detail::SpeedWatch speeds_;
   std::int64_t inspected_step_ = -1;
   std::int64_t saved_step_;
 };

@@ -29,6 +29,7 @@ missing_packages() {
   has h5cc || has h5pcc || has_header hdf5.h || has_header hdf5/serial/hdf5.h || echo libhdf5-dev
   has_header zlib.h || echo zlib1g-dev
   has_header nlohmann/json.hpp || echo nlohmann-json3-dev
+  has_header rapidjson/reader.h || echo rapidjson-dev
   has_header CLI/CLI.hpp || echo libcli11-dev
   has_header fmt/format.h || echo libfmt-dev
   has_header muParser.h || echo libmuparser-dev

@@ -9,6 +9,19 @@ if(NOT TARGET PkgConfig::PETSC)
   return()
 endif()
 
+# A complex or single-precision PETSc, or one whose interface has changed, costs the plug-in and not the build.
+file(WRITE ${PROJECT_BINARY_DIR}/petsc_probe.cpp "#include \"${CMAKE_CURRENT_LIST_DIR}/petsc_module.cpp\"\nint main() {}\n")
+if(NOT SEMIPIC_PETSC_COMPILES)
+  try_compile(SEMIPIC_PETSC_COMPILES ${PROJECT_BINARY_DIR}/petsc_probe ${PROJECT_BINARY_DIR}/petsc_probe.cpp
+              CMAKE_FLAGS -DINCLUDE_DIRECTORIES=${PROJECT_SOURCE_DIR} LINK_LIBRARIES PkgConfig::PETSC MPI::MPI_CXX
+              OUTPUT_VARIABLE petsc_log)
+endif()
+if(NOT SEMIPIC_PETSC_COMPILES)
+  string(REGEX MATCH "error[^\n]*" petsc_error "${petsc_log}")
+  message(WARNING "The PETSc plug-in is left out, since it does not build with PETSc ${PETSC_VERSION}: ${petsc_error}")
+  return()
+endif()
+
 message(STATUS "semipic PETSc plug-in: PETSc ${PETSC_VERSION}")
 add_library(semipic_petsc MODULE ${CMAKE_CURRENT_LIST_DIR}/petsc_module.cpp)
 target_include_directories(semipic_petsc PRIVATE ${PROJECT_SOURCE_DIR})

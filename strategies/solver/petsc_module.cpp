@@ -150,8 +150,13 @@ class Ksp final : public HostKsp {
     // Our defaults, which methods of other families ignore. Asking PETSc for an option would mark it as used.
     const auto given = [&](const char* name) { return settings.options.find(name) != std::string::npos; };
     if (!given("-ksp_gmres_restart")) check(KSPGMRESSetRestart(ksp_, settings.restart));
-    if (!given("-ksp_gmres_cgs_refinement_type"))
+    if (!given("_cgs_refinement_type")) {
+#if PETSC_VERSION_GE(3, 26, 0)
+      check(KSPOrthogonalizationSetCGSRefinementType(ksp_, KSP_ORTHOGONALIZATION_CGS_REFINE_IFNEEDED));
+#else
       check(KSPGMRESSetCGSRefinementType(ksp_, KSP_GMRES_CGS_REFINE_IFNEEDED));
+#endif
+    }
     const bool either_side = has_type(ksp_, KSPGMRES) || has_type(ksp_, KSPLGMRES) || has_type(ksp_, KSPBCGS);
     if (either_side && !given("-ksp_pc_side") && !given("-ksp_norm_type"))
       check(KSPSetPCSide(ksp_, PC_RIGHT));

@@ -16,7 +16,11 @@ static_assert(std::is_same_v<PetscScalar, double>, "semipic needs a real, double
 inline void check(PetscErrorCode code) {
   if (code == 0) return;
   const char* general = nullptr;
+#if PETSC_VERSION_GE(3, 25, 0)
+  const char* specific = nullptr;
+#else
   char* specific = nullptr;
+#endif
   PetscErrorMessage(code, &general, &specific);
   const char* text = specific != nullptr && *specific != 0 ? specific : general;
   throw Failure(std::string("PETSc: ") + (text != nullptr ? text : "unknown error"));

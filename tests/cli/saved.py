@@ -1,7 +1,9 @@
 """Reads and compares what runs leave on disk."""
 
+import resource
 import time
 import zlib
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -66,3 +68,35 @@ def wait_until(condition, process, seconds=60):
 def history_rows(folder):
     path = folder / "history.csv"
     return path.read_bytes().count(b"\n") - 1 if path.exists() else 0
+
+
+def flip(path, place):
+    data = bytearray(path.read_bytes())
+    data[place] ^= 0x10
+    path.write_bytes(data)
+
+
+def limited(kind, size):
+    return lambda: resource.setrlimit(kind, (size, size))
+
+
+def children_of(pid):
+    found = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        try:
+            if int(stat.read_text().rsplit(")", 1)[1].split()[1]) == pid:
+                found.append(int(stat.parent.name))
+        except OSError:
+            continue
+    return found
+
+
+def warnings_of(done):
+    return [line for line in done.stderr.splitlines() if "warning:" in line]
+
+
+def kill_after(semipic, rows, folder, *arguments):
+    """Starts a run in `folder`, and kills it once its history has so many rows."""
+    with semipic.start("run", *arguments, "--out", folder) as process:
+        wait_until(lambda: history_rows(folder) >= rows, process)
+        process.kill()

@@ -6,11 +6,20 @@ import random
 import shutil
 import signal
 import time
-from pathlib import Path
+from contextlib import suppress
 
 import h5py
 import pytest
-from saved import assert_same_state, checkpoint_steps, contents_of, history_rows, reseal, wait_until
+from saved import (
+    assert_same_state,
+    checkpoint_steps,
+    children_of,
+    contents_of,
+    flip,
+    history_rows,
+    reseal,
+    wait_until,
+)
 
 PRECISIONS = [
     "double",
@@ -190,12 +199,6 @@ def test_a_change_to_the_physics_is_refused_by_name(run_case, case):
     )
 
 
-def flip(path, place):
-    data = bytearray(path.read_bytes())
-    data[place] ^= 0x10
-    path.write_bytes(data)
-
-
 def test_damage_anywhere_in_a_checkpoint_is_noticed(run_case, case):
     run = run_case(case)
     last = run.checkpoint(20)
@@ -230,9 +233,9 @@ def test_with_no_good_checkpoint_all_ranks_refuse(run_case, case):
 def test_a_later_format_is_refused(run_case, case):
     run = run_case(case)
     with h5py.File(run.checkpoint(20), "r+") as file:
-        file.attrs["format_version"] = 2
+        file.attrs["format_version"] = 3
     reseal(run.checkpoint(20))
-    assert "format 2" in run_case(case, {}, "--resume", out=run.folder, status=3).stderr
+    assert "format 3" in run_case(case, {}, "--resume", out=run.folder, status=3).stderr
 
 
 def test_a_checkpoint_of_format_1_still_resumes(root, run_case, tmp_path):
@@ -260,17 +263,6 @@ def test_keys_that_an_old_checkpoint_lacks_take_their_defaults(root, run_case, t
     assert 'species.0.at_walls was "reflect" and is now "absorb"' in refusal
     new = resume({"time.steps": 3}).record["input"]
     assert "at_walls" in new["species"][0].keys() - old["species"][0].keys()
-
-
-def children_of(pid):
-    found = []
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        try:
-            if int(stat.read_text().rsplit(")", 1)[1].split()[1]) == pid:
-                found.append(int(stat.parent.name))
-        except OSError:
-            continue
-    return found
 
 
 @pytest.mark.parametrize(
@@ -308,27 +300,34 @@ def test_a_time_limit_stops_the_run_and_each_job_gets_further(run_case, small_ca
 
 
 @pytest.mark.slow
-def test_a_kill_at_any_moment_is_resumed_to_the_right_result(semipic, run_case, write_case, case, tmp_path):
-    kills = 100 if os.environ.get("SEMIPIC_FULL_TRIALS") == "1" else 6
+@pytest.mark.parametrize("ranks", [1, 2], ids=["one file", "in pieces"])
+def test_a_kill_at_any_moment_is_resumed_to_the_right_result(
+    semipic, run_case, write_case, case, tmp_path, ranks
+):
+    kills = 100 if os.environ.get("SEMIPIC_FULL_TRIALS") == "1" else 4
     # The files take most of the time, so many kills meet one half written.
-    case["output"] |= {"fields_every": 10, "checkpoint_every": 4}
+    case["output"] |= {"fields_every": 10, "checkpoint_every": 4, "writers": ranks}
     path = write_case(case)
-    unbroken = run_case(path)
+    unbroken = run_case(path, ranks=ranks)
+    seconds = unbroken.summary["wall_seconds"] - unbroken.summary["setup_seconds"]
     chance = random.Random(7)
     done = torn = 0
     for attempt in range(20 * kills):
         folder = tmp_path / f"killed_{attempt}"
         overlap = f"--set=parallel.overlap={json.dumps(attempt % 2 == 0)}"
-        with semipic.start("run", path, "--out", folder, overlap) as process:
+        with semipic.start("run", path, "--out", folder, overlap, ranks=ranks) as process:
             wait_until((folder / "run.json").exists, process)
-            time.sleep(chance.uniform(0, unbroken.summary["wall_seconds"]))
-            process.kill()
+            victims = children_of(process.pid) or [process.pid]
+            time.sleep(chance.uniform(0, seconds))
+            for pid in victims:
+                with suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
         if process.returncode == 0:
             continue
         torn += any(folder.rglob("*.part"))
         for name in folder.rglob("*.h5"):
             h5py.File(name, "r").close()
-        resumed = run_case(path, {}, "--resume", out=folder)
+        resumed = run_case(path, {}, "--resume", out=folder, ranks=ranks)
         assert history_text(resumed) == history_text(unbroken)
         for step in [0, 10, 20]:
             assert_same_state(unbroken.snapshot(step), resumed.snapshot(step))

@@ -39,4 +39,23 @@ def test_a_folder_without_a_run_is_bad_input(semipic, tmp_path):
 def test_an_interpreter_that_cannot_do_it_is_reported(semipic, tmp_path):
     done = semipic("compare", tmp_path, tmp_path, env={"SEMIPIC_PYTHON": "/absent/python"}, status=3)
     assert "/absent/python" in done.stderr
-    assert "pip install" in done.stderr
+    assert "SEMIPIC_PYTHON" in done.stderr
+
+
+def test_a_failed_run_passes_no_tolerance(semipic, run_case, small_case):
+    failed = run_case(small_case, {"solver.max_iterations": 1}, status=1)
+    output = semipic("compare", run_case(small_case).folder, failed.folder, "--tolerance=1", status=1).stdout
+    assert "steps 0 to 0" in output
+    assert "B did not finish" in output
+
+
+def test_a_cold_beams_pressure_is_judged_against_its_whole_second_moment(semipic, run_case, root):
+    case = root / "experiments/cases/two_stream.json"
+    settings = {"time.steps": 2, "output.fields_every": 2, "species.*.particles_per_cell": 8}
+    runs = [run_case(case, {**settings, "strategy.backend": name}) for name in ("cpu", "reference")]
+    arguments = ["compare", runs[0].folder, runs[1].folder, "--tolerance=1e-11"]
+    semipic(*arguments)
+    with h5py.File(runs[1].snapshot(2), "r+") as file:
+        name = next(name for name in file["data/2/meshes"] if name.startswith("Pxx"))
+        file["data/2/meshes"][name][0, 0, 0] += 1e-9
+    assert name in semipic(*arguments, status=1).stdout.splitlines()[-1]

@@ -6,11 +6,7 @@ import resource
 import h5py
 import numpy as np
 import pytest
-from saved import checkpoint_steps, reseal
-
-
-def limited(kind, size):
-    return lambda: resource.setrlimit(kind, (size, size))
+from saved import checkpoint_steps, limited, reseal
 
 
 def test_no_convergence_names_the_step_and_the_residual(run_case, small_case):

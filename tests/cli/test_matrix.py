@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import resource
 import shutil
 import signal
 import statistics
@@ -10,6 +11,7 @@ import sys
 import time
 
 import pytest
+from saved import flip, limited
 
 PIPELINES = [
     {"strategy.sort": "none", "strategy.deposit": "atomic"},
@@ -127,6 +129,16 @@ def test_skipped_and_failed_combinations_leave_the_others_running(study):
         ({"axes": {"seed": [1, 2]}, "baseline": {"seed": 3}}, "baseline"),
         ({"axes": {"seed": [1, 2]}, "baseline": {"sed": 1}}, "baseline.sed"),
         ({"axes": {name: list(range(101)) for name in ("seed", "time.steps")}}, "10000 combinations"),
+        (
+            {"axes": {"species.0.density": [2, 4], "species.*.density": [8]}},
+            "species.0.density cannot take effect",
+        ),
+        ({"axes": {"species.ions.density": [2], "other": [{"species.1.density": 8}]}}, "cannot take effect"),
+        ({"axes": {"grid.cells.0": [2, 4], "grid.cells": [[3, 3, 3]]}}, "grid.cells.0 cannot take effect"),
+        (
+            {"set": {"constants.mu": 1}, "axes": {"constants.mu": [100, 1836]}},
+            "constants.mu cannot take effect",
+        ),
         ({"quantities": "mass"}, "quantities"),
         ({"repeat": 2}, "repeats"),
         ({"case": "absent.json"}, "absent.json"),
@@ -149,6 +161,42 @@ def test_set_changes_the_case_or_the_matrix_and_is_never_ignored(study):
     assert "axes.strategy.sort" in study(matrix, "--set=strategy.sort=none", status=2).stderr
     study(matrix, "--set=time.steps=2", "--set=repeats=2", '--set=axes.strategy.sort=["none"]')
     assert [(row["steps"], row["repeats"], row["resolved.sort"]) for row in study.rows] == [(2, 2, "none")]
+
+
+def test_a_setting_that_an_axis_overwrites_is_refused_however_it_is_spelt(study):
+    matrix = {"axes": {"species.*.particles_per_cell": [2, 4]}}
+    refusal = study(matrix, "--set=species.ions.particles_per_cell=100", status=2).stderr
+    assert "species.ions.particles_per_cell cannot take effect" in refusal
+
+
+def test_the_last_step_counts_in_the_reference_error(study):
+    loose = {"solver.tolerance": 1e-2, "guards.energy_drift": "off"}
+    study({"axes": {"output.history_every": [1, 100, 0]}, "reference": True, "set": loose})
+    every, *others = study.column("reference_error")
+    assert every > 1e-9
+    assert all(every / 10 < error <= every for error in others)
+
+
+@pytest.mark.parametrize("damaged", [False, True])
+def test_a_row_that_met_a_full_disk_goes_on_if_it_can(study, damaged):
+    matrix = {"set": {"time.steps": 800, "output.checkpoint_every": 300, "output.checkpoints_kept": 1}}
+    study(matrix, preexec_fn=limited(resource.RLIMIT_FSIZE, 100_000), status=1)
+    folder = study.out / study.rows[0]["folder"]
+    (checkpoint,) = folder.glob("checkpoints/*")
+    if damaged:
+        flip(checkpoint, 5000)
+    assert ("starts afresh" in study(matrix).stderr) == damaged
+    assert study.column("steps") == [800]
+    assert study.record(folder)["summary"].get("resumed_step") == (None if damaged else 300)
+
+
+def test_with_a_launcher_the_runs_say_what_they_ran_on(study):
+    study(
+        {"axes": {"strategy.backend": ["auto", "cuda"]}}, "--launcher=env CUDA_VISIBLE_DEVICES= RANKS={ranks}"
+    )
+    assert study.column("status") == ["ok", "skipped"]
+    assert study.rows[0]["resolved.backend"] == "cpu"
+    assert study.rows[0]["device"] == study.record(study.rows[0]["folder"])["machine"]["device"]
 
 
 def test_running_again_redoes_only_what_is_missing_or_changed(study):

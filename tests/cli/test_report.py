@@ -6,6 +6,7 @@ import shutil
 from html.parser import HTMLParser
 
 import pytest
+from saved import history_rows, kill_after
 
 MARKUP = '<b title="x">$\\frac{a$ & </title>'
 
@@ -74,3 +75,10 @@ def test_a_matrix_is_drawn_with_or_without_its_runs(semipic, write_case, small_c
 
 def test_a_folder_without_results_is_bad_input(semipic, tmp_path):
     assert str(tmp_path) in semipic("report", tmp_path, status=2).stderr
+
+
+def test_a_killed_run_shows_how_far_its_history_got(semipic, write_case, small_case, tmp_path):
+    kill_after(semipic, 20, tmp_path / "out", write_case(small_case), "--set=time.steps=1e7")
+    last = history_rows(tmp_path / "out") - 1
+    text = "".join(Report(semipic, tmp_path / "out").text.split()).replace(",", "")
+    assert f"Steps{last}" in text or f"{last}Steps" in text

@@ -71,3 +71,9 @@ def test_the_turbulence_modes_are_whistlers_with_a_tenth_of_the_energy():
         assert np.vdot(b, b).real / 2 == pytest.approx(0.1 * b0**2 / 150, rel=1e-4)
         np.testing.assert_allclose(np.cross(k, e) / omega, b, atol=1e-6 * b0)
         assert np.cross(b.real, b.imag)[2] > 0  # under exp(-i omega t) it turns with the electrons
+
+
+def test_a_setting_cannot_leave_the_code_fence(semipic, tmp_path):
+    semipic("reproduce", "two_stream", "--out", tmp_path, FEW, "--set=name=a\n```\n# b")
+    fenced = (tmp_path / "results.md").read_text().split("````")
+    assert ["# b" in part for part in fenced] == [False, True, False]

@@ -69,9 +69,13 @@ struct Properties {
   std::string name = "emulated GPU of " + std::to_string(lanes) + " lanes";
   int major = 9, minor = 0, multiProcessorCount = 2;
   std::size_t totalGlobalMem = std::size_t{4} << 30;
+  int pciDomainID = 0, pciBusID = 0, pciDeviceID = 0;
+  struct {
+    char bytes[16] = {};
+  } uuid;
 };
 
-enum Status { success, out_of_memory };
+enum Status { success, out_of_memory, no_device };
 
 /// New memory is all ones: NaNs, and indices far out of range.
 inline Status allocate(void** data, std::size_t bytes) {
@@ -98,14 +102,18 @@ inline constexpr auto do_nothing = [](auto&&... /*arguments*/) { return success;
 }  // namespace semipic::emulator
 
 using EMULATED(Error_t) = semipic::emulator::Status;
+struct EMULATED(FuncAttributes) {};
 using EMULATED(Stream_t) = void*;
 using EMULATED(Event_t) = std::chrono::steady_clock::time_point*;
 inline constexpr auto EMULATED(Success) = semipic::emulator::success;
 inline constexpr auto EMULATED(ErrorMemoryAllocation) = semipic::emulator::out_of_memory;
+inline constexpr auto EMULATED(ErrorNoDevice) = semipic::emulator::no_device;
 inline constexpr int EMULATED(StreamNonBlocking) = 0, EMULATED(EventDisableTiming) = 0,
                      EMULATED(MemcpyDefault) = 0;
 
 inline constexpr auto EMULATED(GetLastError) = semipic::emulator::do_nothing;
+inline constexpr auto EMULATED(DriverGetVersion) = semipic::emulator::do_nothing;
+inline constexpr auto EMULATED(FuncGetAttributes) = semipic::emulator::do_nothing;
 inline constexpr auto EMULATED(SetDevice) = semipic::emulator::do_nothing;
 inline constexpr auto EMULATED(GetDeviceProperties) = semipic::emulator::do_nothing;
 inline constexpr auto EMULATED(DeviceGetStreamPriorityRange) = semipic::emulator::do_nothing;

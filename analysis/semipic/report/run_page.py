@@ -1,6 +1,8 @@
 """The report of one run, which may have failed, been stopped, or still be going."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 
 from semipic.errors import BadInput
 from semipic.report.diagnostic_figure import diagnostic_figure
@@ -94,13 +96,29 @@ def add_physics(page: Page, run: Run) -> None:
         add_section(page, section, run)
 
 
+def _latest_figures(run: Run) -> dict[str, Any]:
+    """The summary, or the history's figures where a killed or running program has got further."""
+    figures = dict(run.summary)
+    with suppress(BadInput):
+        if has_history(run) and run.history["step"][-1] > figures.get("steps", 0):
+            figures["steps"] = int(run.history["step"][-1])
+            figures["particles"] = int(run.history["particles"][-1])
+            figures["energy_error"] = float(abs(run.energy_change).max())
+    if not figures.get("seconds_per_step"):
+        return {
+            key: figures[key] for key in ("status", "steps", "particles", "energy_error") if key in figures
+        }
+    return figures
+
+
 def run_page(run: Run) -> Page:
     cells = " × ".join(map(str, run.input["grid"]["cells"]))
     strategy = ", ".join(f"{axis} {name}" for axis, name in run.input.get("strategy", {}).items())
     page = Page(run.folder, run.name, f"{cells} cells; {strategy}")
     if warning := _UNFINISHED.get(run.summary.get("status", "running")):
         page.alert(f"{warning}: {run.summary['reason']}" if run.summary.get("reason") else f"{warning}.")
-    page.tiles({title: shown(run.summary[key], key) for key, title in _TILES.items() if key in run.summary})
+    figures = _latest_figures(run)
+    page.tiles({title: shown(figures[key], key) for key, title in _TILES.items() if key in figures})
     add_section(page, _add_history, run)
     add_section(page, _add_convergence, run)
     add_physics(page, run)

@@ -5,7 +5,7 @@ from typing import Any
 
 from semipic.reproduce.experiment import Experiment, Findings
 from semipic.style import save_figure
-from semipic.text import aligned, markdown_table
+from semipic.text import aligned, fenced, markdown_table
 
 HEADINGS = ("Quantity", "Paper", "Ours", "Tolerance", "Result")
 
@@ -26,7 +26,7 @@ def write_results(experiment: Experiment, findings: Findings, command: str, fold
     paragraphs = [
         f"# {experiment.summary}",
         *([f"After {experiment.source}."] if experiment.source else []),
-        f"```sh\n{command}\n```",
+        fenced(command, "sh"),
         f"Hardware: {_hardware(findings.machine)}.",
         markdown_table(rows),
         *findings.notes,

@@ -24,7 +24,23 @@ bool ended_with(const Ending& ending, ExitStatus status) { return ending.status 
 
 bool has_checkpoint(const fs::path& folder) { return !checkpoint_series(folder).steps().empty(); }
 
-/// Goes on from a checkpoint if the run was interrupted, and starts afresh otherwise.
+/// A guard would stop the run at the same step again, and a finished run is here only to be repeated.
+bool can_go_on(const fs::path& folder) {
+  const Json summary = run_record(folder, "summary");
+  const std::string status = summary.value("status", "");
+  if (status == "ok" || (status == "failed" && summary.value("reason", "").starts_with("step ")))
+    return false;
+  const FileSeries series = checkpoint_series(folder);
+  const std::vector<std::int64_t> steps = series.steps();
+  std::string damage;
+  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+    if (damage = checkpoint_damage(series.path_of(*step)); damage.empty()) return true;
+  }
+  if (!steps.empty()) Console(Communicator()).warn(damage + "; this row starts afresh");
+  return false;
+}
+
+/// Goes on from a checkpoint if the run was cut short, and starts afresh otherwise.
 Ending launch_run(const Matrix& matrix, const Job& job, const fs::path& folder, Supervisor& supervisor,
                   const fs::path& frozen_from = {}) {
   create_folder(folder);
@@ -36,9 +52,7 @@ Ending launch_run(const Matrix& matrix, const Job& job, const fs::path& folder, 
     if (!frozen_from.empty()) words.insert(words.end(), {"--frozen-from", frozen_from});
     return supervisor.run(job.launch, words, folder / "log.txt", job.can_share_process);
   };
-  const Json status = run_record(folder, "summary").value("status", Json());
-  const bool was_interrupted = (status == "stopped" || status == "running") && has_checkpoint(folder);
-  return start(was_interrupted ? "--resume" : "--overwrite");
+  return start(can_go_on(folder) ? "--resume" : "--overwrite");
 }
 
 std::string reason_for(const Ending& ending, const fs::path& folder) {
@@ -89,10 +103,13 @@ fs::path Campaign::folder_of(const Job& job, int repeat) const {
 }
 
 bool Campaign::collect(const Task& task) {
-  Json summary = run_record(folder_of(job_of(task), task.repeat), "summary");
+  const fs::path folder = folder_of(job_of(task), task.repeat);
+  Json summary = run_record(folder, "summary");
   if (summary.value("status", Json()) != "ok") return false;
   if (task.is_reference) return true;
   Outcome& outcome = outcomes_[task.trial];
+  if (outcome.summaries.empty())
+    outcome.columns = columns_of_run(run_record(folder, "input"), run_record(folder, "machine"));
   outcome.summaries.push_back(std::move(summary));
   if (std::ssize(outcome.summaries) == matrix_.repeats) outcome.status = Status::ok;
   return true;

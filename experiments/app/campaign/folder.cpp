@@ -85,6 +85,16 @@ MatrixFolder::MatrixFolder(const fs::path& path, const std::string& matrix_name,
   }
 }
 
+void MatrixFolder::protect(const fs::path& initial_state) const {
+  if (!overwrite_ || initial_state.empty()) return;
+  for (const fs::path& folder : run_folders_in(path_ / "runs")) {
+    if (*fs::relative(initial_state, folder).begin() == "..") continue;
+    throw BadInput(fmt::format(
+        "initial_state: {} is one of the results that --overwrite would remove; choose another folder",
+        initial_state.string()));
+  }
+}
+
 void MatrixFolder::claim() {
   create_folder(path_ / "runs");
   matrix_lock_ = RawDescriptor(open(path_.c_str(), O_RDONLY | O_CLOEXEC));

@@ -11,6 +11,8 @@ class MatrixFolder {
   /// unless they are to be overwritten.
   MatrixFolder(const std::filesystem::path& path, const std::string& matrix_name, bool overwrite);
 
+  /// Throws BadInput if `claim` would remove this input.
+  void protect(const std::filesystem::path& initial_state) const;
   /// Creates the folder, keeps other matrices out of it, and clears it if it is to be overwritten.
   void claim();
 

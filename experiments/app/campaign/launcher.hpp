@@ -25,6 +25,8 @@ class Launcher {
 
   /// Each rank's threads where the matrix does not say: OMP_NUM_THREADS, or else an equal share of the cores.
   int default_threads(int ranks) const;
+  /// True for one that the user named, which may start the runs on other machines.
+  bool is_custom() const { return custom_; }
   bool is_direct(const Launch& launch) const { return launch.ranks == 1 && !custom_; }
   /// Throws Unsupported if the launcher is needed and not installed.
   void check(const Launch& launch) const;

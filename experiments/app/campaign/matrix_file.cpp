@@ -211,12 +211,21 @@ Matrix parse_matrix(Json document, const std::filesystem::path& file,
     refuse_if_overridden(path, matrix.axes);
     append(matrix.settings, path, value);
   }
+  matrix.overrides = changes;
   return matrix;
 }
 
 BaseCase base_case_of(const Matrix& matrix, const Settings& settings) {
   if (!settings.contains("case")) return {matrix.base_case, matrix.case_folder};
   return read_base_case(Input(settings["case"], "case"), matrix.folder);
+}
+
+CaseChanges case_changes_of(const Settings& settings) {
+  CaseChanges changes;
+  for (const auto& [path, value] : settings.items()) {
+    if (path != "case" && std::ranges::count(launch_paths, path) == 0) changes.emplace_back(path, value);
+  }
+  return changes;
 }
 
 std::vector<Combination> expand(const Matrix& matrix) {

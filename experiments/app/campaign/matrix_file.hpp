@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "lib/case/case_changes.hpp"
 #include "lib/case/json_file.hpp"
 #include "lib/diagnostics/request.hpp"
 
@@ -46,6 +47,7 @@ struct Matrix {
   std::vector<DiagnosticEntry> diagnostics;  ///< the registry's, which its cases may name
   std::filesystem::path folder;              ///< of its own file
   std::optional<std::int64_t> frozen_at;     ///< the step whose state every timed stage works on
+  Settings overrides = Json::object();       ///< those of `settings` that came from `--set`
 };
 
 /// Paths in the document are relative to the folder of `file`. Each override is `PATH=VALUE`, for a key of
@@ -60,6 +62,9 @@ struct BaseCase {
 
 /// The case that `settings` change: the one that they name, or else the matrix's own. Throws BadInput.
 BaseCase base_case_of(const Matrix& matrix, const Settings& settings);
+
+/// Those of `settings` that are changes to the case.
+CaseChanges case_changes_of(const Settings& settings);
 
 struct Combination {
   std::vector<std::size_t> picks;       ///< the index of its value on each axis

@@ -12,6 +12,7 @@
 #include <string>
 #include <vector>
 
+#include "experiments/app/campaign/folder.hpp"
 #include "lib/case/spelling.hpp"
 #include "lib/run/console.hpp"
 #include "lib/run/meters.hpp"
@@ -111,10 +112,12 @@ std::map<std::string, std::vector<double>> read_energies(const std::filesystem::
     const std::vector<std::string> cells = cells_of(line);
     if (cells.size() != names.size()) continue;
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      if (names[i].starts_with("energy_"))
+      if (names[i].starts_with("energy_") && names[i] != "energy_factor")
         energies[cells[0]].push_back(std::strtod(cells[i].c_str(), nullptr));
     }
   }
+  if (const Json summary = run_record(run, "summary"); summary.contains("final_energies"))
+    summary["final_energies"].get_to(energies[summary["steps"].dump()]);
   return energies;
 }
 
@@ -133,6 +136,7 @@ Json table_rows(const Matrix& matrix, const std::vector<Trial>& trials,
   for (std::size_t i = 0; i < trials.size(); ++i) {
     figures.push_back(outcomes[i].status == Status::ok ? figures_of(outcomes[i].summaries) : Json::object());
     columns.push_back(trials[i].job ? trials[i].job->columns : Json::object());
+    columns.back().update(outcomes[i].columns);
   }
   Json blank = Json::object({{"seconds_per_step", nullptr}, {"seconds_per_step_spread", nullptr}});
   blank.update(blank_of(figures));

@@ -16,7 +16,8 @@ struct Outcome {
   std::string reason;
   std::vector<Json> summaries;  ///< of the finished repeats
   std::optional<double> reference_error;
-  std::string folder;  ///< of the first repeat, relative to the matrix's
+  std::string folder;             ///< of the first repeat, relative to the matrix's
+  Json columns = Json::object();  ///< what a finished run says of its strategy, device and ranks
 };
 
 const char* name_of(Status status);
@@ -30,8 +31,8 @@ std::string csv_text(const Json& rows);
 /// The main columns, aligned for a terminal.
 std::string terminal_text(const Json& rows, const std::vector<Trial>& trials);
 
-/// The largest difference in the electric, magnetic or any kinetic energy at any step that both runs
-/// recorded, over the reference's largest total energy. Empty if they have no step in common.
+/// The largest difference in the electric, magnetic or any kinetic energy at the last step and any other that
+/// both runs recorded, over the reference's largest total energy. Empty if they have no step in common.
 std::optional<double> energy_difference(const std::filesystem::path& run,
                                         const std::filesystem::path& reference);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "experiments/app/campaign/idle_settings.hpp"
 #include "lib/case/case_changes.hpp"
 #include "lib/case/input.hpp"
 #include "lib/core/error.hpp"
@@ -22,12 +23,8 @@ constexpr double most_reference_work = 5e6;
 constexpr int most_threads = 4096;
 
 Case case_of(const Matrix& matrix, const Settings& settings) {
-  CaseChanges changes;
-  for (const auto& [path, value] : settings.items()) {
-    if (path != "case" && std::ranges::count(launch_paths, path) == 0) changes.emplace_back(path, value);
-  }
   BaseCase base = base_case_of(matrix, settings);
-  change_case(base.document, changes);
+  change_case(base.document, case_changes_of(settings));
   return parse_case(base.document, base.folder, matrix.diagnostics);
 }
 
@@ -85,21 +82,19 @@ Job plan_job(const Matrix& matrix, const Settings& settings, const std::string& 
   Job job{settings, launch_of(settings, setup, venue.launcher), label};
   const Prepared run = prepare_here(setup, job.launch, venue);
   const StrategyChoice& strategy = run.plan.choice.strategy;
-  job.columns = Json::object({
-      {"resolved.backend", strategy.backend},
-      {"resolved.sort", strategy.sort},
-      {"resolved.deposit", strategy.deposit},
-      {"resolved.precision", strategy.precision},
-      {"resolved.solver", strategy.solver},
-      {"resolved.preconditioner", run.plan.choice.solver.preconditioner},
-      {"resolved.inner_precision", run.plan.choice.solver.inner_precision},
-      {"device", is_gpu(run.plan.variant.backend) ? venue.machine.gpu_name : venue.machine.cpu_name},
-      {"ranks", job.launch.ranks},
-      {"threads", job.launch.threads},
-      {"measure", job.launch.measure},
-      {"quantities", job.launch.quantities},
-  });
+  const std::string device =
+      is_gpu(run.plan.variant.backend) ? venue.machine.gpu_name : venue.machine.cpu_name;
+  job.columns = columns_of_run(resolved_json(run.setup), {{"device", device}, {"ranks", job.launch.ranks}});
+  if (venue.launcher.is_custom()) {
+    for (const auto& column : job.columns.items()) {
+      if (column.key() != "ranks") column.value() = nullptr;  // until the run tells
+    }
+  }
+  job.columns.update({{"threads", job.launch.threads},
+                      {"measure", job.launch.measure},
+                      {"quantities", job.launch.quantities}});
   if (matrix.frozen_at && job.launch.measure != "run") job.columns["frozen_at"] = *matrix.frozen_at;
+  job.initial_state = setup.initial_state;
   job.fingerprint = fingerprint_of(setup, job);
   const Int3 cells = setup.problem.grid.cells;
   job.work = (static_cast<double>(run.survey.particles) + cell_work * cells.x * cells.y * cells.z) *
@@ -147,6 +142,16 @@ Job plan_freezer(const Matrix& matrix, const Job& row, const Venue& venue) {
   }
 }
 
+/// The user's launcher may start the runs on other machines. The plan takes them to have a GPU that this
+/// program can use, and a run that finds otherwise says so itself.
+Machine at_its_best(Machine machine) {
+  constexpr int hopper = 90;
+  machine.gpus = is_gpu(machine.gpu_backend) ? 1 : 0;
+  machine.gpu_capability = hopper;
+  machine.gpu_is_unusable = false;
+  return machine;
+}
+
 Trial plan_trial(const Matrix& matrix, const Combination& combination, const Venue& venue) {
   Trial trial{combination};
   try {
@@ -171,9 +176,25 @@ Trial plan_trial(const Matrix& matrix, const Combination& combination, const Ven
 
 std::vector<Trial> plan_trials(const Matrix& matrix, const Venue& venue) {
   std::vector<Trial> trials;
-  for (const Combination& combination : expand(matrix))
-    trials.push_back(plan_trial(matrix, combination, venue));
+  const std::vector<Combination> combinations = expand(matrix);
+  const Venue planned{venue.registry, venue.launcher.is_custom() ? at_its_best(venue.machine) : venue.machine,
+                      venue.launcher};
+  trials.reserve(combinations.size());
+  for (const Combination& combination : combinations)
+    trials.push_back(plan_trial(matrix, combination, planned));
+  refuse_idle_settings(matrix, combinations);
   return trials;
+}
+
+Json columns_of_run(const Json& input, const Json& machine) {
+  Json columns = Json::object();
+  const auto add = [&](const char* section, const std::string& key) {
+    columns["resolved." + key] = input.value(section, Json::object()).value(key, Json());
+  };
+  for (const char* key : {"backend", "sort", "deposit", "precision", "solver"}) add("strategy", key);
+  for (const char* key : {"preconditioner", "inner_precision"}) add("solver", key);
+  for (const char* key : {"device", "ranks"}) columns[key] = machine.value(key, Json());
+  return columns;
 }
 
 std::string case_text(const Matrix& matrix, const Job& job) {

@@ -22,6 +22,7 @@ struct Job {
   Json columns = Json::object();
   double work = 0;  ///< in particle-steps, with the field solve counted in
   bool can_share_process = false;
+  std::filesystem::path initial_state;
 };
 
 struct Trial {
@@ -41,6 +42,9 @@ struct Venue {
 
 /// Throws BadInput, naming the combination, if `semipic run` would refuse any of them as bad input.
 std::vector<Trial> plan_trials(const Matrix& matrix, const Venue& venue);
+
+/// The strategy, the device and the ranks, from these sections of a run.json.
+Json columns_of_run(const Json& input, const Json& machine);
 
 /// The case file of a job, complete in itself. Cases can be large, so jobs do not hold theirs.
 std::string case_text(const Matrix& matrix, const Job& job);

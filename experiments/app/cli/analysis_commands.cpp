@@ -14,12 +14,21 @@ namespace {
 namespace fs = std::filesystem;
 using namespace matrix;
 
-/// Finds the packages without importing them, which would take a second.
-constexpr const char* python_probe = R"(
+/// Runs the package, and turns the lack of a library into advice and the status of an Unsupported.
+constexpr const char* python_start = R"(
 import sys
-from importlib.util import find_spec
-needed = ("numpy", "scipy", "h5py", "matplotlib")
-sys.exit(sys.version_info < (3, 10) or not all(map(find_spec, needed)) or not find_spec("semipic").origin)
+sys.path[:] = filter(None, sys.path)  # nothing is imported from the working folder
+import runpy
+try:
+    if sys.version_info < (3, 10):
+        raise ImportError("this one is older")
+    runpy.run_module("semipic", run_name="__main__", alter_sys=True)
+except ImportError as error:
+    sys.stderr.write(
+        "semipic: %s needs Python 3.10 or later with numpy, scipy, h5py, matplotlib and the semipic package "
+        "(%s: %s); run ./quickstart.sh, or name an interpreter that has them in SEMIPIC_PYTHON\n"
+        % (sys.argv[1], sys.executable, error))
+    sys.exit(3)
 )";
 
 /// The folders that go with this program; each is empty if it has none.
@@ -50,8 +59,7 @@ Home find_home() {
 }
 
 Environment python_environment(const Home& home) {
-  // A safe path keeps Python from importing whatever lies in the working folder.
-  Environment environment{{"SEMIPIC_BIN", own_executable()}, {"PYTHONSAFEPATH", "1"}};
+  Environment environment{{"SEMIPIC_BIN", own_executable()}};
   if (home.package.empty()) return environment;
   const std::string inherited = environment_value("PYTHONPATH");
   environment["PYTHONPATH"] = home.package.string() + (inherited.empty() ? "" : ":" + inherited);
@@ -59,31 +67,25 @@ Environment python_environment(const Home& home) {
   return environment;
 }
 
-/// An interpreter that the user named is never replaced.
-std::vector<std::string> interpreters(const Home& home) {
-  if (const std::string named = environment_value("SEMIPIC_PYTHON"); !named.empty()) return {named};
-  std::vector<std::string> candidates{"python3", "/usr/bin/python3"};
-  if (!home.environment.empty()) candidates.insert(candidates.begin(), home.environment / "bin/python");
-  return candidates;
+/// The one that the user names, or the checkout's own, or the shell's.
+std::string interpreter(const Home& home) {
+  if (std::string named = environment_value("SEMIPIC_PYTHON"); !named.empty()) return named;
+  return fs::exists(home.environment) ? (home.environment / "bin/python").string() : "python3";
 }
 
 }  // namespace
 
 int run_python(std::vector<std::string> arguments) {
   const Home home = find_home();
-  const Environment environment = python_environment(home);
-  std::string tried;
-  for (const std::string& python : interpreters(home)) {
-    if (is_runnable(python) && Process({{python, "-c", python_probe}, environment}).wait().succeeded()) {
-      arguments.insert(arguments.begin(), {python, "-m", "semipic"});
-      become(arguments, environment);
-    }
-    tried += (tried.empty() ? "" : ", ") + python;
+  const std::string python = interpreter(home);
+  if (!is_runnable(python)) {
+    throw Unsupported(
+        fmt::format("{} needs Python 3.10 or later, but {} was not found; run ./quickstart.sh, or name one "
+                    "in SEMIPIC_PYTHON",
+                    arguments.front(), python));
   }
-  throw Unsupported(fmt::format(
-      "{} needs Python 3.10 or later with numpy, scipy, h5py, matplotlib and the semipic package (tried {}); "
-      "run ./quickstart.sh or `pip install {}`, or name an interpreter that has them in SEMIPIC_PYTHON",
-      arguments.front(), tried, home.package.empty() ? "./analysis" : home.package.string()));
+  arguments.insert(arguments.begin(), {python, "-c", python_start});
+  become(arguments, python_environment(home));
 }
 
 int compare_command(const CompareOptions& options) {

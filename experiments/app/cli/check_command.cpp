@@ -103,13 +103,17 @@ int check_command(const CheckOptions& options, const Registry& registry, const C
   const MemoryEstimate memory = estimate_memory(run);
   const DiskEstimate disk = estimate_disk(run);
   if (world.rank() != 0) return 0;
+  std::vector<std::string> warnings = run.survey.warnings;
+  if (!run.setup.initial_state.empty())
+    std::ranges::copy(try_initial_state(initial_source(run.setup), run.setup.problem),
+                      std::back_inserter(warnings));
 
   print_problem(run);
   print_resolution(run);
   print_needs(run, memory, disk);
   std::fflush(stdout);
   const Console console(world);
-  for (const std::string& warning : run.survey.warnings) console.warn(warning);
+  for (const std::string& warning : warnings) console.warn(warning);
   for (const auto& shortfall : {memory_shortfall(run, memory, machine, ranks), disk_shortfall(disk)}) {
     if (shortfall) console.warn(*shortfall);
   }

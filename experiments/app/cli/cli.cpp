@@ -19,10 +19,14 @@ struct Dispatch {
     std::fputs(help.text.c_str(), stdout);
     return 0;
   }
-  int operator()(const RunOptions& options) const { return run_command(options, registry, mpi->world()); }
+  int operator()(const RunOptions& options) const {
+    check_launch(mpi->world());
+    return run_command(options, registry, mpi->world());
+  }
   int operator()(const CheckOptions& options) const { return check_command(options, registry, mpi->world()); }
   int operator()(const ListOptions& options) const { return list_command(options, registry); }
   int operator()(const VerifyOptions& options) const {
+    check_launch(mpi->world());
     return verify_command(options, registry, mpi->world());
   }
   int operator()(const MatrixOptions& options) const { return matrix_command(options, registry); }

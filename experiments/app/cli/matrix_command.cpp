@@ -39,6 +39,9 @@ int matrix_command(const MatrixOptions& options, const Registry& registry) {
   const Venue venue{registry, machine, Launcher(options.launcher, machine.threads)};
   std::vector<Trial> trials = plan_trials(matrix, venue);
   MatrixFolder folder(options.out, matrix.name, options.overwrite);
+  for (const Trial& trial : trials) {
+    if (trial.job) folder.protect(trial.job->initial_state);
+  }
   if (options.dry_run) {
     Campaign(matrix, std::move(trials), folder, {}).print_plan();
     return 0;

@@ -6,6 +6,7 @@
 
 #include "experiments/app/cli/commands.hpp"
 #include "experiments/app/verify/stage_error.hpp"
+#include "lib/comm/machines.hpp"
 #include "lib/core/error.hpp"
 #include "lib/run/active_run.hpp"
 #include "lib/run/console.hpp"
@@ -70,7 +71,7 @@ int run_command(const RunOptions& options, const Registry& registry, const Commu
   const RunRequest request = request_of(options);
   const Quantities quantities = quantities_of(options.measure, options.quantities);
   Case setup = case_of(options, registry);
-  const Machine machine = probe_machine();
+  const Machine machine = common_machine(probe_machine(), world);
   const Prepared run = prepare(std::move(setup), registry, machine, world.size(), quantities,
                                request.use == FolderUse::resume);
   if (options.measure != "run") check_measurable(run, options.measure);

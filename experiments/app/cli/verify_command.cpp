@@ -7,6 +7,7 @@
 #include "experiments/app/cli/commands.hpp"
 #include "experiments/app/verify/task.hpp"
 #include "experiments/app/verify/verify.hpp"
+#include "lib/comm/machines.hpp"
 #include "lib/core/error.hpp"
 #include "lib/io/files.hpp"
 
@@ -32,7 +33,7 @@ int verify_command(const VerifyOptions& options, const Registry& registry, const
   verify::Task task = verify::read_task(options.case_file, options.settings, registry.diagnostics);
   task.request.quick = options.quick;
   task.request.ranks = world.size();
-  const Machine machine = probe_machine();
+  const Machine machine = common_machine(probe_machine(), world);
   const verify::Sweep sweep = verify::plan_sweep(task.request, task.scenarios, registry, machine);
   const bool writes = world.rank() == 0 && !options.out.empty();
   if (writes) prepare_folder(options);

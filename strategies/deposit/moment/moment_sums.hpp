@@ -89,8 +89,9 @@ class MomentSums {
   using Level = L;
   using Real = typename L::MassCompute;
   static constexpr int passes = 1;
-  // Measured on an H100: CIC fits in 128 registers, and TSC needs nearly all 255.
-  static constexpr int threads = shape == Shape::cic ? 128 : 64;
+  // Measured on an H100: CIC fits in 128 registers, and TSC needs nearly all 255. On AMD, two wavefronts
+  // would take over half of a compute unit's shared memory, and leave half of its SIMDs idle.
+  static constexpr int threads = shape == Shape::cic && warp::size == 32 ? 128 : 64;
   static constexpr int blocks = 4;
 
   struct Shared {
