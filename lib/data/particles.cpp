@@ -25,14 +25,9 @@ constexpr double list_growth = 1.125;
 /// Leaves room for a kernel's last stride past the end.
 constexpr std::uint64_t most_slots = no_bin - 1024;
 
-/// Rounded as the push will round them. Were the deposit to use a finer value, the particles and the field
-/// would disagree about the work by a little of the same sign at every step.
-std::vector<double> betas_of(const Problem& problem, Precision precision) {
+std::vector<double> betas_of(const Problem& problem) {
   std::vector<double> betas;
   for (const Species& species : problem.species) betas.push_back(species.charge_to_mass * problem.dt / 2);
-  if (row_of(precision).velocity == Scalar::f32) {
-    for (double& beta : betas) beta = static_cast<float>(beta);
-  }
   return betas;
 }
 
@@ -56,7 +51,7 @@ Particles::Particles(Executor& exec, const Problem& problem, const Layout& layou
       precision_(precision),
       storage_(storage),
       free_share_(least_free_share),
-      betas_(exec, betas_of(problem, precision)),
+      betas_(exec, betas_of(problem)),
       record_bins_(exec, 0),
       record_ranks_(exec, 0),
       moves_(exec, 0),

@@ -10,7 +10,7 @@ namespace {
 
 using detail::Half;
 
-/// Runs over the packed box, with the kinds stacked along y. On a CPU, a row's first call does all of it.
+/// Runs over the packed box, with the kinds stacked along y.
 template <class M>
 struct Pack {
   Layout layout;
@@ -19,16 +19,18 @@ struct Pack {
   PackedMass packed, narrow;
   float to_half_units;
 
-  SEMIPIC_HD int nodes_per_call() const {
+  /// On a CPU, the call for a row's first owned node takes them all. Those before it may wrap around.
+  SEMIPIC_HD int nodes_from([[maybe_unused]] int x) const {
 #ifdef SEMIPIC_COMPILING_FOR_GPU
     return 1;
 #else
-    return packed.extent.x;
+    return x < 0 ? 1 : x == 0 ? layout.nodes.x : 0;
 #endif
   }
 
   SEMIPIC_HD void operator()(Int3 point) const {
-    if (point.x > 0 && nodes_per_call() > 1) return;
+    const int nodes = nodes_from(point.x - packed.reach.x);
+    if (nodes == 0) return;
     const Int3 reach = packed.reach;
     const int kind = point.y % packed.kinds();
     const Int3 distance{kind % (reach.x + 1), kind / (reach.x + 1) % (reach.y + 1),
@@ -37,8 +39,8 @@ struct Pack {
     if (packed.places != nullptr && packed.place(low.y, low.z) == 0) return;
     const int node = layout.index(low);
     const std::size_t to = packed.index(low, distance);
-    if (packed.kinds() == kinds_of(shape)) return put(mass.block(kind, node), to, nodes_per_call());
-    for (int x = 0; x < nodes_per_call(); ++x) merge_aliases(node + x, distance, to + x);
+    if (packed.kinds() == kinds_of(shape)) return put(mass.block(kind, node), to, nodes);
+    for (int x = 0; x < nodes; ++x) merge_aliases(node + x, distance, to + x);
   }
 
   SEMIPIC_HD void put(const M* __restrict__ blocks, std::size_t to, int nodes) const {

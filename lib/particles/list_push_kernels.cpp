@@ -32,7 +32,7 @@ struct PushParticle {
       const Vec3<V> s = vec_cast<V>(offset);
       const Support<shape, V> support(layout, cell, s);
       const auto moved =
-          mover.push({s, v}, static_cast<V>(betas[species]), support.gather(e), support.gather(b));
+          mover.push({s, v}, typename Mover<V>::Beta(betas[species]), support.gather(e), support.gather(b));
       offset = vec_cast<X>(moved.offset);
       v = moved.velocity;
     }

@@ -29,15 +29,35 @@ struct Mover {
     SEMIPIC_HD Vec3<Real> vector() const { return tensor.times(v); }
   };
 
+  /// Rounded to FP32, beta would differ from the deposit's, and the energy would drift one way at every step.
+  /// So it is kept as two parts, of which the smaller is still large enough to outlast the rounding of their
+  /// sum.
+  struct Beta {
+    Number most, rest = 0;
+
+    SEMIPIC_HD explicit Beta(double beta) : most(static_cast<Number>(beta)) {
+      if constexpr (sizeof(Number) < sizeof(double)) {
+        most *= 0.999F;
+        rest = static_cast<Number>(beta - most);
+      }
+    }
+    template <class Real>
+    SEMIPIC_HD Vec3<Real> times(const Vec3<Real>& f) const {
+      if constexpr (sizeof(Number) < sizeof(double))
+        return {most * f.x + rest * f.x, most * f.y + rest * f.y, most * f.z + rest * f.z};
+      return {most * f.x, most * f.y, most * f.z};
+    }
+  };
+
   Vec3<Number> dt_over_dx;
 
   static Mover of(const Problem& problem) { return {vec_cast<Number>(cells_per_speed(problem))}; }
 
   /// TPIC Eq. 6: from x(n + 1/2) and v(n) to x(n + 3/2) and v(n + 1). The offset may leave [0, 1).
   template <class Real>
-  SEMIPIC_HD Motion<Real> push(const Motion<Real>& p, const Real& beta, const Vec3<Real>& e,
+  SEMIPIC_HD Motion<Real> push(const Motion<Real>& p, const Beta& beta, const Vec3<Real>& e,
                                const Vec3<Real>& b) const {
-    const Vec3<Real> v = pushed_velocity(p.velocity, beta * e, beta * b);
+    const Vec3<Real> v = pushed_velocity(p.velocity, beta.times(e), beta.times(b));
     return {
         {p.offset.x + dt_over_dx.x * v.x, p.offset.y + dt_over_dx.y * v.y, p.offset.z + dt_over_dx.z * v.z},
         v};

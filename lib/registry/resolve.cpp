@@ -230,7 +230,7 @@ void choose_inner_precision(const Plan& plan, SolverChoice& options, const Probl
     options.may_widen = plan.solver.takes_inner_precision;
   } else if (name != "double" && name != "single" && name != "half") {
     throw BadInput(
-        fmt::format("solver.inner_precision: there is no \"{}\"; choose from double, single, half", name));
+        fmt::format("solver.inner_precision: there is no \"{}\" (valid: auto, double, single, half)", name));
   } else if (name != fitting && !plan.solver.takes_inner_precision) {
     throw BadInput(
         fmt::format("solver.inner_precision: solver={} iterates only in {} at this precision level",

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "lib/core/error.hpp"
 #include "lib/diagnostics/request.hpp"
@@ -22,6 +23,12 @@ const Json* namesake(const Json& list, const Json& item) {
 nlohmann::json meaning_of(Json item) {
   for (const char* key : {"every", "until", "steps", "digits"}) item.erase(key);
   return item;
+}
+
+bool has_rows(const Path& table) {
+  std::ifstream file(table);
+  std::string text;
+  return std::getline(file, text) && file >> text;
 }
 
 }  // namespace
@@ -49,12 +56,10 @@ void EarlierTables::check_history(const std::vector<std::string>& columns) const
 
 void EarlierTables::check_diagnostic(const Json& item, const std::vector<std::string>& columns) const {
   const Path path = diagnostic_path(folder_, item["name"]);
-  KeptRows kept = rows_to_keep(path, columns, step_);
   const Json all = diagnostics_left_behind(record_, Json::array());
   const Json* before = namesake(all, item);
-  if (before == nullptr) return;
-  if (const auto changes = nlohmann::json::diff(meaning_of(*before), meaning_of(item)); !changes.empty()) {
-    if (kept.steps.empty()) return;
+  const auto changes = nlohmann::json::diff(meaning_of(before != nullptr ? *before : item), meaning_of(item));
+  if (!changes.empty() && has_rows(path)) {
     std::string key = changes.front()["path"];
     std::ranges::replace(key, '/', '.');
     throw BadInput(
@@ -62,6 +67,7 @@ void EarlierTables::check_diagnostic(const Json& item, const std::vector<std::st
                     "give the diagnostic another name",
                     item["name"].get<std::string>(), key, path.string()));
   }
+  KeptRows kept = rows_to_keep(path, columns, step_);
   if (namesake(record_["input"]["diagnostics"], item) != nullptr)
     warn_of_gap(path, std::move(kept.steps), *before);
 }

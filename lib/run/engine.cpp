@@ -13,7 +13,8 @@ namespace {
 class StrategyEngine final : public Engine {
  public:
   StrategyEngine(const Problem& problem, const Plan& plan, const Communicator& communicator)
-      : simulation_(problem, plan, communicator) {}
+      : simulation_(problem, plan, communicator),
+        shares_memory_(plan.solver.is_library && !is_gpu(plan.variant.backend)) {}
 
   const Context& context() const override { return simulation_.context(); }
   State& state() override { return simulation_.state(); }
@@ -23,11 +24,14 @@ class StrategyEngine final : public Engine {
   void resume() override {}  // the carried arrays are all that `start` would make
   SolveReport step() override { return simulation_.step(); }
   Totals totals() override { return simulation_.totals(); }
-  std::uint64_t peak_memory_bytes() const override { return context().exec().memory_use().peak; }
+  std::uint64_t peak_memory_bytes() const override {
+    return shares_memory_ ? host_memory_use().peak_resident : context().exec().memory_use().peak;
+  }
   Maxwell* maxwell() override { return &simulation_.maxwell(); }
 
  private:
   Simulation simulation_;
+  bool shares_memory_;  ///< with a library, whose arrays only the system counts
 };
 
 class ReferenceEngine final : public Engine {

@@ -92,9 +92,29 @@ double store_bytes(const Prepared& run, const Share& share) {
          bytes(0, 0);
 }
 
+/// A species that drifts at over twice its thermal speed bunches, or moves into empty cells. Within a dozen
+/// cells the bins then have their most free slots, and are laid out anew beside one old column.
+double drifting_bytes(const Prepared& run, const Share& share) {
+  constexpr double growth = 0.45, cells_to_grow = 12;
+  if (run.plan.sort.storage != Storage::bins) return 0;
+  const Problem& problem = run.setup.problem;
+  double cells = 0;
+  for (const SpeciesSurvey& species : run.survey.species) {
+    for (int axis = 0; axis < 3; ++axis) {
+      const double drift = std::abs(species.peak_drift[axis]);
+      if (problem.grid.nodes()[axis] > 1 && drift > 2 * species.peak_thermal_speed[axis])
+        cells = std::max(
+            cells, drift * problem.dt * static_cast<double>(run.setup.steps) / problem.grid.spacing()[axis]);
+    }
+  }
+  return growth * std::min(cells / cells_to_grow, 1.0) * store_bytes(run, share);
+}
+
 /// The records of the particles that a push takes out of the store, and of those that travel between ranks.
 double moving_bytes(const Prepared& run, const Share& share) {
-  constexpr double leaver_bytes = sizeof(ParticleRecord) + sizeof(Bin) + sizeof(Slot);
+  // A CPU's threads each collect their own leavers first.
+  const bool collected = run.plan.sort.storage == Storage::bins && !is_gpu(run.plan.variant.backend);
+  const double leaver_bytes = (collected ? 2 : 1) * sizeof(ParticleRecord) + sizeof(Bin) + sizeof(Slot);
   const Int3 nodes = run.setup.problem.grid.nodes();
   const double migrants = leaving_share(run, share.layout.cells, axes_with_neighbours(share.layout));
   const double leavers = run.plan.sort.storage == Storage::list
@@ -151,9 +171,9 @@ double rank_bytes(const Prepared& run, const Share& share) {
                 store_bytes(run, share);
   for (const DiagnosticRequest& request : run.setup.diagnostics)
     held += diagnostic_bytes(request, run.setup.problem.grid);
-  const double stepping = halo_bytes(plan.variant, share) + moving_bytes(run, share) +
-                          share.particles() * plan.sort.extra_bytes_per_particle +
-                          output_bytes(run.setup, share);
+  const double stepping =
+      halo_bytes(plan.variant, share) + moving_bytes(run, share) + drifting_bytes(run, share) +
+      share.particles() * plan.sort.extra_bytes_per_particle + output_bytes(run.setup, share);
   const auto loading = static_cast<double>(loading_bytes(run.setup, share.population.particles));
   const double reference = plan.variant.backend == Backend::reference ? reference_bytes(run, share) : 0;
   return held + std::max(stepping, loading) + reference;

@@ -1,5 +1,6 @@
 #include "lib/exec/dispatch.hpp"
 #include "lib/exec/for_each.hpp"
+#include "lib/exec/quick_reciprocal.hpp"
 #include "strategies/preconditioner/modes.hpp"
 
 namespace semipic {
@@ -53,15 +54,6 @@ SEMIPIC_HD V power(V base, int exponent) {
   return result;
 }
 
-template <class V>
-SEMIPIC_HD V reciprocal(V value) {
-#ifdef __CUDA_ARCH__
-  return __fdividef(1, value);
-#else
-  return 1 / value;
-#endif
-}
-
 /// The matrix is D - g g', with D = (1 + g.g) I + s^2 w T. D is the same for every kind of wave, and the
 /// inverse follows from its own by the formula of Sherman and Morrison. V holds the neighbouring modes along
 /// x.
@@ -102,7 +94,7 @@ struct SolveModes {
     const V share = w.x * w.y * w.z * power(filter * filter, job.smoothing.passes);
 
     // D is divided by 1 + g.g.
-    const V scale = reciprocal(1 + dot(g, g));
+    const V scale = quick_reciprocal(1 + dot(g, g));
     Vec3<Vec3<V>> d;
     SEMIPIC_UNROLL
     for (int entry = 0; entry < block_entries; ++entry) {
@@ -110,7 +102,7 @@ struct SolveModes {
       d[entry / 3][entry % 3] = t * (scale * share) + (entry % 4 == 0 ? 1.0F : 0.0F);
     }
     const Vec3<V> yz = cross(d.y, d.z);
-    const V factor = scale * reciprocal(dot(d.x, yz));
+    const V factor = scale * quick_reciprocal(dot(d.x, yz));
     const Vec3<Vec3<V>> inverse{factor * yz, factor * cross(d.z, d.x),
                                 factor * cross(d.x, d.y)};  // by columns
     const auto divided = [&](const Vec3<V>& u) {
@@ -125,7 +117,7 @@ struct SolveModes {
     for (int n = 0; n < e.x.kinds; ++n) {
       const Vec3<V> k{g.x, spectrum.direction(n, 1) * g.y, spectrum.direction(n, 2) * g.z};
       const Vec3<V> towards = divided(k);
-      const V gain = reciprocal(1 - dot(k, towards));
+      const V gain = quick_reciprocal(1 - dot(k, towards));
       Vec3<V> re = divided({e.x.kind[n].re, e.y.kind[n].re, e.z.kind[n].re});
       Vec3<V> im = divided({e.x.kind[n].im, e.y.kind[n].im, e.z.kind[n].im});
       re = re + gain * dot(k, re) * towards;

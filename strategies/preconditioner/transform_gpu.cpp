@@ -29,7 +29,7 @@ struct Job {
   }
 };
 
-#ifdef __HIPCC__
+#ifndef SEMIPIC_WITH_TF32_TILES
 
 /// A thread makes one block of rows for one value of i.
 struct PlainProduct : Job {

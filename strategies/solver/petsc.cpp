@@ -32,6 +32,8 @@ SparseRows by_nodes(const SparseRows& rows, const Communicator& communicator) {
     return static_cast<std::int64_t>(first + (unknown - first) % nodes * 3 + (unknown - first) / nodes);
   };
   SparseRows result{{0}, {}, {}};
+  result.columns.reserve(rows.columns.size());
+  result.values.reserve(rows.values.size());
   std::vector<std::pair<std::int64_t, double>> entries;
   for (std::int64_t i = 0; i < size; ++i) {
     const std::int64_t row = i % 3 * (size / 3) + i / 3;
@@ -135,6 +137,24 @@ SolverChoice resolve_petsc(SolverChoice choice, const Problem& problem, const Va
   return choice;
 }
 
+/// On the CPU, PETSc shares the memory of the run. This counts the loaded library, a Krylov basis, and the
+/// assembled matrix with one factor; a multigrid hierarchy takes more.
+std::uint64_t petsc_bytes(const Problem& problem, const Layout& layout, const Variant& variant,
+                          const SolverChoice& choice) {
+  constexpr double library_bytes = 50e6, other_vectors = 10, bytes_per_entry = 60;
+  const double unknowns = 3 * static_cast<double>(product(layout.nodes));
+  if (is_gpu(variant.backend)) return static_cast<std::uint64_t>(3 * sizeof(double) * unknowns);
+  const std::string& options = choice.petsc_options;
+  const bool assembles =
+      options.find("-pc_type") != std::string::npos && options.find("-pc_type none") == std::string::npos;
+  double entries = assembles ? 3 : 0;
+  for (int axis = 0; axis < 3; ++axis)
+    entries *= std::min(problem.grid.nodes()[axis], 2 * reach_of(problem.shape) + 1);
+  return static_cast<std::uint64_t>(
+      library_bytes +
+      unknowns * ((choice.restart + other_vectors) * sizeof(double) + entries * bytes_per_entry));
+}
+
 std::string why_unavailable(const Machine& /*machine*/) {
   try {
     load_petsc();
@@ -153,6 +173,7 @@ SolverEntry petsc_entry() {
   entry.unavailable = why_unavailable;
   entry.takes_preconditioners = entry.takes_inner_precision = entry.is_library = true;
   entry.resolve = resolve_petsc;
+  entry.bytes = petsc_bytes;
   entry.make = [](const Context& context, const SolverChoice& choice) {
     return std::make_unique<Petsc>(context, choice);
   };

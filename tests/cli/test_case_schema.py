@@ -64,7 +64,8 @@ def check_with(semipic, write_case, every_key):
         for key in parents:
             node = node[key]
         node[last] = value
-        return semipic("check", write_case(holder["case"]), status=status).stderr
+        lines = semipic("check", write_case(holder["case"]), status=status).stderr.splitlines()
+        return "\n".join(line for line in lines if not line.startswith("warning:"))
 
     return check
 
@@ -96,7 +97,9 @@ def test_the_schema_and_the_parser_know_the_same_keys_and_names(places, check_wi
             known, wrong = rule["enum"], "nonsense"
         else:
             continue
-        offered = re.search(r"\(valid: (.*)\)", check_with(path, wrong, 2))[1]
+        refusal = check_with(path, wrong, 2)
+        assert "(valid: " in refusal, dotted(path)
+        offered = re.search(r"\(valid: (.*)\)", refusal)[1]
         assert sorted(offered.split(", ")) == sorted(known), dotted(path)
 
 

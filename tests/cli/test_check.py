@@ -118,3 +118,58 @@ def test_the_disk_estimate_counts_every_column_of_a_diagnostic(
 
 def test_no_ranks_is_bad_input(semipic, write_case, small_case):
     assert "--ranks" in semipic("check", write_case(small_case), "--ranks=0", status=2).stderr
+
+
+def test_a_moving_slab_takes_what_is_reported_and_does_not_grow(semipic, run_case, write_case):
+    slab = {"density": "x < 6.4 ? 1 : 0", "drift": [0.2, 0, 0]}
+    path = write_case(
+        {
+            "grid": {"cells": [1024, 1, 1], "length": [102.4, 0.1, 0.1]},
+            "time": {"dt": 2, "steps": 40},
+            "species": [
+                {"name": "e", "charge_to_mass": -25, "particles_per_cell": 8000, **slab},
+                {"name": "i", "charge_to_mass": 1, "positions_from": "e", **slab},
+            ],
+            "strategy": {"backend": "cpu"},
+        }
+    )
+    early, late = (run_case(path, {"time.steps": steps}).summary for steps in (15, 60))
+    assert late["peak_host_bytes"] < 1.1 * early["peak_host_bytes"]
+    assert late["peak_memory_bytes"] == pytest.approx(late["peak_host_bytes"], rel=0.1)
+    assert estimate(check(semipic, path).stdout, "memory") == pytest.approx(
+        late["peak_memory_bytes"], rel=0.15
+    )
+
+
+def test_a_whole_spectrum_takes_memory_in_proportion_to_the_cells(run_case):
+    case = {
+        "grid": {"cells": [4096, 1, 1], "length": [409.6, 1, 1]},
+        "time": {"dt": 0.1, "steps": 1},
+        "strategy": {"backend": "cpu"},
+    }
+    spectrum = {"type": "modes", "quantities": ["E.y"], "modes": {"x": {"from": 0, "to": 2048}}}
+    bare, full = (run_case(case, {"diagnostics": items}).summary for items in ([], [spectrum]))
+    assert full["peak_host_bytes"] - bare["peak_host_bytes"] < 2000 * 4096
+
+
+def test_a_timeline_holds_no_memory_for_its_steps(run_case, small_case):
+    small_case["grid"]["cells"] = [4, 1, 1]
+    small_case["output"] = {"timeline": True, "history_every": 0}
+    short, long = (run_case(small_case, {"time.steps": steps}).summary for steps in (5000, 15_000))
+    assert long["peak_host_bytes"] - short["peak_host_bytes"] < 300 * 10_000
+
+
+@pytest.mark.parametrize("options", ["", "-pc_type ilu"])
+def test_petscs_memory_is_reported_and_estimated(semipic, run_case, case_file, options):
+    semipic.skip_unless_offered("solver", "petsc")
+    settings = [
+        "strategy.solver=petsc",
+        f"solver.petsc_options={options}",
+        "grid.cells=[16,16,16]",
+        "time.steps=1",
+    ]
+    summary = run_case(case_file, None, *(f"--set={setting}" for setting in settings)).summary
+    assert summary["peak_memory_bytes"] == pytest.approx(summary["peak_host_bytes"], rel=0.1)
+    assert estimate(check(semipic, case_file, settings).stdout, "memory") == pytest.approx(
+        summary["peak_memory_bytes"], rel=0.25
+    )

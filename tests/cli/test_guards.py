@@ -13,7 +13,7 @@ def test_no_convergence_names_the_step_and_the_residual(run_case, small_case):
     run = run_case(small_case, {"output.checkpoint_every": 4})
     settings = {"time.steps": 8, "output.checkpoint_every": 1, "solver.max_iterations": 1}
     failed = run_case(small_case, settings, "--resume", out=run.folder, status=1)
-    assert re.search(r"step 5: .*did not converge: residual \d", failed.stderr)
+    assert re.search(r"step 5: .*did not converge: .*residual \d", failed.stderr)
     assert (failed.summary["status"], failed.summary["steps"]) == ("failed", 4)
     assert failed.summary["reason"] in failed.stderr
     assert list(failed.history["step"]) == list(range(5))

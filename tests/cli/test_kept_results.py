@@ -6,7 +6,12 @@ import shutil
 import pytest
 from saved import checkpoint_steps, contents_of, kill_after, warnings_of
 
-HISTOGRAM = {"name": "v", "type": "histogram", "axes": [{"of": "vx", "bins": 4, "range": [-0.1, 0.1]}]}
+HISTOGRAM = {
+    "name": "v",
+    "type": "histogram",
+    "species": ["electrons"],
+    "axes": [{"of": "vx", "bins": 4, "range": [-0.1, 0.1]}],
+}
 
 
 @pytest.fixture
@@ -56,7 +61,7 @@ def test_a_long_run_that_lost_its_checkpoints_is_not_started_again(
 @pytest.mark.parametrize(
     ("key", "value", "words"),
     [
-        ("axes.0.bins", 5, "v.csv"),
+        ("axes.0.bins", 5, "axes.0.bins"),
         ("axes.0.of", "vy", "axes.0.of"),
         ("axes.0.range", [0, 1], "axes.0.range"),
         ("species", ["ions"], "species"),

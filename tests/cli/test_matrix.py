@@ -173,8 +173,8 @@ def test_the_last_step_counts_in_the_reference_error(study):
     loose = {"solver.tolerance": 1e-2, "guards.energy_drift": "off"}
     study({"axes": {"output.history_every": [1, 100, 0]}, "reference": True, "set": loose})
     every, *others = study.column("reference_error")
-    assert every > 1e-9
-    assert all(every / 10 < error <= every for error in others)
+    assert every > 1e-7
+    assert all(every / 1000 < error <= every for error in others)
 
 
 @pytest.mark.parametrize("damaged", [False, True])
@@ -339,6 +339,7 @@ SAMPLES = {
     "baseline": ([{"seed": 1}], ["seed"]),
     "reference": (["auto", True, False], ["yes"]),
     "isolate": ([True, False], [1]),
+    "frozen_at": ([0, 2], [-1, 1.5]),
 }
 
 

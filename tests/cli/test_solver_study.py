@@ -51,8 +51,7 @@ def test_a_resumed_run_keeps_its_solves_once(run_case, case):
     case["output"] = {"convergence": True, "checkpoint_every": 2, "systems_at": [1, 4]}
     run = run_case(case)
     whole = convergence(run)
-    run.checkpoint(4).unlink()
-    run_case(case, {"output.systems_at": [1, 3]}, "--resume", out=run.folder)
+    run_case(case, {"output.systems_at": [1, 3]}, "--resume-step=2", out=run.folder)
     np.testing.assert_array_equal(convergence(run)[["step", "residual"]], whole[["step", "residual"]])
     assert sorted(path.parent.name[-1] for path in run.folder.glob("systems/*/A.mtx")) == ["1", "3"]
 

@@ -33,7 +33,7 @@ def test_a_constant_that_nothing_follows_cannot_be_set(run_case, small_case):
 
 
 def test_keys_without_effect_get_a_warning(run_case, small_case):
-    (warning,) = warnings_of(run_case(small_case, {"smoothing.stencil": 7}))
+    (warning,) = warnings_of(run_case(small_case, {"smoothing.stencil": 27}))
     assert "smoothing.stencil is ignored" in warning
     first = run_case(small_case, {"output.fields_every": 4, "output.particles_every": 4})
     assert not warnings_of(first)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "lib/data/particle_views.hpp"
@@ -14,9 +15,26 @@ using RunMask = std::uint64_t;
 inline constexpr Slot run_length = 64;
 
 /// Threads fill those of neighbouring tiles at once, so each has a cache line to itself.
-struct alignas(64) Leavers {
-  std::vector<ParticleRecord> records;
+class alignas(64) Leavers {
+ public:
+  explicit Leavers(Executor& exec) : records_(exec, 0) {}
+
+  void add(const ParticleRecord& record) {
+    if (size_ == records_.size()) grow();
+    records_.data()[size_++] = record;
+  }
+  std::span<const ParticleRecord> records() const { return {records_.data(), size_}; }
+  /// Gives up room that was mostly unused, or a plasma that moves would leave some in every tile it has
+  /// crossed.
+  void clear(Executor& exec);
+
   std::vector<RunMask> masks;  ///< of the cell being pushed, bin after bin
+
+ private:
+  void grow();
+
+  Array<ParticleRecord> records_;
+  std::size_t size_ = 0;
 };
 
 class BinPush {

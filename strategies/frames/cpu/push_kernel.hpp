@@ -44,12 +44,12 @@ class PushKernel {
     const Cell cell{grid_.limits<X, shape>(local), {e_, nodes}, {b_, nodes}};
     RunMask* masks = leavers.masks.data();
     for (int species = 0; species < grid_.species; masks += runs_in(first_bin + species++)) {
-      Isa::run([&] { push_bin(cell, first_bin + species, static_cast<V>(betas_[species]), masks, ahead); });
+      Isa::run([&] { push_bin(cell, first_bin + species, Beta(betas_[species]), masks, ahead); });
     }
     // Branching on the masks only now keeps the arithmetic above flowing.
     for (int species = grid_.species - 1; species >= 0; --species) {
       masks -= runs_in(first_bin + species);
-      take_out(grid_.first + local, first_bin + species, species, masks, leavers.records);
+      take_out(grid_.first + local, first_bin + species, species, masks, leavers);
     }
   }
 
@@ -63,9 +63,11 @@ class PushKernel {
     Interpolant<Isa, V, shape> e, b;
   };
 
+  using Beta = typename Mover<V>::Beta;
+
   Slot runs_in(Bin bin) const { return (count_[bin] + run_length - 1) / run_length; }
 
-  SEMIPIC_HD void push_bin(const Cell& cell, Bin bin, V beta, RunMask* masks, Lookahead& ahead) const {
+  SEMIPIC_HD void push_bin(const Cell& cell, Bin bin, Beta beta, RunMask* masks, Lookahead& ahead) const {
     const Columns<X, V> columns = columns_;
     const Slot end = begin_[bin] + count_[bin];
     Doubles energies{};
@@ -83,8 +85,7 @@ class PushKernel {
   }
 
   /// Works from the back, so that the particle which fills a hole is known to stay.
-  void take_out(Int3 global_cell, Bin bin, int species, const RunMask* masks,
-                std::vector<ParticleRecord>& records) const {
+  void take_out(Int3 global_cell, Bin bin, int species, const RunMask* masks, Leavers& leavers) const {
     const Slot begin = begin_[bin];
     Slot end = begin + count_[bin];
     for (Slot run = runs_in(bin); run-- > 0;) {
@@ -92,7 +93,7 @@ class PushKernel {
         const Slot hole = begin + run * run_length + std::bit_width(leaving) - 1;
         ParticleRecord record = columns_.record(hole, global_cell, species);
         grid_.box.relocate(record);
-        records.push_back(record);
+        leavers.add(record);
         columns_.move(hole, --end);
       }
     }
@@ -100,14 +101,13 @@ class PushKernel {
   }
 
   /// Returns a bit for each lane that stays.
-  SEMIPIC_HD unsigned push_pack(const Cell& cell, V beta, const Columns<X, V>& p, Slot i, Slot count,
+  SEMIPIC_HD unsigned push_pack(const Cell& cell, Beta beta, const Columns<X, V>& p, Slot i, Slot count,
                                 Doubles& energies) const {
     const Vec3<Reals> offset{read_as<Isa, V>(p.x + i, count), read_as<Isa, V>(p.y + i, count),
                              read_as<Isa, V>(p.z + i, count)};
     const Vec3<Reals> before{read_as<Isa, V>(p.vx + i, count), read_as<Isa, V>(p.vy + i, count),
                              read_as<Isa, V>(p.vz + i, count)};
-    const Reals betas = broadcast<Isa, Reals>(beta);
-    const auto after = mover_.push({offset, before}, betas, cell.e.at(offset), cell.b.at(offset));
+    const auto after = mover_.push({offset, before}, beta, cell.e.at(offset), cell.b.at(offset));
     const Vec3<Reals>& v = after.velocity;
     const Vec3<Doubles> wide{pack_cast<double>(v.x), pack_cast<double>(v.y), pack_cast<double>(v.z)};
     energies += Mover<double>::energy(read_as<Isa, double>(p.charge + i, count), wide);

@@ -31,8 +31,8 @@ struct PushFields {
   /// The result is rounded as it will be stored, so the deposit and the next push see the same weights.
   SEMIPIC_DEVICE void push(Sample<L>& p, const Vec3<V>& dt_over_dx) const {
     const Vec3<V> t = centred<V>(p.offset);
-    const auto moved = Mover<V>{dt_over_dx}.push({vec_cast<V>(p.offset), p.velocity}, static_cast<V>(p.beta),
-                                                 e.at(t), b.at(t));
+    const auto moved = Mover<V>{dt_over_dx}.push({vec_cast<V>(p.offset), p.velocity},
+                                                 typename Mover<V>::Beta(p.beta), e.at(t), b.at(t));
     p.offset = vec_cast<typename L::Position>(moved.offset);
     p.velocity = moved.velocity;
   }

@@ -63,6 +63,8 @@ inline constexpr bool has_tf32 = false;
 __device__ void multiply_16x8(Tile<float>& upper, Tile<float>& lower, Two<float> a_upper, Two<float> a_lower,
                               Two<float> b);
 #else
+#define SEMIPIC_WITH_TF32_TILES
+
 inline constexpr bool has_tf32 = true;
 
 /// The tensor cores would truncate, which biases every product downwards.
