@@ -57,7 +57,13 @@ struct Mover {
   template <class Real>
   SEMIPIC_HD Motion<Real> push(const Motion<Real>& p, const Beta& beta, const Vec3<Real>& e,
                                const Vec3<Real>& b) const {
-    const Vec3<Real> v = pushed_velocity(p.velocity, beta.times(e), beta.times(b));
+    Vec3<Real> v;
+    if constexpr (sizeof(Number) < sizeof(double)) {
+      v = pushed_without_bias<Real>(p.velocity, beta.times(e), beta.times(b),
+                                    1 + p.offset.x + p.offset.y + p.offset.z);
+    } else {
+      v = pushed_velocity(p.velocity, beta.times(e), beta.times(b));
+    }
     return {
         {p.offset.x + dt_over_dx.x * v.x, p.offset.y + dt_over_dx.y * v.y, p.offset.z + dt_over_dx.z * v.z},
         v};

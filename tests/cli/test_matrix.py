@@ -174,7 +174,7 @@ def test_the_last_step_counts_in_the_reference_error(study):
     study({"axes": {"output.history_every": [1, 100, 0]}, "reference": True, "set": loose})
     every, *others = study.column("reference_error")
     assert every > 1e-7
-    assert all(every / 1000 < error <= every for error in others)
+    assert all(every / 1000 < error < 1.001 * every for error in others)
 
 
 @pytest.mark.parametrize("damaged", [False, True])

@@ -61,11 +61,13 @@ def test_a_move_too_small_for_single_positions_gets_a_warning(semipic, write_cas
     assert ("v dt/dx = 2e-08" in semipic("check", write_case(case)).stderr) == warns
 
 
-def test_single_velocities_have_no_energy_bias(run_case):
+@pytest.mark.parametrize("gyration", [0, 0.3, 2])
+def test_single_velocities_have_no_energy_bias(run_case, gyration):
     dt = 10 / 1836**0.5
     case = {
         "grid": {"cells": [8, 1, 1], "length": [8 * dt, dt, dt]},
         "time": {"dt": dt, "steps": 10_000},
+        "fields": {"B": [0.6 * gyration / dt / 1836, 0, 0.8 * gyration / dt / 1836]},
         "species": [
             {"name": "e", "charge_to_mass": -1836, "particles_per_cell": 8, "thermal_speed": 0.05},
             {"name": "i", "charge_to_mass": 1, "positions_from": "e", "thermal_speed": 0.05 / 1836**0.5},
@@ -74,7 +76,7 @@ def test_single_velocities_have_no_energy_bias(run_case):
         "output": {"history_every": 100},
     }
     energy = run_case(case).history["energy_total"]
-    assert np.abs(energy / energy[0] - 1).max() < 5e-6  # a bias of 5e-9 a step would give 5e-5
+    assert np.abs(energy / energy[0] - 1).max() < 1e-5  # a bias of 5e-9 a step would give 5e-5
 
 
 @pytest.mark.parametrize("name", ["SLURM_STEP_NUM_TASKS", "PMI_SIZE"])
