@@ -1,57 +1,71 @@
-// A pass of a transform on the CPU. Twelve registers hold a block of rows for six values of i.
+// A pass of a transform on the CPU. Twelve registers hold a block of rows for several values of i.
 #include <cstring>
 
 #include "lib/exec/for_each.hpp"
+#include "strategies/frames/cpu/instruction_set.hpp"
 #include "strategies/preconditioner/transform.hpp"
 
 namespace semipic {
 namespace {
 
 using detail::TransformPass;
-using Eight [[gnu::vector_size(32), gnu::aligned(4)]] = float;
 
 constexpr int block_rows = TransformPass::block_rows;
-constexpr int width = 6;
 /// A thread copies a panel of this many values of i, whose columns would otherwise share a few cache sets.
-constexpr int panel_width = 8 * width;
+constexpr int panel_width = 48;
 
-/// `panel` is [column][i], from column `first` on.
-SEMIPIC_HD void add_columns(const float* values, const float* panel, int count, Eight (&sums)[width][2]) {
-  for (int column = 0; column < count; ++column, values += block_rows, panel += panel_width) {
-    const Eight low = *reinterpret_cast<const Eight*>(values),
-                high = *reinterpret_cast<const Eight*>(values + 8);
-    SEMIPIC_UNROLL
-    for (int i = 0; i < width; ++i) {
-      sums[i][0] += panel[i] * low;
-      sums[i][1] += panel[i] * high;
+template <class Isa>
+struct PanelProduct {
+  static constexpr int lanes = 2 * Isa::lanes, parts = block_rows / lanes;
+  static constexpr int width = 12 / parts;
+  using Floats = cpu::Pack<float, lanes>;
+
+  /// `panel` is [column][i].
+  SEMIPIC_HD static void add_columns(const float* values, const float* panel, int count,
+                                     Floats (&sums)[width][parts]) {
+    for (int column = 0; column < count; ++column, values += block_rows, panel += panel_width) {
+      SEMIPIC_UNROLL
+      for (int i = 0; i < width; ++i) {
+        Floats factor;
+        Isa::fill(factor, panel[i]);
+        SEMIPIC_UNROLL
+        for (int part = 0; part < parts; ++part)
+          sums[i][part] += factor * cpu::load<lanes>(values + part * lanes);
+      }
     }
   }
-}
 
-void map_panel(const TransformPass& pass, const float* matrix, const float* panel, int count, float* out) {
-  for (int block = 0; block < pass.blocks; ++block) {
-    const float* values = matrix + static_cast<std::size_t>(block) * pass.padded_depth() * block_rows;
-    const int first = pass.first[block];
-    const int before_end = std::min(pass.depth, pass.columns - first);
-    const int rows = std::min(block_rows, pass.rows - block * block_rows);
-    for (int start = 0; start < count; start += width) {
-      Eight sums[width][2] = {};
-      add_columns(values, panel + first * panel_width + start, before_end, sums);
-      add_columns(values + before_end * block_rows, panel + start, pass.depth - before_end, sums);
-      float* to = out + static_cast<std::size_t>(start) * pass.rows + block * block_rows;
-      SEMIPIC_UNROLL
-      for (int i = 0; i < width; ++i, to += pass.rows) {
-        if (start + i >= count) break;
-        if (rows == block_rows) {
-          *reinterpret_cast<Eight*>(to) = sums[i][0];
-          *reinterpret_cast<Eight*>(to + 8) = sums[i][1];
-        } else {
-          const Eight last[2] = {sums[i][0], sums[i][1]};
-          std::memcpy(to, last, rows * sizeof(float));
+  SEMIPIC_HD static void map(const TransformPass& pass, const float* matrix, const float* panel, int count,
+                             float* out) {
+    for (int block = 0; block < pass.blocks; ++block) {
+      const float* values = matrix + static_cast<std::size_t>(block) * pass.padded_depth() * block_rows;
+      const int first = pass.first[block];
+      const int before_end = std::min(pass.depth, pass.columns - first);
+      const int rows = std::min(block_rows, pass.rows - block * block_rows);
+      for (int start = 0; start < count; start += width) {
+        Floats sums[width][parts] = {};
+        add_columns(values, panel + first * panel_width + start, before_end, sums);
+        add_columns(values + before_end * block_rows, panel + start, pass.depth - before_end, sums);
+        float* to = out + static_cast<std::size_t>(start) * pass.rows + block * block_rows;
+        SEMIPIC_UNROLL
+        for (int i = 0; i < width; ++i, to += pass.rows) {
+          if (start + i >= count) break;
+          float last[block_rows];
+          SEMIPIC_UNROLL
+          for (int part = 0; part < parts; ++part)
+            cpu::store((rows == block_rows ? to : last) + part * lanes, sums[i][part]);
+          if (rows < block_rows) std::memcpy(to, last, rows * sizeof(float));
         }
       }
     }
   }
+};
+
+void map_panel(cpu::Simd simd, const TransformPass& pass, const float* matrix, const float* panel, int count,
+               float* out) {
+  cpu::with_simd(simd, [&]<class Isa>(Isa) {
+    Isa::run([&] { PanelProduct<Isa>::map(pass, matrix, panel, count, out); });
+  });
 }
 
 struct Kernels final : detail::TransformKernels {
@@ -59,6 +73,7 @@ struct Kernels final : detail::TransformKernels {
 
   void run(Executor& /*exec*/, const TransformPass& pass, const float* in, float* out,
            const int* /*skip*/) const override {
+    static const cpu::Simd simd = cpu::chosen_simd();
     const int panels = (pass.others + panel_width - 1) / panel_width;
     const bool parallel = static_cast<std::size_t>(pass.others) * pass.rows >= least_parallel_work;
 #pragma omp parallel if (parallel)
@@ -76,7 +91,7 @@ struct Kernels final : detail::TransformKernels {
             count == panel_width ? std::memcpy(to, from, panel_width * sizeof(float))
                                  : std::memcpy(to, from, count * sizeof(float));
           }
-          map_panel(pass, pass.values + plane * pass.component_stride, panel.data(), count,
+          map_panel(simd, pass, pass.values + plane * pass.component_stride, panel.data(), count,
                     out + (plane * others + start) * pass.rows);
         }
       }
