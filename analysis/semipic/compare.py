@@ -192,9 +192,8 @@ def compare(options: argparse.Namespace) -> int:
     print(_coverage(first, second, sections))
     unfinished = {side: run for side, run in (("A", first), ("B", second)) if not run.has_ended}
     for side, run in unfinished.items():
-        print(
-            f"{side} did not finish: {printable(run.summary.get('reason') or 'it is running, or was killed', 200)}"
-        )
+        reason = run.summary.get("reason") or "it is running, or was killed"
+        print(f"{side} did not finish: {printable(reason, 200)}")
     worst = judged[int(np.argmax([difference.relative for difference in judged]))]  # a NaN counts as largest
     if worst.relative == 0:
         print("What both runs recorded is identical.")

@@ -16,7 +16,7 @@ Table = dict[str, Array]
 
 
 def read_table(path: Path | str, finished: bool = False) -> Table:
-    """Reads a CSV of numbers. A last line with no end is dropped, unless its writer is known to have `finished`."""
+    """Reads a CSV of numbers. A last line with no end is dropped, unless its writer has `finished`."""
     try:
         lines = Path(path).read_text(encoding="utf-8-sig").split("\n")
         is_whole = finished and lines[-1].count(",") == lines[max(len(lines) - 2, 0)].count(",")
