@@ -77,3 +77,20 @@ def test_a_setting_cannot_leave_the_code_fence(semipic, tmp_path):
     semipic("reproduce", "two_stream", "--out", tmp_path, FEW, "--set=name=a\n```\n# b")
     fenced = (tmp_path / "results.md").read_text().split("````")
     assert ["# b" in part for part in fenced] == [False, True, False]
+
+
+@pytest.mark.parametrize(("tolerance", "verdict"), [(1e-10, "pass"), (1e-4, "FAIL")])
+def test_the_ladder_tabulates_every_method_and_judges_the_true_residual(
+    semipic, tmp_path, tolerance, verdict
+):
+    small = ["constants.n=4", "time.steps=1", f"solver.tolerance={tolerance}"]
+    # The status also depends on a speed-up, which means nothing at this size.
+    semipic(
+        "reproduce", "solvers", "--out", tmp_path, *(f"--set={setting}" for setting in small), status=None
+    )
+    page = (tmp_path / "results.md").read_text()
+    assert f"| at most 1e-10 | {verdict} |" in page
+    assert f"4 x 4 x 4 cells, with solver.tolerance = {tolerance}." in page
+    methods = [line for line in page.splitlines() if line.startswith(("| gmres", "| bicgstab", "| auto"))]
+    assert [line.count("(") for line in methods] == [6] * 16
+    assert len(list(tmp_path.glob("*.png"))) == 2

@@ -93,13 +93,19 @@ def analyse(folder: Path) -> Findings:
     resolved = ("resolved.solver", "resolved.preconditioner", "resolved.inner_precision")
     chosen = ["what auto takes", *(", ".join(table[AUTO][rung][key] for key in resolved) for rung in rungs)]
     set_up = ["its set-up, ms", *(f"{1e3 * table[AUTO][rung]['solve_seconds.set_up']:.2g}" for rung in rungs)]
-    particles = table[AUTO][rungs[0]]["particles"]
+    first = table[AUTO][rungs[0]]
+    case = matrix.run(first).input
+    mesh = " x ".join(map(str, case["grid"]["cells"]))
     notes = [
         markdown_table([["Rung", "System"], *([rung, RUNGS.get(rung, "")] for rung in rungs)]),
-        f"On each rung every method solves one system, made from {particles:,.0f} particles. An entry is "
-        "the median time of a solve in milliseconds, set-up included, and in brackets its products with the "
-        f"operator. Speed-ups are against {BASELINE}.",
+        f"On each rung every method solves one system, made from {first['particles']:,.0f} particles on "
+        f"{mesh} cells, with solver.tolerance = {case['solver']['tolerance']}. An entry is the median time "
+        "of a solve in milliseconds, set-up included, and in brackets its products with the operator. "
+        f"Speed-ups are against {BASELINE}.",
         markdown_table([["Solver, preconditioner, inner precision", *rungs], *cells, chosen, set_up]),
+        "The first figure follows GMRES under each preconditioner. Dots are true residuals, and the lines "
+        "between them the solver's estimates. In a uniform plasma, fourier, lines and tiles can hide each "
+        "other. The second gives the share of the rungs that a method solves within a factor of the fastest.",
     ]
     profiled = [
         method for method in table if method in (BASELINE, AUTO) or re.match("bicgstab.*single", method)
