@@ -34,7 +34,8 @@ Solution solve_field(const Problem& problem, const HostState& state, const Momen
   if (!choice.exact_energy) return solution;
 
   // The step changes the energy in proportion to E.(A E - b), which one multiple of E makes zero.
-  auto& [e, report] = solution;
+  SolveReport& report = solution.report;
+  HostField& e = solution.x;
   const HostField a_e = apply_operator(problem, moments.mass, e);
   double e_b = 0, e_a_e = 0;
   for_each_point(e.extent, [&](Int3 node) {

@@ -180,8 +180,8 @@ void GatheredFile::join_list(const std::string& name, h5::Handle (*type)(),
   });
 }
 
-void GatheredFile::commit_in_stages(std::function<void(Target&)> finish_piece, std::function<void()> between,
-                                    std::function<void(Target&)> finish) {
+void GatheredFile::commit_in_stages(const std::function<void(Target&)>& finish_piece,
+                                    std::function<void()> between, std::function<void(Target&)> finish) {
   auto name_file = [&writers = writers_, target = std::move(main_), finish = std::move(finish)] {
     if (writers.communicator().rank() == 0) writers.submit(0, [target, finish] { finish(*target); });
     writers.when_written([] {});  // so that every rank hears of a failure
@@ -212,7 +212,7 @@ void GatheredFile::commit(std::function<void(const Path&)> finish) {
       });
 }
 
-void GatheredFile::commit_sealed(std::shared_ptr<const std::vector<detail::Checksum>> known,
+void GatheredFile::commit_sealed(const std::shared_ptr<const std::vector<detail::Checksum>>& known,
                                  std::function<void()> then) {
   const hsize_t pieces = in_pieces() ? writers_.count() : 0;
   const auto seals = std::make_shared<std::vector<std::uint64_t>>(2 * pieces);

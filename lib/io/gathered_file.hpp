@@ -66,7 +66,8 @@ class GatheredFile {
   void commit(std::function<void(const Path&)> finish = {});
   /// The same with a seal on the file and on each piece, which the file repeats in its dataset `piece_seals`.
   /// `known` is of this rank's piece. Rank 0 runs `then` once the file has its name.
-  void commit_sealed(std::shared_ptr<const std::vector<detail::Checksum>> known, std::function<void()> then);
+  void commit_sealed(const std::shared_ptr<const std::vector<detail::Checksum>>& known,
+                     std::function<void()> then);
 
  private:
   struct Target;
@@ -75,7 +76,7 @@ class GatheredFile {
   void show_boxes(const std::vector<std::string>& datasets, Int3 extent, const HostField& box);
   std::string source_of(int group) const;
   /// `finish_piece` runs on each writer, then `between` on every rank's main thread, then `finish` on rank 0.
-  void commit_in_stages(std::function<void(Target&)> finish_piece, std::function<void()> between,
+  void commit_in_stages(const std::function<void(Target&)>& finish_piece, std::function<void()> between,
                         std::function<void(Target&)> finish);
   /// A rank sends only when its writer asks, or thousands of small messages would pile up there.
   void wake(int rank) const;

@@ -44,7 +44,7 @@ Simulation::Simulation(const Problem& problem, const Plan& plan, const Communica
 }
 
 SolveReport Simulation::step() {
-  const SolveReport report = solve();
+  SolveReport report = solve();
   if (report.outcome == SolveReport::Outcome::not_converged) return report;
   Ledger booked;
   advance_fields(booked);

@@ -124,7 +124,7 @@ int line_axis(const Problem& problem, const PlasmaSketch& plasma) {
     return std::tuple(grid.nodes()[axis] > 1, -std::round(4 * std::log(plasma.contrast_in_planes[axis])),
                       grid.nodes()[axis] > grid.cells[axis], grid.cells[axis]);
   };
-  return std::ranges::max({0, 1, 2}, {}, merit);
+  return std::max({0, 1, 2}, [&](int a, int b) { return merit(a) < merit(b); });
 }
 
 PreconditionerEntry lines_entry() {

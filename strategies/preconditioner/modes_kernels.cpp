@@ -59,6 +59,7 @@ SEMIPIC_HD V power(V base, int exponent) {
 /// x.
 template <int periodic, class V>
 struct SolveModes {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): V may be float
   static constexpr int lanes = sizeof(V) / sizeof(float);
   ModeSolve job;
 
@@ -136,7 +137,7 @@ void solve_with(Executor& exec, const ModeSolve& job) {
   const auto count = [&](int axis) {
     return job.spectrum.waves[axis].segments * job.spectrum.waves[axis].modes;
   };
-  const Int3 box{count(0) / static_cast<int>(sizeof(V) / sizeof(float)), count(1), count(2)};
+  const Int3 box{count(0) / SolveModes<0, V>::lanes, count(1), count(2)};
   with_periodic_count<3>(job.spectrum, [&](auto periodic) {
     for_each(exec, box, SolveModes<decltype(periodic)::value, V>{job});
   });
