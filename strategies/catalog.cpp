@@ -38,6 +38,7 @@ SortEntry sort_none() {
   SortEntry entry{{"none", "particles keep their order; for deposit=atomic"}};
   entry.rating = rated(0);
   entry.gives = Order::unordered;
+  entry.repeats = Repeats::on_cpu;
   entry.make = by_side<Sort>(make_no_sort, make_no_sort);
   return entry;
 }
@@ -46,6 +47,7 @@ SortEntry sort_full() {
   SortEntry entry{{"full", "counting sort of every particle, after migration (TPIC 5.3)"}};
   entry.rating = rated(1);
   entry.extra_bytes_per_particle = sizeof(double) + sizeof(Slot);
+  entry.repeats = Repeats::on_cpu;
   entry.make = by_side<Sort>(make_full_sort, make_full_sort);
   return entry;
 }
@@ -58,6 +60,7 @@ SortEntry sort_partial() {
   entry.rating = [](const Variant& variant, const Workload& /*workload*/) {
     return is_gpu(variant.backend) ? 2 : 0;
   };
+  entry.repeats = Repeats::nowhere;
   entry.make = by_side<Sort>(make_partial_sort, make_partial_sort);
   return entry;
 }
@@ -69,7 +72,17 @@ SortEntry sort_incremental() {
     return workload.particles_per_bin() >= least ? 3 : 0;
   };
   entry.storage = Storage::bins;
+  entry.repeats = Repeats::on_cpu;
   entry.make = by_side<Sort>(make_incremental_cpu, IF_GPU_BUILT(make_incremental_gpu));
+  return entry;
+}
+
+SortEntry sort_packed() {
+  SortEntry entry{{"packed", "bins with no slack; every particle moves once a step, with no second copy"}};
+  entry.rating = rated(2);
+  entry.slides = true;
+  entry.repeats = Repeats::everywhere;
+  entry.make = make_packed_sort;
   return entry;
 }
 
@@ -84,6 +97,7 @@ DepositEntry deposit_atomic() {
 DepositEntry deposit_sorted() {
   DepositEntry entry{{"sorted", "sums each cell's weight products with vector arithmetic; needs a sort"}};
   entry.rating = rated(1);
+  entry.repeats = Repeats::on_cpu;
   entry.make = by_side<Deposit>(make_sorted_cpu, IF_GPU_BUILT(make_sorted_gpu));
   return entry;
 }
@@ -123,6 +137,7 @@ DepositEntry deposit_moment() {
     return "its GPU tiles hold the nine entries of the tensor; use deposit=mma for the scalar mass matrix";
   };
   entry.rating = rated(3);
+  entry.repeats = Repeats::on_cpu;
   entry.make = by_side<Deposit>(make_moment_cpu, IF_GPU_BUILT(make_moment_gpu));
   return entry;
 }
@@ -138,16 +153,30 @@ DepositEntry deposit_fused() {
     return workload.particles_per_bin() >= least ? 4 : 2;
   };
   entry.fused = true;
+  entry.repeats = Repeats::on_cpu;
   entry.make = by_side<Deposit>(make_fused_cpu, IF_GPU_BUILT(make_fused_gpu));
+  return entry;
+}
+
+DepositEntry deposit_stream() {
+  DepositEntry entry{
+      {"stream", "moment deposit of only the axes that vary, as the particles move; needs sort=packed"}};
+  entry.unsupported = [](const Variant& variant) -> std::string {
+    return variant.quantities == Quantities::all ? "" : "it always deposits everything; use deposit=moment";
+  };
+  entry.rating = rated(5);
+  entry.moves = true;
+  entry.repeats = Repeats::everywhere;
+  entry.make = by_side<Deposit>(make_stream_cpu, IF_GPU_BUILT(make_stream_gpu));
   return entry;
 }
 
 }  // namespace
 
 Registry catalog() {
-  return {{sort_none(), sort_full(), sort_partial(), sort_incremental()},
+  return {{sort_none(), sort_full(), sort_partial(), sort_incremental(), sort_packed()},
           {deposit_atomic(), deposit_sorted(), deposit_mma(), deposit_mma_tf32(), deposit_moment(),
-           deposit_fused()},
+           deposit_fused(), deposit_stream()},
           {gmres_entry(), bicgstab_entry(), petsc_entry()},
           {no_preconditioner_entry(), chebyshev_entry(), fourier_entry(), lines_entry(), tiles_entry()}};
 }

@@ -14,10 +14,12 @@ Value<StrategyChoice> strategy() {
   using S = StrategyChoice;
   return section<S>({
       key("backend", listed({"reference", "cpu", "cuda", "hip"}), "", &S::backend),
-      key("sort", listed({"none", "full", "partial", "incremental"}), "", &S::sort),
-      key("deposit", listed({"atomic", "sorted", "mma", "mma-tf32", "moment", "fused"}), "", &S::deposit),
+      key("sort", listed({"none", "full", "partial", "incremental", "packed"}), "", &S::sort),
+      key("deposit", listed({"atomic", "sorted", "mma", "mma-tf32", "moment", "fused", "stream"}), "", &S::deposit),
       key("precision", listed({"double", "single-position"}), "", &S::precision),
       key("solver", listed({"gmres", "bicgstab", "petsc"}), "", &S::solver),
+      key("repeatable", boolean(), "The same bits on every run with this build, device and rank count.",
+          &S::repeatable),
   });
 }
 

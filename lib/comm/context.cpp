@@ -11,6 +11,7 @@ struct Context::Parts {
   Precision precision;
   ParallelChoice parallel;
   Communicator communicator;
+  bool repeatable;
 
   Domain domain{problem, parallel, communicator.size(), communicator.rank()};
   std::unique_ptr<Executor> exec = make_executor(backend, communicator.node_rank());
@@ -19,17 +20,18 @@ struct Context::Parts {
   Transports transports = make_transports(parallel, *exec, communicator);
   Halo halo{*exec, domain, {*exec, transports.halos, parallel.overlap}, traffic};
   Migration migration{
-      *exec, domain, communicator, {*exec, transports.particles, parallel.overlap}, traffic.particles};
+      *exec, domain, communicator, {*exec, transports.particles, parallel.overlap}, traffic.particles, repeatable};
 };
 
 Context::Context(const Problem& problem, Backend backend, Precision precision, const ParallelChoice& parallel,
-                 const Communicator& communicator)
-    : parts_(new Parts{problem, backend, precision, resolve_transports(parallel, backend), communicator}) {}
+                 const Communicator& communicator, bool repeatable)
+    : parts_(new Parts{problem, backend, precision, resolve_transports(parallel, backend), communicator, repeatable}) {}
 
 Context::~Context() = default;
 
 const Problem& Context::problem() const { return parts_->problem; }
 Precision Context::precision() const { return parts_->precision; }
+bool Context::repeatable() const { return parts_->repeatable; }
 const ParallelChoice& Context::parallel() const { return parts_->parallel; }
 const Communicator& Context::communicator() const { return parts_->communicator; }
 const Domain& Context::domain() const { return parts_->domain; }

@@ -14,13 +14,15 @@ namespace semipic {
 class Context {
  public:
   Context(const Problem& problem, Backend backend, Precision precision, const ParallelChoice& parallel = {},
-          const Communicator& communicator = {});
+          const Communicator& communicator = {}, bool repeatable = false);
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
   ~Context();
 
   const Problem& problem() const;
   Precision precision() const;
+  /// Whether every order of particles and of additions must be fixed, on a GPU too.
+  bool repeatable() const;
   const ParallelChoice& parallel() const;
   const Communicator& communicator() const;
   const Domain& domain() const;

@@ -21,7 +21,7 @@ Batch batch_of(const Array<ParticleRecord>& records, const std::vector<std::uint
 }  // namespace
 
 Migration::Migration(Executor& exec, const Domain& domain, const Communicator& communicator, Channel channel,
-                     Sent& sent)
+                     Sent& sent, bool repeatable)
     : exec_(exec),
       domain_(domain),
       communicator_(communicator),
@@ -30,7 +30,9 @@ Migration::Migration(Executor& exec, const Domain& domain, const Communicator& c
       picked_(exec, 0),
       tallies_(exec, communicator.size() + 1),
       outgoing_(exec, 0),
-      incoming_(exec, 0) {}
+      incoming_(exec, 0),
+      repeatable_(repeatable),
+      order_(exec) {}
 
 void Migration::begin(RecordSpan records) {
   const bool alone = communicator_.size() == 1;
@@ -47,6 +49,7 @@ void Migration::begin(RecordSpan records) {
 RecordSpan Migration::finish() {
   channel_.finish();
   in_flight_ = false;
+  if (repeatable_ && exec_.on_gpu()) order_.by_id(incoming_.data(), arrivals_);
   return {incoming_.data(), std::exchange(arrivals_, 0)};
 }
 

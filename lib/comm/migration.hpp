@@ -5,6 +5,7 @@
 #include "lib/comm/communicator.hpp"
 #include "lib/comm/domain.hpp"
 #include "lib/comm/migration_kernels.hpp"
+#include "lib/data/record_order.hpp"
 #include "lib/exec/array.hpp"
 
 namespace semipic {
@@ -12,7 +13,7 @@ namespace semipic {
 class Migration {
  public:
   Migration(Executor& exec, const Domain& domain, const Communicator& communicator, Channel channel,
-            Sent& sent);
+            Sent& sent, bool repeatable = false);
 
   /// Starts sending the relocated records that lie in another rank's box, and ignores the others. `records`
   /// stays unchanged until `finish`. On one rank without `self_exchange` this does nothing; with it,
@@ -21,7 +22,7 @@ class Migration {
   /// True from a `begin` that did something until `finish`.
   bool in_flight() const { return in_flight_; }
   /// The arrivals, in device memory, until the next `begin`; none if nothing was in flight. On the CPU their
-  /// order depends only on the order of the records sent.
+  /// order depends only on the order of the records sent; a repeatable run's GPU orders them by id.
   RecordSpan finish();
 
  private:
@@ -40,6 +41,8 @@ class Migration {
   Array<ParticleRecord> outgoing_, incoming_;
   std::size_t arrivals_ = 0;
   bool in_flight_ = false;
+  bool repeatable_;
+  RecordOrder order_;
 };
 
 }  // namespace semipic

@@ -20,6 +20,7 @@ struct StrategyChoice {
   std::string deposit = "auto";
   std::string precision = "double";
   std::string solver = "auto";
+  bool repeatable = false;  ///< every run must give the same bits
 };
 
 /// The plasma that a run starts with, as its field solve will see it. `mu` is (w_p theta dt)^2.

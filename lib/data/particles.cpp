@@ -25,6 +25,43 @@ constexpr double list_growth = 1.125;
 /// Leaves room for a kernel's last stride past the end.
 constexpr std::uint64_t most_slots = no_bin - 1024;
 
+std::uint64_t attribute_bytes(Precision precision) {
+  const PrecisionRow row = row_of(precision);
+  return 3 * size_of(row.position) + 3 * size_of(row.velocity) + 2 * sizeof(double);
+}
+
+/// The free slots and the lead of a sliding list. With its keys and its sort's working arrays, they bring it
+/// to just under 1.4 times the bare particles.
+class SlidingRoom {
+ public:
+  explicit SlidingRoom(Precision precision) {
+    constexpr double most = 1.375, sort_bytes = 9;
+    const auto bare = static_cast<double>(attribute_bytes(precision));
+    third_ = ((most * bare - sort_bytes) / (bare + sizeof(Bin)) - 1) / 3;
+  }
+
+  std::uint64_t free_slots(std::uint64_t particles) const { return whole_lines(third_ * static_cast<double>(particles)); }
+  std::uint64_t capacity_for(std::uint64_t particles) const { return particles + free_slots(particles); }
+  std::uint64_t lead(std::uint64_t capacity) const { return 2 * free_slots(capacity); }
+
+  /// Leaves room within the lead for a move to the next plane of cells, if a short wave can.
+  std::uint64_t wave(std::uint64_t particles, Int3 cells) const {
+    constexpr double shortest = 0.125, longest = 0.75, planes_reached = 1.25;
+    const int planes = cells.z > 1 ? cells.z : cells.y > 1 ? cells.y : cells.x;
+    const double share = 1 - planes_reached / planes / (2 * third_);
+    return whole_lines((share < shortest ? longest : std::min(share, longest)) * 2 * third_ * static_cast<double>(particles));
+  }
+
+ private:
+  /// Whole wavefronts too, and at least one.
+  static std::uint64_t whole_lines(double slots) {
+    constexpr std::uint64_t line = 64;
+    return (static_cast<std::uint64_t>(slots) / line + 1) * line;
+  }
+
+  double third_;
+};
+
 std::vector<double> betas_of(const Problem& problem) {
   std::vector<double> betas;
   for (const Species& species : problem.species) betas.push_back(species.charge_to_mass * problem.dt / 2);
@@ -43,6 +80,7 @@ Particles::Particles(Executor& exec, const Problem& problem, const Layout& layou
       id(exec, 0),
       key(exec, 0),
       outbox(exec, 0),
+      share_energy(exec, 0),
       gained{0, std::vector<double>(problem.species.size())},
       lost(gained),
       exec_(&exec),
@@ -79,8 +117,28 @@ Selection Particles::all() const {
   return {binned > 0 ? begin.data() : nullptr, count.data(), nullptr, key.data(), binned, size};
 }
 
+void Particles::make_sliding() {
+  if (storage_ != Storage::list || capacity_ > 0) throw std::logic_error("only an empty list can be made to slide");
+  sliding_ = true;
+}
+
+void Particles::slide() {
+  for_each_attribute([](auto& array, std::size_t /*width*/) { array.slide(); });
+  key.slide();
+  lead_is_below_ = !lead_is_below_;
+}
+
+void Particles::keep_slots_free() {
+  const SlidingRoom sliding(precision_);
+  if (capacity_ - size < sliding.free_slots(size) / 2) grow_list(sliding.capacity_for(size));
+}
+
+Slot Particles::wave() const { return static_cast<Slot>(SlidingRoom(precision_).wave(size, grid_.cells)); }
+
 void Particles::reserve(const std::vector<Slot>& expected) {
-  if (storage_ == Storage::list) {
+  if (sliding_) {
+    grow_list(SlidingRoom(precision_).capacity_for(std::accumulate(expected.begin(), expected.end(), std::uint64_t{0})));
+  } else if (storage_ == Storage::list) {
     grow_list(with_free_slots(std::accumulate(expected.begin(), expected.end(), 0.0), least_free_share));
   } else {
     arriving_.upload(expected);
@@ -115,8 +173,7 @@ std::vector<ParticleRecord> Particles::download(std::uint64_t first, std::uint64
 
 std::uint64_t Particles::estimate_bytes(std::uint64_t particles, std::uint64_t bins, Precision precision,
                                         Storage storage) {
-  const PrecisionRow row = row_of(precision);
-  const std::uint64_t per_slot = 3 * size_of(row.position) + 3 * size_of(row.velocity) + 2 * sizeof(double);
+  const std::uint64_t per_slot = attribute_bytes(precision);
   if (storage == Storage::list) {
     return with_free_slots(static_cast<double>(particles), least_free_share) * (per_slot + sizeof(Bin)) +
            bins * 2 * sizeof(Slot);
@@ -124,6 +181,12 @@ std::uint64_t Particles::estimate_bytes(std::uint64_t particles, std::uint64_t b
   const auto bin_count = static_cast<double>(std::max<std::uint64_t>(bins, 1));
   const double rooms = bin_count * room_for_mean(static_cast<double>(particles) / bin_count);
   return with_free_slots(rooms, least_free_share) * per_slot + bins * (4 * sizeof(Slot) + sizeof(double));
+}
+
+std::uint64_t Particles::estimate_sliding_bytes(std::uint64_t particles, std::uint64_t bins, Precision precision) {
+  const SlidingRoom room(precision);
+  const std::uint64_t capacity = room.capacity_for(particles);
+  return (capacity + room.lead(capacity)) * (attribute_bytes(precision) + sizeof(Bin)) + bins * 2 * sizeof(Slot);
 }
 
 void Particles::set_capacity(std::uint64_t slots) {
@@ -135,9 +198,14 @@ void Particles::set_capacity(std::uint64_t slots) {
 }
 
 void Particles::grow_list(std::uint64_t slots) {
-  set_capacity(slots);
+  const std::uint64_t lead = sliding_ ? SlidingRoom(precision_).lead(slots) : 0;
+  set_capacity(slots + lead);
+  lead_ = static_cast<Slot>(lead);
+  capacity_ -= lead_;
+  lead_is_below_ = false;
   const auto grow = [&](auto& array, std::size_t width) {
-    Array<std::byte> larger(*exec_, (slots + readable_past_end) * width);
+    Array<std::byte> larger(*exec_, (slots + readable_past_end + lead) * width);
+    larger.set_aside(lead * width);
     exec_->copy(larger.data(), array.data(), size * width);
     array.swap(larger);
   };
@@ -153,8 +221,11 @@ void Particles::append_to_list(RecordSpan records) {
   kernels<Counting>(*exec_).exclusive_scan(*exec_, ranks, records.size + 1, ranks);
   const std::uint64_t new_size = std::uint64_t{size} + record_ranks_.download(records.size, 1).front();
   if (new_size == size) return;
-  if (new_size > capacity_)
-    grow_list(std::max(new_size, static_cast<std::uint64_t>(list_growth * capacity_)));
+  if (new_size > capacity_) {
+    grow_list(sliding_ ? SlidingRoom(precision_).capacity_for(new_size)
+                       : std::max(new_size, static_cast<std::uint64_t>(list_growth * capacity_)));
+  }
+  shares_measured = 0;
   store.place(*this, records, record_bins_.data(), ranks);
   size = static_cast<Slot>(new_size);
 }

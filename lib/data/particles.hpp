@@ -67,6 +67,20 @@ class Particles {
   /// Every particle. See for_each_particle.hpp.
   Selection all() const;
 
+  /// Gives an empty list a margin of `lead` slots beside its arrays, through which a sort can move every
+  /// particle with no second copy of the store. See lib/particles/moves.hpp.
+  void make_sliding();
+  Slot lead() const { return lead_; }
+  /// Whether the margin lies below slot 0, and not above the last.
+  bool lead_is_below() const { return lead_is_below_; }
+  /// Renumbers the slots by `lead`, so that the margin changes sides.
+  void slide();
+  /// Regrows a sliding list that has used up half of its free slots.
+  void keep_slots_free();
+  /// The slots of a sliding list that are moved at once: less than `lead`, and set by `size` and the
+  /// grid alone. A particle that moves further than the difference takes a detour.
+  Slot wave() const;
+
   /// Sizes an empty store for about `expected[bin]` particles in each bin. Optional; it saves regrowth.
   void reserve(const std::vector<Slot>& expected);
   /// Adds the relocated records that lie in this rank's box and ignores the others. On the CPU they keep
@@ -99,6 +113,9 @@ class Particles {
   /// The device memory that a store of `particles` in `bins` occupied bins will use, for `semipic check`.
   static std::uint64_t estimate_bytes(std::uint64_t particles, std::uint64_t bins, Precision precision,
                                       Storage storage);
+  /// The same for a sliding list, in `bins` bins, empty ones included.
+  static std::uint64_t estimate_sliding_bytes(std::uint64_t particles, std::uint64_t bins,
+                                              Precision precision);
 
   // The arrays are open to the sorts and pushes, which keep the invariants of `Storage`.
   std::array<RealArray, 3> offset, velocity;
@@ -118,7 +135,10 @@ class Particles {
   /// Sum of q v^2 over the particles that each bin held in the last push, if that push has measured it.
   Array<double> bin_energy;
   bool bin_energy_known = false;
-  /// Since that push. With these, `bin_energy` still gives the kinetic energy.
+  /// For a list: sums of q v^2, by share of its slots and then by species, while they are known to be current.
+  Array<double> share_energy;
+  std::size_t shares_measured = 0;
+  /// Since the last push. With these, `bin_energy` still gives the kinetic energy.
   detail::Exchange gained, lost;
   /// Set by `erase`, and by a stage that writes to the arrays: the moments must be deposited anew.
   bool changed = false;
@@ -139,6 +159,9 @@ class Particles {
   Storage storage_;
   Slot capacity_ = 0;
   Slot first_free_ = 0;
+  bool sliding_ = false;
+  Slot lead_ = 0;
+  bool lead_is_below_ = false;
   double free_share_;
   int adds_since_layout_ = 0;
   Array<double> betas_;

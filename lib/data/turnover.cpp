@@ -82,6 +82,7 @@ void Particles::erase(std::vector<std::uint64_t> ids) {
   if (storage_ == Storage::list) {
     moves.fill(holes[0], size);
     binned = 0;
+    shares_measured = 0;
   } else {
     const std::vector<Slot> begins = begin.download();
     std::vector<Slot> counts = count.download();

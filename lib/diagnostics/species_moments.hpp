@@ -25,6 +25,9 @@ struct SpeciesMomentKernels : KernelTable {
   /// Adds the sums of q, q v and q v v, times W / `volume`.
   virtual void deposit(Executor& exec, const Particles& particles, int species, double volume,
                        Field& moments) const = 0;
+  /// The same, with the additions in a fixed order on a GPU too, if the store has no tail.
+  virtual void deposit_in_order(Executor& exec, const Particles& particles, int species, double volume,
+                                Field& moments) const = 0;
   /// Turns the summed q v v into the pressure.
   virtual void remove_flow(Executor& exec, double charge_to_mass, Field& moments) const = 0;
 };

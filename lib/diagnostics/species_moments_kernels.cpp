@@ -32,7 +32,7 @@ struct DepositOnNodes {
     if (stretch.first >= stretch.end) return;
     const Int3 node = distance_of(shape, first_node + static_cast<int>(thread % nodes));
     Terms terms;
-    for (Slot i = stretch.first; i < stretch.end; ++i) {
+    for (Slot i = stretch.first; i < stretch.end; i += stretch.stride) {
       const Real3 s = reader.offset[i];
       const double w = weight<shape>(node.x, s.x) * weight<shape>(node.y, s.y) * weight<shape>(node.z, s.z);
       add_terms(w * reader.charge[i], reader.velocity[i], terms);
@@ -66,20 +66,29 @@ struct RemoveFlow {
   }
 };
 
+/// With one thread for a bin and one node of the support per launch no two threads meet, so the sums have a
+/// fixed order.
+void deposit_on_nodes(Executor& exec, const SpeciesReader& reader, bool node_by_node, double volume, Field& moments) {
+  with_shape(reader.grid.box.shape, [&](auto tag) {
+    constexpr Shape shape = decltype(tag)::value;
+    const int nodes = node_by_node ? 1 : kinds_of(shape);
+    for (int first = 0; first < kinds_of(shape); first += nodes) {
+      for_each(exec, reader.stretches() * nodes,
+               DepositOnNodes<shape>{reader, moments.layout(), moments.view<double>(), 1 / volume, first, nodes});
+    }
+  });
+}
+
 struct Kernels final : SpeciesMomentKernels {
   void deposit(Executor& exec, const Particles& particles, int species, double volume,
                Field& moments) const override {
-    const SpeciesReader reader(particles, species, 1);
-    with_shape(particles.grid().box.shape, [&](auto tag) {
-      constexpr Shape shape = decltype(tag)::value;
-      // With one node of the support per launch no two bins meet, so the CPU's sums have a fixed order.
-      constexpr int nodes = this_side == Side::gpu ? kinds_of(shape) : 1;
-      for (int first = 0; first < kinds_of(shape); first += nodes) {
-        for_each(exec, reader.stretches() * nodes,
-                 DepositOnNodes<shape>{reader, moments.layout(), moments.view<double>(), 1 / volume, first,
-                                       nodes});
-      }
-    });
+    if (this_side == Side::cpu) return deposit_in_order(exec, particles, species, volume, moments);
+    deposit_on_nodes(exec, SpeciesReader(particles, species, sharers_of_long_bins(particles)), false, volume, moments);
+  }
+
+  void deposit_in_order(Executor& exec, const Particles& particles, int species, double volume,
+                        Field& moments) const override {
+    deposit_on_nodes(exec, SpeciesReader(particles, species, 1), true, volume, moments);
   }
 
   void remove_flow(Executor& exec, double charge_to_mass, Field& moments) const override {

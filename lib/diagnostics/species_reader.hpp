@@ -1,6 +1,9 @@
 // Reads one species' particles in FP64, whatever their storage and precision, for `*_kernels.cpp` files.
 #pragma once
 
+#include <algorithm>
+#include <bit>
+
 #include "lib/data/for_each_particle.hpp"
 #include "lib/data/particles.hpp"
 
@@ -29,6 +32,17 @@ struct Stretch {
   Slot first = 0, end = 0, stride = 1;
 };
 
+/// How many threads should share a bin so that each takes about 256 of its particles, on a GPU.
+inline Slot sharers_of_long_bins(const Particles& particles) {
+  return this_side == Side::gpu ? particles.size / 256 / std::max<Bin>(particles.grid().bin_count(), 1) + 1 : 1;
+}
+
+/// A bin is read in whole lines, unless most bins are empty or nearly so.
+inline Slot sharers_for_lines(const Particles& particles) {
+  const Slot mean = particles.size / std::max<Bin>(particles.grid().bin_count(), 1);
+  return std::clamp<Slot>(std::bit_floor(mean), 1, threads_per_bin) * ((sharers_of_long_bins(particles) - 1) / threads_per_bin + 1);
+}
+
 /// Splits a species into stretches, so that a thread can sum in registers before it touches shared results.
 struct SpeciesReader {
   BinGrid grid;
@@ -39,7 +53,9 @@ struct SpeciesReader {
   Slot sharers;  ///< stretches per bin
   std::size_t binned_stretches;
 
-  SpeciesReader(const Particles& particles, int species_index, Slot stretches_per_bin = threads_per_bin)
+  SpeciesReader(const Particles& particles, int species_index)
+      : SpeciesReader(particles, species_index, sharers_for_lines(particles)) {}
+  SpeciesReader(const Particles& particles, int species_index, Slot stretches_per_bin)
       : grid(particles.grid()),
         selection(particles.all()),
         offset(any_vectors(particles.offset)),

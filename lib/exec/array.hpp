@@ -31,7 +31,7 @@ class Array {
     return *this;
   }
   ~Array() {
-    if (data_ != nullptr) exec_->release(data_, bytes(), space_);
+    if (data_ != nullptr) exec_->release(shifted(-start_), bytes() + margin_, space_);
   }
 
   T* data() const { return data_; }
@@ -58,6 +58,18 @@ class Array {
     swap(larger);
   }
 
+  /// Takes the last `count` values out of sight, as a margin for `slide`.
+  void set_aside(std::size_t count) {
+    size_ -= count;
+    margin_ = count * sizeof(T);
+  }
+  /// Moves `data` up by the margin, or back down if it is up. The values stay where they are in memory.
+  void slide() {
+    const std::ptrdiff_t step = start_ == 0 ? static_cast<std::ptrdiff_t>(margin_) : -start_;
+    data_ = shifted(step);
+    start_ += step;
+  }
+
   /// Exchanges the memory, which need not have held the same type.
   template <class U>
   void swap(Array<U>& other) noexcept {
@@ -69,16 +81,24 @@ class Array {
     data_ = static_cast<T*>(other_data);
     std::swap(exec_, other.exec_);
     std::swap(space_, other.space_);
+    std::swap(margin_, other.margin_);
+    std::swap(start_, other.start_);
   }
 
  private:
   template <class U>
   friend class Array;
 
+  T* shifted(std::ptrdiff_t by_bytes) const {
+    return reinterpret_cast<T*>(reinterpret_cast<std::byte*>(data_) + by_bytes);
+  }
+
   Executor* exec_ = nullptr;
   Space space_ = Space::device;
   std::size_t size_ = 0;
   T* data_ = nullptr;
+  std::size_t margin_ = 0;    ///< in bytes
+  std::ptrdiff_t start_ = 0;  ///< of `data_` in its allocation: 0, or the margin
 };
 
 /// Numbers whose type is chosen at run time.

@@ -18,4 +18,14 @@ struct Counting : KernelTable {
                               std::uint32_t* sums) const = 0;
 };
 
+/// On a GPU only.
+struct PairSorting : KernelTable {
+  struct Pairs {
+    std::uint32_t *keys, *values;
+  };
+  /// A stable sort by the lowest `bits` of the keys. It overwrites `pairs` and `spare`, and returns the one that
+  /// holds the result.
+  virtual Pairs sort(Executor& exec, Pairs pairs, Pairs spare, std::uint32_t size, int bits) const = 0;
+};
+
 }  // namespace semipic

@@ -4,8 +4,10 @@
 
 #ifdef __HIPCC__
 #include <iostream>  // rocPRIM uses it without including it
+#include <rocprim/device/device_radix_sort.hpp>
 #include <rocprim/device/device_scan.hpp>
 #else
+#include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 #endif
 
@@ -56,8 +58,32 @@ struct GpuCounting final : Counting {
   }
 };
 
+struct GpuPairSorting final : PairSorting {
+  Pairs sort(Executor& exec, Pairs pairs, Pairs spare, std::uint32_t size, int bits) const override {
+    if (size == 0) return pairs;
+    std::size_t bytes = 0;
+#ifdef __HIPCC__
+    rocprim::double_buffer<std::uint32_t> keys(pairs.keys, spare.keys), values(pairs.values, spare.values);
+    const auto sort = [&](void* scratch) {
+      return rocprim::radix_sort_pairs(scratch, bytes, keys, values, size, 0, bits, gpu::stream_of(exec));
+    };
+    const auto result = [&] { return Pairs{keys.current(), values.current()}; };
+#else
+    cub::DoubleBuffer<std::uint32_t> keys(pairs.keys, spare.keys), values(pairs.values, spare.values);
+    const auto sort = [&](void* scratch) {
+      return cub::DeviceRadixSort::SortPairs(scratch, bytes, keys, values, size, 0, bits, gpu::stream_of(exec));
+    };
+    const auto result = [&] { return Pairs{keys.Current(), values.Current()}; };
+#endif
+    gpu::check(sort(nullptr), "to size a sort");
+    gpu::check(sort(exec.scratch(bytes)), "to start a sort");
+    return result();
+  }
+};
+
 }  // namespace
 
 SEMIPIC_EXPORT_KERNELS(Counting, GpuCounting)
+SEMIPIC_EXPORT_KERNELS(PairSorting, GpuPairSorting)
 
 }  // namespace semipic

@@ -60,6 +60,22 @@ SEMIPIC_DEVICE int index_in_block() { return static_cast<int>(threadIdx.x) / siz
 /// How many lanes of `mask` lie below this one.
 SEMIPIC_DEVICE int rank_in(Mask mask) { return count(mask & ((Mask{1} << lane()) - 1)); }
 
+/// The lanes that hold the same value as this one.
+SEMIPIC_DEVICE Mask peers(std::uint32_t value) {
+#ifdef __HIPCC__
+  Mask mine = 0;
+  for (Mask left = ~Mask{0}; left != 0;) {
+    const bool same = value == from_lane(value, lowest(left));
+    const Mask group = ballot(same);
+    if (same) mine = group;
+    left &= ~group;
+  }
+  return mine;
+#else
+  return __match_any_sync(all_lanes, value);
+#endif
+}
+
 /// Every lane gets the total.
 template <class T>
 SEMIPIC_DEVICE T sum(T value) {

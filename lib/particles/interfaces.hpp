@@ -1,8 +1,11 @@
 // The particle strategies' interfaces. The solver's is lib/maxwell/solver.hpp.
 #pragma once
 
+#include <optional>
+
 #include "lib/comm/context.hpp"
 #include "lib/data/state.hpp"
+#include "lib/particles/moves.hpp"
 
 namespace semipic {
 
@@ -21,6 +24,13 @@ class Sort {
   virtual void reorder(const Context& context, Particles& particles) = 0;
 };
 
+/// A sort of a sliding list, which can leave the moving of the particles to the deposit.
+class SlidingSort : public Sort {
+ public:
+  /// `reorder`, except that the store's slots may still wait to be filled by the moves returned.
+  virtual std::optional<Moves> plan(const Context& context, Particles& particles) = 0;
+};
+
 class Deposit {
  public:
   virtual ~Deposit() = default;
@@ -37,6 +47,14 @@ class FusedDeposit : public Deposit {
   /// Pushes like Sort::push, and deposits the particles that stay in their bins from their stored values.
   virtual void push_and_add(const Context& context, Particles& particles, const Fields& fields,
                             Moments& moments) = 0;
+};
+
+/// A deposit that makes a SlidingSort's moves, while it has each particle in hand.
+class MovingDeposit : public Deposit {
+ public:
+  /// Makes the moves, if there are any, and deposits every particle.
+  virtual void move_and_add(const Context& context, Particles& particles, const std::optional<Moves>& moves,
+                            const Field& b_node, Moments& moments) = 0;
 };
 
 }  // namespace semipic

@@ -64,12 +64,29 @@ struct SumCell {
   }
 };
 
+struct SumShare {
+  const double* share_energy;
+  int species_count, first_species;
+  Slot size;
+  SEMIPIC_HD void operator()(std::size_t share, Sums<sums_per_pass>& sums) const {
+    SEMIPIC_UNROLL
+    for (int s = 0; s < species_per_pass; ++s) {
+      if (first_species + s < species_count) sums[s] += share_energy[share * species_count + first_species + s];
+    }
+    if (share == 0 && first_species == 0) sums[species_per_pass] += size;
+  }
+};
+
 struct Kernels final : KineticKernels {
   void sum_species(Particles& p, int first_species, double* sums) const override {
     with_scalar(p.velocity[0].scalar(), [&]<class V>(V) {
       const ChargeTimesSpeedSquared<V> energy{p.velocity[0].data<V>(), p.velocity[1].data<V>(),
                                               p.velocity[2].data<V>(), p.charge.data()};
       const int species = p.grid().species;
+      if (p.shares_measured > 0) {
+        return sum<sums_per_pass>(p.exec(), p.shares_measured,
+                                  SumShare{p.share_energy.data(), species, first_species, p.size}, sums);
+      }
       if (p.storage() == Storage::list) {
         return sum<sums_per_pass>(p.exec(), p.size, SumSlot<V>{energy, p.key.data(), species, first_species},
                                   sums);

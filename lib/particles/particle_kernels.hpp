@@ -22,7 +22,8 @@ struct Scatter : KernelTable {
 
 /// One pass sums this many species.
 inline constexpr int species_per_pass = 4;
-/// Each pass yields the sum of q v^2 for each of its species, and then their number of particles.
+/// Each pass yields the sum of q v^2 for each of its species, and then a count. The counts add up to the
+/// number of particles.
 inline constexpr int sums_per_pass = species_per_pass + 1;
 
 struct KineticKernels : KernelTable {

@@ -57,16 +57,28 @@ struct Mover {
   template <class Real>
   SEMIPIC_HD Motion<Real> push(const Motion<Real>& p, const Beta& beta, const Vec3<Real>& e,
                                const Vec3<Real>& b) const {
+    return push_in_scaled(p, beta.times(e), beta.times(b));
+  }
+
+  /// The same, in fields that Beta::times has scaled.
+  template <class Real>
+  SEMIPIC_HD Motion<Real> push_in_scaled(const Motion<Real>& p, const Vec3<Real>& beta_e, const Vec3<Real>& beta_b) const {
     Vec3<Real> v;
     if constexpr (sizeof(Number) < sizeof(double)) {
-      v = pushed_without_bias<Real>(p.velocity, beta.times(e), beta.times(b),
-                                    1 + p.offset.x + p.offset.y + p.offset.z);
+      v = pushed_without_bias<Real>(p.velocity, beta_e, beta_b, 1 + p.offset.x + p.offset.y + p.offset.z);
     } else {
-      v = pushed_velocity(p.velocity, beta.times(e), beta.times(b));
+      v = pushed_velocity(p.velocity, beta_e, beta_b);
     }
     return {
         {p.offset.x + dt_over_dx.x * v.x, p.offset.y + dt_over_dx.y * v.y, p.offset.z + dt_over_dx.z * v.z},
         v};
+  }
+
+  /// The offset that `push` gives, from the old one and the new velocity. It rounds alike in every kernel, so
+  /// one kernel may find a particle's next cell and another write its offset there.
+  SEMIPIC_HD Vec3<Number> landing(const Vec3<Number>& offset, const Vec3<Number>& v) const {
+    return {std::fma(dt_over_dx.x, v.x, offset.x), std::fma(dt_over_dx.y, v.y, offset.y),
+            std::fma(dt_over_dx.z, v.z, offset.z)};
   }
 
   /// scale * alpha, and that times `v`. With the scale beta q / V and v / beta for `v`, these are the

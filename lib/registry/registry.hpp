@@ -22,7 +22,11 @@ struct Variant {
   Precision precision = Precision::full;
   Shape shape = Shape::cic;
   Quantities quantities = Quantities::all;
+  bool repeatable = false;
 };
+
+/// Where a sort or a deposit can give the same bits on every run, as `strategy.repeatable` asks.
+enum class Repeats { nowhere, on_cpu, everywhere };
 
 /// What `auto` knows of the run.
 struct Workload {
@@ -32,6 +36,9 @@ struct Workload {
   PlasmaSketch plasma;
   int ranks = 1;
   bool restart_named = false;  ///< `resolve` takes it from the choice
+  double particles = 0;        ///< on one rank; 0 if unknown
+  double leaving = 0;          ///< the share of them that change cell in a step
+  bool stays_even = true;      ///< they fill the box, and no drift can bunch them
 
   double particles_per_bin() const { return species > 0 ? particles_per_cell / species : 0; }
 };
@@ -53,6 +60,8 @@ struct SortEntry : Entry {
   /// Working memory beyond the store's own, for `semipic check`.
   int extra_bytes_per_particle = 0;
   std::function<std::unique_ptr<Sort>(const Context&)> make;
+  bool slides = false;  ///< `make` returns a SlidingSort
+  Repeats repeats = Repeats::nowhere;
 };
 
 struct DepositEntry : Entry {
@@ -61,6 +70,8 @@ struct DepositEntry : Entry {
   /// The relative rounding of its operands, if that is coarser than the level's own types.
   double operand_epsilon = 0;
   std::function<std::unique_ptr<Deposit>(const Context&)> make;
+  bool moves = false;  ///< `make` returns a MovingDeposit, which needs a sort that `slides`
+  Repeats repeats = Repeats::nowhere;
 };
 
 /// A number under a case's `solver.options`, which belongs to the entry that declares it.

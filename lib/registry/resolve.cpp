@@ -33,9 +33,16 @@ const auto& named(const Rows& rows, std::string_view axis, const std::string& na
 }
 
 /// Adds what speaks against an entry to `reasons`, and says whether nothing does.
-bool admits(const Entry& entry, std::string_view axis, const Variant& variant, const Machine& machine,
+template <class E>
+bool admits(const E& entry, std::string_view axis, const Variant& variant, const Machine& machine,
             Reasons& reasons) {
   std::string reason = entry.unsupported ? entry.unsupported(variant) : "";
+  if constexpr (requires { entry.repeats; }) {
+    const Repeats needed = is_gpu(variant.backend) ? Repeats::everywhere : Repeats::on_cpu;
+    if (reason.empty() && variant.repeatable && entry.repeats < needed) {
+      reason = fmt::format("its order varies from run to run; use {}=auto, or strategy.repeatable=false", axis);
+    }
+  }
   if (reason.empty() && entry.unavailable) reason = entry.unavailable(machine);
   if (!reason.empty()) reasons.push_back(fmt::format("{}={}: {}", axis, entry.name, reason));
   return reason.empty();
@@ -60,7 +67,8 @@ std::vector<const E*> candidates(const std::vector<E>& entries, std::string_view
 }
 
 bool fits(const SortEntry& sort, const DepositEntry& deposit) {
-  return sort.gives >= deposit.needs && (!deposit.fused || sort.storage == Storage::bins);
+  return sort.gives >= deposit.needs && (!deposit.fused || sort.storage == Storage::bins) &&
+         (!deposit.moves || sort.slides);
 }
 
 std::string mismatch(const SortEntry& sort, const DepositEntry& deposit, const Registry& registry) {
@@ -68,12 +76,10 @@ std::string mismatch(const SortEntry& sort, const DepositEntry& deposit, const R
   for (const SortEntry& other : registry.sorts) {
     if (fits(other, deposit)) ways_out.push_back("sort=" + other.name);
   }
-  return fmt::format(
-      fmt::runtime(
-          deposit.fused
-              ? "deposit={} pushes particles inside their bins, which sort={} does not keep; use {}"
-              : "deposit={} needs particles grouped by bin, but sort={} leaves them unordered; use {}"),
-      deposit.name, sort.name, fmt::join(ways_out, " or "));
+  const char* reason = "deposit={} needs particles grouped by bin, but sort={} leaves them unordered; use {}";
+  if (deposit.fused) reason = "deposit={} pushes particles inside their bins, which sort={} does not keep; use {}";
+  if (deposit.moves) reason = "deposit={} moves the particles for its sort, but sort={} moves them itself; use {}";
+  return fmt::format(fmt::runtime(reason), deposit.name, sort.name, fmt::join(ways_out, " or "));
 }
 
 class Resolver {
@@ -270,12 +276,13 @@ Plan resolve(const Choice& choice, const Problem& problem, const Workload& workl
     wanted.solver.plasma = workload.plasma;
     wanted.solver.may_switch |= choice.strategy.solver == automatic;
     if (backend == Backend::reference) fix_reference_choice(wanted, registry, reasons);
-    const Variant variant{is_gpu(backend) ? backend : Backend::cpu, precision, problem.shape, quantities};
+    const Variant variant{is_gpu(backend) ? backend : Backend::cpu, precision, problem.shape, quantities,
+ choice.strategy.repeatable && backend != Backend::reference};
     std::optional<Plan> plan = resolver.on(variant, wanted, reasons);
     if (plan) {
       plan->variant.backend = backend;
       plan->choice.strategy = {std::string(name_of(backend)), plan->sort.name, plan->deposit.name,
-                               wanted.strategy.precision, plan->solver.name};
+                               wanted.strategy.precision, plan->solver.name, choice.strategy.repeatable};
       plan->choice.solver = solver_options(*plan, wanted.solver, problem, known);
     }
     if (const std::string reason = backend_unavailable(backend, machine); !reason.empty()) {

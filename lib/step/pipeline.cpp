@@ -9,20 +9,23 @@ Pipeline::Pipeline(const Context& context, const Plan& plan)
       needs_(plan.deposit.needs),
       sort_(plan.sort.make(context)),
       deposit_(plan.deposit.make(context)),
-      fused_(plan.deposit.fused ? &dynamic_cast<FusedDeposit&>(*deposit_) : nullptr) {}
+      fused_(plan.deposit.fused ? &dynamic_cast<FusedDeposit&>(*deposit_) : nullptr),
+      moving_(plan.deposit.moves ? &dynamic_cast<MovingDeposit&>(*deposit_) : nullptr),
+      clearing_(context, plan.choice.solver.plasma, plan.stages.empty()) {}
 
 void Pipeline::prime(State& state) {
   state.particles.outbox_size = 0;
   state.particles.bin_energy_known = false;
+  state.particles.shares_measured = 0;
   state.particles.changed = false;
   sort_->reorder(context_, state.particles);
   deposit(state);
-  sum(state.moments);
+  sum(state);
 }
 
 void Pipeline::advance(State& state) {
   push_and_deposit(state);
-  sum(state.moments);
+  sum(state);
 }
 
 void Pipeline::advance(State& state, const std::function<void()>& edit) {
@@ -30,9 +33,11 @@ void Pipeline::advance(State& state, const std::function<void()>& edit) {
   mark_deposited(state.particles);
   edit();
   // A rank's cached energies include its migrants', so all ranks drop them or none does.
-  if (context_.communicator().any(state.particles.changed)) return prime(state);
+  // The tail of a list is deposited in no fixed order.
+  const bool unrepeatable = context_.repeatable() && state.particles.storage() == Storage::list && state.particles.size != deposited_size_;
+  if (context_.communicator().any(state.particles.changed || unrepeatable)) return prime(state);
   add_since_mark(state);
-  sum(state.moments);
+  sum(state);
 }
 
 void Pipeline::push_and_deposit(State& state) {
@@ -48,8 +53,7 @@ void Pipeline::push_and_deposit(State& state) {
     add_since_mark(state);
   } else {
     push(state);
-    sort(particles);
-    add(state, particles.all());
+    sort_and_add(state);
   }
   // Migrants have been travelling behind the sort and the deposit, unless the sort waited for them.
   if (context_.migration().in_flight()) {
@@ -72,17 +76,36 @@ void Pipeline::push_and_sort(State& state) {
 
 void Pipeline::push(State& state) {
   const Timers::Scope stage(context_.timers(), "push");
+  state.particles.shares_measured = 0;
   sort_->push(context_, state.particles, state.fields);
 }
 
+void Pipeline::send(Particles& particles) {
+  const Timers::Scope stage(context_.timers(), "migrate");
+  particles.count_removed();
+  context_.migration().begin(particles.leavers());
+}
+
 void Pipeline::sort(Particles& particles) {
-  {
-    const Timers::Scope stage(context_.timers(), "migrate");
-    particles.count_removed();
-    context_.migration().begin(particles.leavers());
-  }
+  send(particles);
   const Timers::Scope stage(context_.timers(), "sort");
   sort_->reorder(context_, particles);
+}
+
+void Pipeline::sort_and_add(State& state) {
+  Particles& particles = state.particles;
+  if (moving_ == nullptr) {
+    sort(particles);
+    return add(state, particles.all());
+  }
+  send(particles);
+  std::optional<Moves> moves;
+  {
+    const Timers::Scope stage(context_.timers(), "sort");
+    moves = dynamic_cast<SlidingSort&>(*sort_).plan(context_, particles);
+  }
+  const Timers::Scope stage(context_.timers(), "deposit");
+  if (particles.size > 0) moving_->move_and_add(context_, particles, moves, state.fields.b_node, state.moments);
 }
 
 void Pipeline::receive(Particles& particles) {
@@ -92,7 +115,7 @@ void Pipeline::receive(Particles& particles) {
 
 void Pipeline::clear(Moments& moments) {
   const Timers::Scope stage(context_.timers(), "clear");
-  context_.exec().zero_both(moments.current.bytes().memory(), moments.mass.bytes().memory());
+  clearing_.clear(moments);
 }
 
 void Pipeline::mark_deposited(const Particles& particles) {
@@ -131,9 +154,10 @@ void Pipeline::add(State& state, Selection selection) {
   deposit_->add(context_, particles, selection, state.fields.b_node, state.moments);
 }
 
-void Pipeline::sum(Moments& moments) {
+void Pipeline::sum(State& state) {
   const Timers::Scope stage(context_.timers(), "halo");
-  context_.halo().sum_moments(moments);
+  context_.halo().sum_moments(state.moments);
+  clearing_.note(state.particles);
 }
 
 }  // namespace semipic

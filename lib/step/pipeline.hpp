@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "lib/registry/resolve.hpp"
+#include "lib/step/clearing.hpp"
 
 namespace semipic {
 
@@ -25,15 +26,19 @@ class Pipeline {
   void deposit(State& state);
   /// `advance` with no deposit, and so never fused.
   void push_and_sort(State& state);
+  /// Call it before anything else writes to the mass matrix.
+  void forget_moments() { clearing_.forget(); }
 
  private:
   void push_and_deposit(State& state);
   void push(State& state);
+  void send(Particles& particles);
   void sort(Particles& particles);
+  void sort_and_add(State& state);
   void receive(Particles& particles);
   void clear(Moments& moments);
   void add(State& state, Selection selection);
-  void sum(Moments& moments);
+  void sum(State& state);
   void mark_deposited(const Particles& particles);
   void add_since_mark(State& state);
 
@@ -42,6 +47,8 @@ class Pipeline {
   std::unique_ptr<Sort> sort_;
   std::unique_ptr<Deposit> deposit_;
   FusedDeposit* fused_;
+  MovingDeposit* moving_;
+  Clearing clearing_;
   Array<Slot> deposited_;  ///< by bin, at the mark
   Slot deposited_size_ = 0;
 };

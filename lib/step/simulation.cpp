@@ -28,7 +28,7 @@ double kinetic_energy(const Problem& problem, const detail::Exchange& exchange) 
 
 Simulation::Simulation(const Problem& problem, const Plan& plan, const Communicator& communicator)
     : plan_(plan),
-      context_(problem, plan.variant.backend, plan.variant.precision, plan.choice.parallel, communicator),
+      context_(problem, plan.variant.backend, plan.variant.precision, plan.choice.parallel, communicator, plan.choice.strategy.repeatable),
       state_(context_.exec(), problem, context_.layout(), plan.variant.precision, plan.sort.storage,
              plan.variant.quantities),
       maxwell_(context_, plan.choice.solver),
@@ -36,6 +36,7 @@ Simulation::Simulation(const Problem& problem, const Plan& plan, const Communica
       solver_(plan.solver.make(context_, plan.choice.solver)),
       kinetic_sums_(context_.exec(), kinetic_passes(problem) * sums_per_pass, Space::pinned),
       keeps_ledger_(keeps_ledger(problem, plan)) {
+  if (plan.sort.slides) state_.particles.make_sliding();
   if (plan.preconditioner.make) {
     FieldOperator& a = maxwell_.field_operator();
     a.precondition_with(plan.preconditioner.make(context_, a, plan.choice.solver));
@@ -140,6 +141,7 @@ void Simulation::load(const HostState& host) {
   state_.fields.b.upload(host.b);
   state_.particles = Particles(context_.exec(), context_.problem(), context_.layout(), context_.precision(),
                                plan_.sort.storage);
+  if (plan_.sort.slides) state_.particles.make_sliding();
   state_.particles.add(host.particles);
   ids_known_ = false;
 }
@@ -149,6 +151,7 @@ HostState Simulation::download() const {
 }
 
 std::vector<Array<std::byte>*> Simulation::carried_arrays() {
+  pipeline_.forget_moments();
   Fields& fields = state_.fields;
   std::vector<Array<std::byte>*> arrays = maxwell_.carried_arrays();
   for (Field* field : {&fields.e, &fields.b, &fields.e_theta, &fields.b_node, &state_.moments.current,

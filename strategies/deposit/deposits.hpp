@@ -16,6 +16,8 @@ std::unique_ptr<Deposit> make_moment_cpu();
 std::unique_ptr<Deposit> make_moment_gpu();
 std::unique_ptr<FusedDeposit> make_fused_cpu();
 std::unique_ptr<FusedDeposit> make_fused_gpu();
+std::unique_ptr<MovingDeposit> make_stream_cpu();
+std::unique_ptr<MovingDeposit> make_stream_gpu();
 
 /// The papers' separate deposit of the current and the charge, for binned particles.
 void add_current_gpu(const Context& context, const Particles& particles, const Selection& selection,

@@ -12,6 +12,7 @@ std::unique_ptr<Sort> make_full_sort();
 std::unique_ptr<Sort> make_partial_sort();
 std::unique_ptr<Sort> make_incremental_cpu();
 std::unique_ptr<Sort> make_incremental_gpu();
+std::unique_ptr<Sort> make_packed_sort(const Context& context);
 
 /// `sort=incremental`: only the particles that change cell move. A backend supplies the push, which takes
 /// each of them out of its bin, fills the hole from the bin's end, and leaves it relocated in the outbox.

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <numeric>
 #include <string>
+#include <vector>
 
 #include "tests/emulator/matrix_models.hpp"
 #include "tests/emulator/scheduler.hpp"
@@ -29,6 +30,8 @@ using std::min;
 
 inline int __float_as_int(float value) { return std::bit_cast<int>(value); }
 inline float __int_as_float(int bits) { return std::bit_cast<float>(bits); }
+inline long long __double_as_longlong(double value) { return std::bit_cast<long long>(value); }
+inline double __longlong_as_double(long long bits) { return std::bit_cast<double>(bits); }
 inline float __fdividef(float a, float b) { return a / b; }
 inline void __threadfence() {}
 inline void __syncthreads() { semipic::emulator::meet_block(); }
@@ -37,6 +40,12 @@ template <class T>
 T atomicAdd(T* address, T value) {
   const T old = *address;
   *address += value;
+  return old;
+}
+
+inline unsigned atomicMax(unsigned* address, unsigned value) {
+  const unsigned old = *address;
+  *address = std::max(old, value);
   return old;
 }
 
@@ -94,6 +103,20 @@ inline Status exclusive_scan(void* scratch, std::size_t& bytes, const std::uint3
                              std::uint32_t* sums, std::size_t size) {
   bytes = 1;
   if (scratch != nullptr) std::exclusive_scan(values, values + size, sums, std::uint32_t{0});
+  return success;
+}
+
+/// A library's stable sort, which leaves its result in the second pair of arrays and swaps the two.
+inline Status sort_pairs(void* scratch, std::size_t& bytes, std::uint32_t* (&keys)[2], std::uint32_t* (&values)[2],
+                         std::uint32_t size, int bits) {
+  bytes = 1;
+  if (scratch == nullptr) return success;
+  std::vector<std::uint32_t> order(size);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::uint32_t i) { return keys[0][i] << (32 - bits); });
+  for (std::uint32_t i = 0; i < size; ++i) keys[1][i] = keys[0][order[i]], values[1][i] = values[0][order[i]];
+  std::swap(keys[0], keys[1]);
+  std::swap(values[0], values[1]);
   return success;
 }
 

@@ -3,10 +3,30 @@
 
 #include <array>
 
-#include "lib/data/layout.hpp"
+#include "lib/data/field.hpp"
 #include "lib/physics/mass_stencil.hpp"
+#include "strategies/frames/live_axes.hpp"
 
 namespace semipic::cpu {
+
+constexpr int power_of(int base, int exponent) { return exponent == 0 ? 1 : base * power_of(base, exponent - 1); }
+
+/// A vector field of either type. The branch spares a kernel an instance for each.
+class AnyVectorField {
+ public:
+  explicit AnyVectorField(const Field& field) {
+    if (field.scalar() == Scalar::f32) {
+      single_ = field.view<float>();
+    } else {
+      full_ = field.view<double>();
+    }
+  }
+  SEMIPIC_HD Real3 vector(int index) const { return full_.data != nullptr ? full_.vector(index) : vec_cast<double>(single_.vector(index)); }
+
+ private:
+  FieldView<double> full_{};
+  FieldView<float> single_{};
+};
 
 template <Shape shape>
 class CellNodes {
@@ -26,6 +46,15 @@ class CellNodes {
       const int step = first_node_of(shape) + i;
       parts_[i] = {layout.stored(0, cell.x + step), layout.stored(1, cell.y + step) * layout.extent.x,
                    layout.stored(2, cell.z + step) * layout.extent.x * layout.extent.y};
+    }
+  }
+
+  /// In the order of the live axes.
+  SEMIPIC_HD CellNodes(const LiveAxes& axes, Int3 cell) {
+    SEMIPIC_UNROLL
+    for (int i = 0; i < side; ++i) {
+      const int step = first_node_of(shape) + i;
+      parts_[i] = {axes.part(0, cell.x + step), axes.part(1, cell.y + step), axes.part(2, cell.z + step)};
     }
   }
 

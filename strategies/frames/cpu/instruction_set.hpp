@@ -5,6 +5,8 @@
 //   Isa::read(pack, from, count)   loads the first `count` lanes, or all, and zeroes the rest
 //   Isa::write(to, pack, count)    stores those lanes and touches no others
 //   Isa::within(pack, low, high)   a bit for each lane in [low, high), which a NaN is not
+//   Isa::signs(pack)               a bit for each negative lane of a pack of ints
+//   Isa::floor(pack)               rounds every lane down
 //   Isa::fill(pack, value)         sets every lane; GCC does that lane by lane in code written for no Isa
 //   Isa::hold(pack)                keeps a loaded pack in a register, which GCC would load again for each use
 //
@@ -53,6 +55,13 @@ struct Avx512 {
     const __mmask8 above = _mm512_cmp_pd_mask(pack, _mm512_set1_pd(low), _CMP_GE_OQ);
     return _mm512_mask_cmp_pd_mask(above, pack, _mm512_set1_pd(high), _CMP_LT_OQ);
   }
+  [[SEMIPIC_AVX512]] static unsigned signs(const Pack<int, lanes>& pack) {
+    return _mm256_movemask_ps(reinterpret_cast<__m256>(pack));
+  }
+  [[SEMIPIC_AVX512]] static void floor(Pack<double, lanes>& pack) {
+    pack = _mm512_maskz_roundscale_pd(0xFF, pack, _MM_FROUND_FLOOR);
+  }
+  [[SEMIPIC_AVX512]] static void floor(Pack<float, lanes>& pack) { pack = _mm256_floor_ps(pack); }
   template <class P>
   [[SEMIPIC_AVX512]] static void fill(P& pack, LaneOf<P> value) {
     pack = value - P{};
@@ -99,6 +108,20 @@ struct Baseline {
     return (inside[0] & 1) | (inside[1] & 2) | (inside[2] & 4) | (inside[3] & 8);
 #endif
   }
+#ifdef __AVX2__
+  static unsigned signs(const Pack<int, lanes>& pack) { return _mm_movemask_ps(reinterpret_cast<__m128>(pack)); }
+  static void floor(Pack<double, lanes>& pack) { pack = _mm256_floor_pd(pack); }
+  static void floor(Pack<float, lanes>& pack) { pack = _mm_floor_ps(pack); }
+#else
+  static unsigned signs(const Pack<int, lanes>& pack) {
+    const auto negative = pack < 0;
+    return (negative[0] & 1) | (negative[1] & 2) | (negative[2] & 4) | (negative[3] & 8);
+  }
+  template <class P>
+  static void floor(P& pack) {
+    for (int lane = 0; lane < lanes; ++lane) pack[lane] = std::floor(pack[lane]);
+  }
+#endif
   template <class P>
   static void fill(P& pack, LaneOf<P> value) {
     pack = value - P{};

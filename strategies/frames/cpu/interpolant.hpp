@@ -10,18 +10,21 @@
 
 namespace semipic::cpu {
 
-template <class Isa, class Real, Shape shape>
+/// With `dims` below 3, the field varies along only the first axes of the nodes and offsets that it is given.
+template <class Isa, class Real, Shape shape, int dims = 3>
 class Interpolant {
  public:
-  template <class F>
-  [[gnu::noinline]] Interpolant(const FieldView<F>& field, const CellNodes<shape>& nodes) {
+  template <class View>
+  [[gnu::noinline]] Interpolant(const View& field, const CellNodes<shape>& nodes) {
     std::array<Vector, terms> values;
     SEMIPIC_UNROLL
     for (int node = 0; node < terms; ++node) {
-      const Vec3<F> value = field.vector(nodes.index(CellNodes<shape>::node_at(node)));
+      const auto value = field.vector(nodes.index(CellNodes<shape>::node_at(node)));
       values[node] = Vector{value.x, value.y, value.z, 0};
     }
-    values = to_powers<side * side>(to_powers<side>(to_powers<1>(values)));
+    values = to_powers<1>(values);
+    if constexpr (dims > 1) values = to_powers<side>(values);
+    if constexpr (dims > 2) values = to_powers<side * side>(values);
     SEMIPIC_UNROLL
     for (int term = 0; term < terms; ++term) store(coefficients_[term].data(), pack_cast<Real>(values[term]));
   }
@@ -29,12 +32,12 @@ class Interpolant {
   template <class P>
   SEMIPIC_HD Vec3<P> at(const Vec3<P>& offset) const {
     const Vec3<P> t{offset.x - Real{0.5}, offset.y - Real{0.5}, offset.z - Real{0.5}};
-    return {horner<2>(t, 0, 0), horner<2>(t, 0, 1), horner<2>(t, 0, 2)};
+    return {horner<dims - 1>(t, 0, 0), horner<dims - 1>(t, 0, 1), horner<dims - 1>(t, 0, 2)};
   }
 
  private:
   static constexpr int side = CellNodes<shape>::side;
-  static constexpr int terms = CellNodes<shape>::nodes;
+  static constexpr int terms = power_of(side, dims);
   using Vector = Pack<double, 4>;  ///< x, y, z and a spare
 
   /// From values on the nodes to coefficients of the powers, along the axis whose nodes lie `stride` apart.

@@ -1,0 +1,270 @@
+// The moment form for a warp that walks along a row of cells. Along the row the tiles hold products of the
+// weights themselves, each for one node, and keep them until the warp has passed that node's last cell. So a
+// cell adds one plane of nodes to the mesh, and not two or three. Along the other live axes the tiles hold
+// powers of the offset. See docs/moment-form.md.
+//
+// x, y and z here are the axes in the order of LiveAxes.
+#pragma once
+
+#include "strategies/deposit/moment/bases.hpp"
+#include "strategies/deposit/stream/mesh_sink.hpp"
+#include "strategies/frames/gpu/cell_deposit.hpp"
+#include "strategies/frames/gpu/live_support.hpp"
+#include "strategies/frames/gpu/mma_tile.hpp"
+
+namespace semipic::stream {
+
+/// The basis along an ignorable axis.
+struct OnlyOne {
+  static constexpr int functions = 1, powers = 1;
+  SEMIPIC_HD static constexpr double coefficient(int /*function*/, int /*power*/) { return 1; }
+};
+
+/// A row for each quantity and a column for each lane, stored batch by batch. With an odd number of rows
+/// neither the lanes' writes nor the operands' reads meet in a bank.
+template <int wanted_rows>
+struct alignas(16) BatchTable {
+  static constexpr int rows = wanted_rows | 1;
+  double value[rows * warp::size];
+
+  SEMIPIC_DEVICE void put(int row, double quantity) {
+    value[(warp::lane() / batch_size * rows + row) * batch_size + warp::lane() % batch_size] = quantity;
+  }
+  /// This lane's part of the batch that starts at particle `first`.
+  SEMIPIC_DEVICE Two<double> operand(int row, int first) const {
+    return *reinterpret_cast<const Two<double>*>(value + first * rows + row * batch_size + 2 * Lanes::depth(warp::lane()));
+  }
+};
+
+template <Shape shape, int dims>
+class SlidingSums {
+  static constexpr int side = support_of(shape);
+  static constexpr int planes = charge_plane + 1;
+  static constexpr int last_entry = block_entries - 1;
+  template <int axis>
+  using Pairs = std::conditional_t<(axis < dims), PairBasis<shape>, OnlyOne>;
+  template <int axis>
+  using Nodes = std::conditional_t<(axis < dims), NodeBasis<shape>, OnlyOne>;
+  static constexpr int mass_y = Pairs<1>::powers, mass_z = Pairs<2>::powers;
+  static constexpr int current_y = Nodes<1>::powers, current_z = Nodes<2>::powers;
+
+  // The tiles' rows are a place along x times a power of y: first the mass matrix's, then the current's. A
+  // distance d has side - d places, and node n takes place n modulo their number.
+  static constexpr int mass_rows = pairs_of(shape) * mass_y;
+  static constexpr int all_rows = mass_rows + side * current_y;
+  static constexpr int groups = (all_rows + tile_side - 1) / tile_side;
+  static constexpr int mass_groups = (mass_rows + 2 * tile_side - 1) / (2 * tile_side) * 2;
+  /// The last mass entry and the current fit in one product.
+  static constexpr bool joint = groups <= 2;
+  static constexpr int current_group = joint ? 0 : mass_rows / tile_side;
+  static constexpr int current_column = joint ? mass_z : 0;
+  static constexpr int powers_per_product = !joint && dims == 3 ? 2 : 1;
+  static constexpr int current_products = (current_z + powers_per_product - 1) / powers_per_product;
+
+  // The tiles' columns: eight mass entries, the last one times each power of z, and the current.
+  enum Row {
+    last_rows = all_rows,
+    current_rows = last_rows + mass_z,
+    z_row = current_rows + planes * powers_per_product,
+    entry_rows = z_row + 1,
+    row_count = entry_rows + last_entry
+  };
+  static constexpr int blocks_width = side * block_entries;
+
+ public:
+  struct Shared {
+    BatchTable<row_count> table;
+    // One plane's finished moments, by power of y and z.
+    double mass[mass_y * mass_z][blocks_width];
+    double current[current_y * current_z][planes];
+  };
+
+  SEMIPIC_DEVICE explicit SlidingSums(Shared& shared) : shared_(shared) {}
+
+  /// Enters this lane's particle, with its weights `w` along x, in the table. Call warp::sync before `add`.
+  SEMIPIC_DEVICE void stage(int cell_x, const double (&w)[side], const Real3& t, const Response<double>& response) {
+    auto& table = shared_.table;
+    int place = 0;
+#pragma unroll
+    for (int distance = 0; distance < side; ++distance) {
+      const int places = side - distance;
+      const int turn = static_cast<int>(static_cast<unsigned>(cell_x) % places);
+#pragma unroll
+      for (int n = 0; n < places; ++n, ++place) {
+        double low = w[n], high = w[n + distance];
+#pragma unroll
+        for (int other = 1; other < places; ++other) {
+          const int node = (n + places - other) % places;
+          if (turn == other) low = w[node], high = w[node + distance];
+        }
+        put_powers<mass_y>(place * mass_y, low * high, t.y);
+        if (distance == 0) put_powers<current_y>(mass_rows + n * current_y, low, t.y);
+      }
+    }
+#pragma unroll
+    for (int entry = 0; entry < last_entry; ++entry) table.put(entry_rows + entry, response.mass.entry[entry]);
+    put_powers<mass_z>(last_rows, response.mass.entry[last_entry], t.z);
+#pragma unroll
+    for (int plane = 0; plane < planes; ++plane) {
+      const double j = plane == charge_plane ? response.density : response.flow[plane];
+      table.put(current_rows + plane, j);
+      if constexpr (powers_per_product == 2) table.put(current_rows + planes + plane, j * t.z);
+    }
+    if constexpr (dims == 3) table.put(z_row, t.z);
+  }
+
+  /// Adds the particles of lanes [first, end), which are of one cell.
+  SEMIPIC_DEVICE void add(int first, int end) {
+    if (end - first == warp::size) {  // with no branch between batches, their loads overlap the products
+#pragma unroll
+      for (int batch = 0; batch < warp::size; batch += batch_size) multiply(batch, true, true);
+      return;
+    }
+#pragma unroll 1
+    for (int batch = first / batch_size * batch_size; batch < end; batch += batch_size) {
+      const int own = batch + 2 * Lanes::depth(warp::lane());
+      multiply(batch, own >= first && own < end, own + 1 >= first && own + 1 < end);
+    }
+  }
+
+  /// Leaves `cell` for one that lies `steps` further along its row; `side` or more leaves the row.
+  SEMIPIC_DEVICE void leave(Int3 cell, int steps, const LiveAxes& axes, const MeshSinks& sinks) {
+#pragma unroll 1
+    for (int node = 0; node < min(steps, side); ++node) {
+      take_out(cell.x + node);
+      warp::sync();
+      const int x = axes.part(0, cell.x + first_node_of(shape) + node);
+      sinks.with_type([&](auto number) {
+        using T = decltype(number);
+        if (warp::lane() < (side - node) * block_entries) add_blocks<T>(x, cell, axes, sinks);
+        if (warp::lane() < planes) add_current<T>(x, cell, axes, sinks);
+      });
+      warp::sync();
+    }
+  }
+
+ private:
+  template <int count>
+  SEMIPIC_DEVICE void put_powers(int row, double value, double t) {
+#pragma unroll
+    for (int power = 0; power < count; ++power, value *= t) shared_.table.put(row + power, value);
+  }
+
+  SEMIPIC_DEVICE void multiply(int batch, bool with_first, bool with_second) {
+    const auto& table = shared_.table;
+    const auto columns = [&](int row) {
+      const Two<double> both = table.operand(row + Lanes::b_column(warp::lane()), batch);
+      return Two<double>{with_first ? both.first : 0, with_second ? both.second : 0};
+    };
+    Two<double> a[groups];
+#pragma unroll
+    for (int g = 0; g < groups; ++g) a[g] = table.operand(g * tile_side + Lanes::a_row(warp::lane()), batch);
+    const auto product = [&](Tile<double>* tiles, int g, Two<double> b) {
+      multiply_16x8(tiles[0], tiles[1], a[g], a[min(g + 1, groups - 1)], b);
+    };
+    const Two<double> z = dims == 3 ? table.operand(z_row, batch) : Two<double>{};
+
+    Two<double> b = columns(entry_rows);
+#pragma unroll
+    for (int c = 0; c < mass_z; ++c, b = b * z) {
+#pragma unroll
+      for (int g = 0; g < mass_groups; g += 2) product(&mass_[c][g], g, b);
+    }
+    b = columns(last_rows);
+    if constexpr (!joint) {
+#pragma unroll
+      for (int g = 0; g < mass_groups; g += 2) product(&last_[g], g, b);
+      b = columns(current_rows);
+    }
+#pragma unroll
+    for (int c = 0; c < current_products; ++c, b = powers_per_product == 2 ? b * z * z : b * z)
+      product(current_[c], current_group, b);
+  }
+
+  /// Moves the sums of the plane of nodes numbered `node` to shared memory, and zeroes them.
+  SEMIPIC_DEVICE void take_out(unsigned node) {
+    const auto take = [](double& sum, double& to) { to = sum, sum = 0; };
+#pragma unroll
+    for (int g = 0; g < groups; ++g) {
+      const int row = g * tile_side + Lanes::d_row(warp::lane());
+      const int place = row / mass_y, b = row % mass_y;
+      const int distance = place < side ? 0 : place < 2 * side - 1 ? 1 : 2;
+      const int due = distance == 0 ? node % side : distance == 1 ? side + node % (side - 1) : 2 * side - 1;
+      if (g < mass_groups && row < mass_rows && place == due) {
+        const int m = min(g, mass_groups - 1);
+#pragma unroll
+        for (int r = 0; r < Lanes::results; ++r) {
+          const int column = Lanes::d_column(warp::lane(), r);
+#pragma unroll
+          for (int c = 0; c < mass_z; ++c) take(mass_[c][m].entry[r], shared_.mass[b * mass_z + c][distance * block_entries + column]);
+          double& last = joint ? current_[0][m % 2].entry[r] : last_[m].entry[r];
+          if (column < mass_z) take(last, shared_.mass[b * mass_z + column][distance * block_entries + last_entry]);
+        }
+      }
+      const int own = row - mass_rows - static_cast<int>(node % side) * current_y;
+      if (g >= current_group && own >= 0 && own < current_y) {
+#pragma unroll
+        for (int cr = 0; cr < current_products * Lanes::results; ++cr) {
+          const int column = Lanes::d_column(warp::lane(), cr % Lanes::results) - current_column;
+          const int c = cr / Lanes::results * powers_per_product + column / planes;
+          if (column >= 0 && column < planes * powers_per_product && c < current_z) {
+            take(current_[cr / Lanes::results][max(g - current_group, 0)].entry[cr % Lanes::results],
+                 shared_.current[own * current_z + c][column % planes]);
+          }
+        }
+      }
+    }
+  }
+
+  /// Calls `emit(y function, z function, sum)` for the moments `moment(power of y * Z::powers + power of z)`.
+  template <class Y, class Z, class Moment, class Emit>
+  SEMIPIC_DEVICE static void expand(const Moment& moment, const Emit& emit) {
+    double plane[Y::powers * Z::powers];
+#pragma unroll
+    for (int bc = 0; bc < Y::powers * Z::powers; ++bc) plane[bc] = moment(bc);
+#pragma unroll
+    for (int y = 0; y < Y::functions; ++y) {
+      double line[Z::powers];
+#pragma unroll
+      for (int c = 0; c < Z::powers; ++c) line[c] = combine<Y>(y, [&](int b) { return plane[b * Z::powers + c]; });
+#pragma unroll
+      for (int z = 0; z < Z::functions; ++z) emit(y, z, combine<Z>(z, [&](int c) { return line[c]; }));
+    }
+  }
+
+  SEMIPIC_DEVICE static unsigned part(const LiveAxes& axes, Int3 cell, int axis, int node) {
+    return axis < dims ? axes.part(axis, cell[axis] + first_node_of(shape) + node) : 0;
+  }
+
+  /// A lane takes one entry at one distance along x.
+  template <class T>
+  SEMIPIC_DEVICE void add_blocks(unsigned x, Int3 cell, const LiveAxes& axes, const MeshSinks& sinks) const {
+    const unsigned lane = warp::lane();
+    const std::size_t kind_size = sinks.points * block_entries;
+    T* const own = static_cast<T*>(sinks.mass) + lane / block_entries * axes.kind_stride.x * kind_size +
+                   std::size_t{x} * block_entries + lane % block_entries;
+    // Where a pair of nodes along y or z files its blocks.
+    const auto place = [&](int pair, int axis) -> std::size_t {
+      if (axis >= dims) return 0;
+      const NodePair nodes = pair_at(shape, pair);
+      return nodes.distance * (axes.kind_stride[axis] * kind_size) + std::size_t{part(axes, cell, axis, nodes.low)} * block_entries;
+    };
+    expand<Pairs<1>, Pairs<2>>([&](int bc) { return shared_.mass[bc][lane]; },
+                               [&](int y, int z, double sum) { add_to(own + place(y, 1) + place(z, 2), sum, sinks.mass_scale); });
+  }
+
+  template <class T>
+  SEMIPIC_DEVICE void add_current(unsigned x, Int3 cell, const LiveAxes& axes, const MeshSinks& sinks) const {
+    const unsigned plane = warp::lane();
+    const double scale = plane == charge_plane ? sinks.charge_scale : sinks.current_scale;
+    T* const own = static_cast<T*>(sinks.current) + plane * sinks.points + x;
+    expand<Nodes<1>, Nodes<2>>([&](int bc) { return shared_.current[bc][plane]; }, [&](int y, int z, double sum) {
+      add_to(own + (part(axes, cell, 1, y) + part(axes, cell, 2, z)), sum, scale);
+    });
+  }
+
+  Shared& shared_;
+  Tile<double> mass_[mass_z][mass_groups], last_[mass_groups], current_[current_products][2];
+};
+
+}  // namespace semipic::stream

@@ -1,0 +1,258 @@
+// `deposit=stream` on the CPU: the sort's moves, and then the moment form along the live axes alone. A cell's
+// species lie end to end, and are summed as one. The arithmetic is FP64 on every level.
+#include <array>
+
+#include "lib/exec/dispatch.hpp"
+#include "lib/physics/mover.hpp"
+#include "strategies/deposit/deposits.hpp"
+#include "strategies/deposit/moment/bernstein.hpp"
+#include "strategies/frames/cpu/cell_sums.hpp"
+#include "strategies/frames/cpu/tiles.hpp"
+#include "strategies/sort/packed/marks.hpp"
+
+namespace semipic::cpu {
+namespace {
+
+/// SeparableForm along the first `dims` axes.
+template <class Basis, int dims>
+struct LiveForm {
+  static constexpr int side = Basis::size;
+  static constexpr int products = power_of(side, dims);
+  static constexpr int factors = side + products / side;
+
+  static constexpr FactorPair factors_of(int product) { return {product % side, side + product / side}; }
+
+  template <class P>
+  SEMIPIC_HD static void evaluate(const Vec3<P>& offset, std::array<P, factors>& values) {
+    if constexpr (dims == 3) {
+      SeparableForm<Basis>::evaluate(offset, values);
+    } else {
+      const std::array<P, side> x = Basis::at(offset.x), y = Basis::at(offset.y);
+      SEMIPIC_UNROLL
+      for (int i = 0; i < factors; ++i) values[i] = i < side ? x[i] : dims == 1 ? P{} + 1 : y[i - side];
+    }
+  }
+};
+
+/// Particles of one cell in FP64, with their offsets in the order of the live axes. The lanes that complete
+/// the last pack have no charge.
+struct Batch {
+  static constexpr int widest = pack_alignment / sizeof(double);
+  struct alignas(pack_alignment) Column {
+    double value[batch_particles + widest];
+  };
+  Column offset[3], velocity[3], charge, beta;
+};
+
+/// Fills batches, and adds each species' q v^2 to `energy` on the way.
+class BatchReader {
+ public:
+  BatchReader(const Particles& particles, const LiveAxes& axes) : particles_(particles), axes_(axes) {}
+
+  /// The slots [first, end) lie in the cell whose first bin is `bin`.
+  template <class Isa>
+  void read(Batch& batch, Bin bin, Slot first, Slot end, double* energy) const {
+    with_level(particles_.precision(), [&]<class L>(L) { read<Isa>(particles_.columns<L>(), batch, bin, first, end, energy); });
+  }
+
+ private:
+  template <class Isa, class X, class V>
+  void read(const Columns<X, V>& p, Batch& batch, Bin bin, Slot first, Slot end, double* energy) const {
+    using Reals = Pack<double, Isa::lanes>;
+    const Vec3<const X*> offset = axes_.ordered<2>(Vec3<const X*>{p.x, p.y, p.z});
+    Isa::run([&, p, offset, first, end] {
+      Slot slot = first;
+      for (Bin species = 0; slot < end; ++species) {
+        const Slot bin_end = std::min(particles_.begin.data()[bin + species] + particles_.count.data()[bin + species], end);
+        const auto beta = broadcast<Isa, Reals>(particles_.betas()[species]);
+        Reals sum{};
+        const auto copy = [&](Slot count) {
+          const Slot at = slot - first;
+          const Vec3<Reals> v{read_as<Isa, double>(p.vx + slot, count), read_as<Isa, double>(p.vy + slot, count),
+                              read_as<Isa, double>(p.vz + slot, count)};
+          const Reals charge = read_as<Isa, double>(p.charge + slot, count);
+          SEMIPIC_UNROLL
+          for (int axis = 0; axis < 3; ++axis) {
+            store(batch.offset[axis].value + at, pack_cast<double>(load<Isa::lanes>(offset[axis] + slot)));
+            store(batch.velocity[axis].value + at, v[axis]);
+          }
+          store(batch.charge.value + at, charge);
+          store(batch.beta.value + at, beta);
+          sum += Mover<double>::energy(charge, v);
+          slot += count;
+        };
+        while (slot + Isa::lanes <= bin_end) copy(Isa::lanes);
+        if (slot < bin_end) copy(bin_end - slot);
+        energy[species] += lane_sum(sum);
+      }
+      const auto pad = [&](Batch::Column& column) { store(column.value + (end - first), Reals{}); };
+      for (int axis = 0; axis < 3; ++axis) pad(batch.offset[axis]), pad(batch.velocity[axis]);
+      pad(batch.charge), pad(batch.beta);
+    });
+  }
+
+  const Particles& particles_;
+  const LiveAxes& axes_;
+};
+
+template <class Isa, Shape shape, int dims>
+class CellStream {
+ public:
+  CellStream(const Context& context, const Particles& particles, const Field& b_node, Moments& moments)
+      : particles_(particles),
+        axes_(particles.grid(), context.layout()),
+        b_node_(b_node),
+        moments_(moments),
+        inverse_volume_(1 / context.problem().grid.cell_volume()) {}
+
+  void operator()(std::uint32_t number, Lookahead& ahead, double* energy) const {
+    const Bin bin = number * axes_.species, last = bin + axes_.species - 1;
+    const Slot begin = particles_.begin.data()[bin];
+    const Slot end = particles_.begin.data()[last] + particles_.count.data()[last];
+    if (begin == end) return;
+    const CellNodes<shape> nodes(axes_, axes_.cell_at<dims>(number));
+    const Local b(b_node_, nodes);
+    MassSums mass;
+    CurrentSums current;
+    const Slot batches = (end - begin - 1) / batch_particles + 1;
+    const Slot even = ((end - begin - 1) / batches / lanes + 1) * lanes;
+    for (Slot first = begin; first < end; first += even) {
+      const Slot count = std::min(end - first, even);
+      Batch batch;
+      BatchReader(particles_, axes_).read<Isa>(batch, bin, first, first + count, energy);
+      add_batch(batch, static_cast<int>(count + lanes - 1) / lanes, b, mass, current, ahead);
+    }
+    with_scalar(moments_.mass.scalar(), [&]<class F>(F) {
+      const FieldView<F> blocks = moments_.mass.view<F>(), planes = moments_.current.view<F>();
+      Isa::run([&] {
+        flush_mass(mass.data(), nodes, blocks);
+        flush_current(current.data(), nodes, planes);
+      });
+    });
+  }
+
+ private:
+  static constexpr int lanes = Isa::lanes;
+  static constexpr int current_planes = charge_plane + 1;
+  using Reals = Pack<double, lanes>;
+  using Local = Interpolant<Isa, double, shape, dims>;
+  using MassForm = LiveForm<BernsteinBasis<shape>, dims>;
+  using CurrentForm = LiveForm<WeightBasis<shape>, dims>;
+  using MassSums = FormSums<Isa, Reals, MassForm, block_entries>;
+  using CurrentSums = FormSums<Isa, Reals, CurrentForm, current_planes>;
+
+  void add_batch(const Batch& batch, int packs, const Local& b, MassSums& mass, CurrentSums& current, Lookahead& ahead) const {
+    std::array<typename MassSums::PackTerms, batch_particles / lanes> mass_terms;
+    std::array<typename CurrentSums::PackTerms, batch_particles / lanes> current_terms;
+    Isa::run([&, packs] {
+      for (int pack = 0; pack < packs; ++pack) {
+        const auto of = [&](const Batch::Column& column) -> const double* { return column.value + pack * lanes; };
+        const Vec3<Reals> offset{load<lanes>(of(batch.offset[0])), load<lanes>(of(batch.offset[1])), load<lanes>(of(batch.offset[2]))};
+        const Vec3<Reals> v{load<lanes>(of(batch.velocity[0])), load<lanes>(of(batch.velocity[1])), load<lanes>(of(batch.velocity[2]))};
+        const Reals density = inverse_volume_ * load<lanes>(of(batch.charge)), beta = load<lanes>(of(batch.beta));
+        const auto response = Mover<double>::respond(density, v, beta, b.at(offset));
+        const Vec3<Reals> flow = response.vector();
+        SEMIPIC_UNROLL
+        for (int entry = 0; entry < block_entries; ++entry) mass_terms[pack].coefficients[entry] = beta * response.tensor.entry[entry];
+        current_terms[pack].coefficients = {flow.x, flow.y, flow.z, density};
+        MassForm::evaluate(offset, mass_terms[pack].factors);
+        CurrentForm::evaluate(offset, current_terms[pack].factors);
+      }
+    });
+    mass.add(mass_terms.data(), packs, ahead);
+    current.add(current_terms.data(), packs, ahead);
+  }
+
+  /// Turns TSC moments into pairs of nodes, one axis at a time; for CIC they are the same.
+  template <int axis = 0, class F>
+  SEMIPIC_HD void flush_mass(const double* sums, const CellNodes<shape>& nodes, const FieldView<F>& mass) const {
+    constexpr int pairs = pairs_of(shape);
+    if constexpr (shape == Shape::tsc && axis < dims) {
+      const auto along = to_tsc_pairs<power_of(tsc_moments, dims - 1 - axis), power_of(pairs, axis) * block_entries>(sums);
+      flush_mass<axis + 1>(along.data(), nodes, mass);
+    } else {
+      for (int yz = 0; yz < power_of(pairs, dims - 1); ++yz) {
+        const NodePair y = pair_at(shape, yz % pairs), z = pair_at(shape, yz / pairs);
+        SEMIPIC_UNROLL
+        for (int i = 0; i < pairs; ++i, sums += block_entries) {
+          const NodePair x = pair_at(shape, i);
+          add_block<Isa, block_entries>(mass.block(dot(Int3{x.distance, y.distance, z.distance}, axes_.kind_stride), nodes.index({x.low, y.low, z.low})), sums);
+        }
+      }
+    }
+  }
+
+  template <class F>
+  SEMIPIC_HD static void flush_current(const double* sums, const CellNodes<shape>& nodes, const FieldView<F>& current) {
+    for (int node = 0; node < CurrentForm::products; ++node) {
+      const int index = nodes.index(CellNodes<shape>::node_at(node));
+      for (int plane = 0; plane < current_planes; ++plane) current(plane, index) += static_cast<F>(*sums++);
+    }
+  }
+
+  const Particles& particles_;
+  LiveAxes axes_;
+  AnyVectorField b_node_;
+  Moments& moments_;
+  double inverse_volume_;
+};
+
+class StreamCpu final : public MovingDeposit {
+ public:
+  void add(const Context& context, const Particles& particles, const Selection& selection, const Field& b_node,
+           Moments& moments) override {
+    if (selection.skip != nullptr || particles.storage() != Storage::list)
+      throw std::logic_error("deposit=stream takes the whole of a sorted list");
+    if (particles.binned > 0) deposit(context, particles, b_node, moments);
+  }
+
+  void move_and_add(const Context& context, Particles& particles, const std::optional<Moves>& moves,
+                    const Field& b_node, Moments& moments) override {
+    if (moves) packed::move_on_cpu(particles, *moves);
+    const std::vector<double> energy = deposit(context, particles, b_node, moments);
+    particles.share_energy.reserve(energy.size());
+    particles.share_energy.upload(energy);
+    particles.shares_measured = energy.size() / particles.grid().species;
+  }
+
+ private:
+  /// Returns the sums of q v^2, by tile and species.
+  std::vector<double> deposit(const Context& context, const Particles& particles, const Field& b_node, Moments& moments) const {
+    std::function<void(std::uint32_t, Lookahead&, double*)> add_cell;
+    with_simd(simd_, [&]<class Isa>(Isa) {
+      with_shape(context.problem().shape, [&]<class S>(S) {
+        with_dims(LiveAxes(particles.grid(), context.layout()), [&]<class D>(D) {
+          add_cell = CellStream<Isa, S::value, D::value>(context, particles, b_node, moments);
+        });
+      });
+    });
+    const BinGrid& grid = particles.grid();
+    const Tiles tiles(particles);
+    const Lookahead lookahead(particles, particles.all());
+    std::vector<double> energy(tiles.size() * grid.species);
+    tiles.for_each_by_colour([&](const Tile& tile) {
+      // Kahan's sums over the cells: a cold beam's equal terms would all round the same way.
+      std::vector<double> total(grid.species), lost(grid.species);
+      tile.for_each_cell(grid, lookahead, [&](Int3 cell, Lookahead& ahead) {
+        add_cell(grid.number_of(cell), ahead, lost.data());
+        for (int s = 0; s < grid.species; ++s) {
+          const double larger = total[s] + lost[s];
+          lost[s] -= larger - std::exchange(total[s], larger);
+        }
+      });
+      std::ranges::copy(total, &energy[tile.number * grid.species]);
+    });
+    return energy;
+  }
+
+  Simd simd_ = chosen_simd();
+};
+
+}  // namespace
+}  // namespace semipic::cpu
+
+namespace semipic {
+
+std::unique_ptr<MovingDeposit> make_stream_cpu() { return std::make_unique<cpu::StreamCpu>(); }
+
+}  // namespace semipic
