@@ -1,5 +1,4 @@
-// Formulas through muParser. The functions are defined here, since the library's own set and its pi differ
-// between versions.
+// Checks and evaluates formulas, through muParser.
 #include "lib/case/formula.hpp"
 
 #include <fmt/format.h>
@@ -8,41 +7,16 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numbers>
 
+#include "lib/case/formula_language.hpp"
 #include "lib/case/spelling.hpp"
 #include "lib/core/error.hpp"
 
 namespace semipic {
 namespace {
 
-constexpr std::array<const char*, 3> coordinates{"x", "y", "z"};
-
-double sech(double v) { return 1 / std::cosh(v); }
-double sign(double v) { return v > 0 ? 1 : v < 0 ? -1 : v; }
-double modulo(double v, double period) { return v - period * std::floor(v / period); }
-double power(double base, double exponent) { return exponent == 2 ? base * base : std::pow(base, exponent); }
-double least(const double* values, int count) { return *std::min_element(values, values + count); }
-double greatest(const double* values, int count) { return *std::max_element(values, values + count); }
-
-void define_language(mu::Parser& parser) {
-  static constexpr std::pair<const char*, double (*)(double)> unary[] = {
-      {"sin", ::sin},     {"cos", ::cos},     {"tan", ::tan},     {"asin", ::asin},   {"acos", ::acos},
-      {"atan", ::atan},   {"sinh", ::sinh},   {"cosh", ::cosh},   {"tanh", ::tanh},   {"sech", sech},
-      {"asinh", ::asinh}, {"acosh", ::acosh}, {"atanh", ::atanh}, {"exp", ::exp},     {"log", ::log},
-      {"ln", ::log},      {"log2", ::log2},   {"log10", ::log10}, {"sqrt", ::sqrt},   {"abs", ::fabs},
-      {"sign", sign},     {"floor", ::floor}, {"ceil", ::ceil},   {"round", ::round}, {"rint", ::rint},
-      {"erf", ::erf},     {"erfc", ::erfc}};
-  static constexpr std::pair<const char*, double (*)(double, double)> binary[] = {
-      {"atan2", ::atan2}, {"pow", ::pow}, {"hypot", ::hypot}, {"mod", modulo}};
-  parser.ClearFun();
-  parser.ClearConst();
-  for (const auto& [name, function] : unary) parser.DefineFun(name, function);
-  for (const auto& [name, function] : binary) parser.DefineFun(name, function);
-  parser.DefineFun("min", least);
-  parser.DefineFun("max", greatest);
-  parser.DefineConst("pi", std::numbers::pi);
-}
+using formula::coordinates;
+using formula::define_language;
 
 [[noreturn]] void fail(const std::string& text, const std::string& path, const std::string& cause) {
   throw BadInput(fmt::format("{}: in the formula \"{}\": {}", path, excerpt(text), cause));
@@ -107,18 +81,7 @@ struct Evaluator::Compiled {
 Evaluator::Evaluator(const Formula& formula) : value_(formula.value) {
   if (formula.uniform()) return;
   compiled_ = std::make_unique<Compiled>();
-  mu::Parser& parser = compiled_->parser;
-  define_language(parser);
-  for (const auto& [name, value] : formula.constants) parser.DefineConst(name, value);
-  for (int axis = 0; axis < 3; ++axis) parser.DefineVar(coordinates[axis], &compiled_->position[axis]);
-  // The optimiser truncates constant operands of && and || to integers, which makes 0.5 false.
-  parser.EnableOptimizer(formula.text.find_first_of("&|") == std::string::npos);
-  // The built-in ^ calls pow even for a square, which is most of the cost of a Gaussian, and cannot be
-  // redefined under its own name.
-  parser.DefineOprt("$", power, mu::prPOW, mu::oaRIGHT, true);
-  std::string text = formula.text;
-  std::replace(text.begin(), text.end(), '^', '$');
-  parser.SetExpr(text);
+  formula::set_up(compiled_->parser, formula, compiled_->position);
 }
 
 Evaluator::Evaluator(Evaluator&&) noexcept = default;

@@ -83,6 +83,7 @@ Particles::Particles(Executor& exec, const Problem& problem, const Layout& layou
       share_energy(exec, 0),
       gained{0, std::vector<double>(problem.species.size())},
       lost(gained),
+      part_lists(exec, 0),
       exec_(&exec),
       grid_{particle_box(problem), layout.first, layout.particle_cells(problem.shape),
             static_cast<int>(problem.species.size())},
@@ -245,7 +246,7 @@ void Particles::insert_in_bins(RecordSpan records) {
   const StoreKernels& store = kernels<StoreKernels>(*exec_);
   store.find_bins(*this, records, record_bins_.data(), nullptr);
   arriving_.zero();
-  kernels<Counting>(*exec_).rank(*exec_, record_bins_.data(), records.size, grid_.bin_count(),
+  kernels<Counting>(*exec_).rank_scattered(*exec_, record_bins_.data(), records.size, grid_.bin_count(),
                                  arriving_.data(), record_ranks_.data());
   store.tally(*this, arriving_.data(), tallies_.data());
   exec_->synchronize();

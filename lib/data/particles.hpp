@@ -140,6 +140,8 @@ class Particles {
   std::size_t shares_measured = 0;
   /// Since the last push. With these, `bin_energy` still gives the kinetic energy.
   detail::Exchange gained, lost;
+  /// A kernel's bookkeeping for bins that it cuts in parts, kept from step to step.
+  mutable Array<std::byte> part_lists;
   /// Set by `erase`, and by a stage that writes to the arrays: the moments must be deposited anew.
   bool changed = false;
   std::uint64_t next_id = 0;

@@ -184,7 +184,9 @@ struct Kernels final : StoreKernels {
 
   void place_in_bins(Particles& p, RecordSpan records, const Bin* bins, const Slot* ranks,
                      const Slot* arriving) const override {
-    if constexpr (this_side == Side::cpu) {
+    // The arrivals of a long bin come in runs, which need no gathering.
+    constexpr std::size_t long_run = 256;
+    if (this_side == Side::cpu || records.size > long_run * p.count.size()) {
       place(p, records, bins, ranks);
     } else {
       for_each(p.exec(), records.size, LeaveNumber{bins, ranks, p.begin.data(), p.count.data(), p.id.data()});

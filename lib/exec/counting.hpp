@@ -13,6 +13,11 @@ struct Counting : KernelTable {
   /// On the CPU, equal keys are ranked in their order.
   virtual void rank(Executor& exec, const std::uint32_t* keys, std::size_t size, std::uint32_t key_limit,
                     std::uint32_t* counts, std::uint32_t* ranks) const = 0;
+  /// The same for keys that come in no order.
+  virtual void rank_scattered(Executor& exec, const std::uint32_t* keys, std::size_t size, std::uint32_t key_limit,
+                              std::uint32_t* counts, std::uint32_t* ranks) const {
+    rank(exec, keys, size, key_limit, counts, ranks);
+  }
   /// sums[i] = values[0] + ... + values[i - 1]. The two may be the same array.
   virtual void exclusive_scan(Executor& exec, const std::uint32_t* values, std::size_t size,
                               std::uint32_t* sums) const = 0;

@@ -1,6 +1,7 @@
-// Makes particles where they will live, in the cells whose profiles can be interpolated.
+// Makes particles where they will live.
 #pragma once
 
+#include "lib/case/formula_program.hpp"
 #include "lib/exec/kernels.hpp"
 #include "lib/load/particle_recipe.hpp"
 #include "lib/load/profile_view.hpp"
@@ -22,10 +23,38 @@ struct PlasmaView {
   }
 };
 
+/// A value that a species' formula must not have.
+struct BadValue {
+  std::uint32_t count = 0;  ///< of those found; the rest is of one of them
+  int entry = 0;
+  double value = 0;
+  Real3 position;
+};
+
+/// Cells in which some of a species' formulas are evaluated at every particle. The arrays are the device's.
+struct RoughCells {
+  const Int3* cells;
+  const std::uint32_t* entries;  ///< by cell: a bit for each rough entry of LocalPlasma
+  std::size_t count;
+  Real3 spacing;
+  const formula::Instruction* code;
+  int starts[LocalPlasma::flow + 1];  ///< of each entry's program
+  double* stacks;
+  std::size_t stack_count;  ///< each as deep as any program needs
+  int depth;
+  BadValue* bad;
+};
+
 struct LoadKernels : KernelTable {
   /// Writes `recipe.per_cell` records for each of `cells`, which count from `plasma.first`.
   virtual void fill_cells(Executor& exec, const ParticleRecipe& recipe, const PlasmaView& plasma,
                           const Int3* cells, std::size_t cell_count, ParticleRecord* records) const = 0;
+  /// Writes 1 for each particle that the cells could have, or 0 if it would have no charge.
+  virtual void find_charged(Executor& exec, const ParticleRecipe& recipe, const PlasmaView& plasma,
+                            const RoughCells& rough, std::uint32_t* charged) const = 0;
+  /// Writes the records of those with a charge. `places` is the scan of `charged`, and has one more entry.
+  virtual void fill_rough_cells(Executor& exec, const ParticleRecipe& recipe, const PlasmaView& plasma,
+                                const RoughCells& rough, const std::uint32_t* places, ParticleRecord* records) const = 0;
 };
 
 }  // namespace semipic

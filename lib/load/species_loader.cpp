@@ -3,8 +3,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <exception>
 #include <numbers>
+
+#include "lib/exec/counting.hpp"
 
 namespace semipic {
 namespace {
@@ -45,31 +46,6 @@ ParticleRecipe recipe_of(const Case& setup, int species) {
   return recipe;
 }
 
-/// Evaluates a species' formulas on one thread.
-class ExactPlasma {
- public:
-  explicit ExactPlasma(const std::array<const Formula*, LocalPlasma::flow>& formulas) : formulas_(formulas) {
-    for (const Formula* formula : formulas) evaluators_.emplace_back(*formula);
-  }
-
-  double operator()(int entry, const Real3& position) {
-    const double value = evaluators_[entry](position);
-    if (!std::isfinite(value) || (value < 0 && sign_of(entry) == Sign::non_negative)) {
-      refuse_value(*formulas_[entry], value, position);
-    }
-    return value;
-  }
-
- private:
-  std::array<const Formula*, LocalPlasma::flow> formulas_;
-  std::vector<Evaluator> evaluators_;
-};
-
-Real3 position_of(const Grid& grid, Int3 cell, const Real3& offset) {
-  const Real3 spacing = grid.spacing();
-  return {(cell.x + offset.x) * spacing.x, (cell.y + offset.y) * spacing.y, (cell.z + offset.z) * spacing.z};
-}
-
 }  // namespace
 
 std::vector<ParticleRecord> listed_records(const Case& setup, int species) {
@@ -97,7 +73,9 @@ SpeciesLoader::SpeciesLoader(const Case& setup, int species, Executor& exec)
       flow_(setup, species),
       recipe_(recipe_of(setup, species)),
       device_samples_(exec, 0),
-      device_cells_(exec, 0) {
+      device_cells_(exec, 0),
+      entries_(exec, 0),
+      places_(exec, 0) {
   const SpeciesSetup& own = setup.species[species];
   for (int axis = 0; axis < 3; ++axis) {
     formulas_[LocalPlasma::thermal_speed + axis] = &own.thermal_speed[axis];
@@ -106,12 +84,13 @@ SpeciesLoader::SpeciesLoader(const Case& setup, int species, Executor& exec)
   if (own.loading == Loading::quiet && own.warm()) {
     constexpr int velocities_in_all_sets = 1 << 16;
     recipe_.quiet_sets = std::max(velocities_in_all_sets / recipe_.per_cell, 1);
+    std::vector<Real3> quiet;
     for (int set = 0; set < recipe_.quiet_sets; ++set) {
       const Real3 shift = recipe_.velocities.uniform(set, Draw::quiet_shift);
-      for (const Real3& v : quiet_velocities(recipe_.per_cell, recipe_.lattice, shift)) quiet_.push_back(v);
+      for (const Real3& v : quiet_velocities(recipe_.per_cell, recipe_.lattice, shift)) quiet.push_back(v);
     }
-    device_quiet_ = Array<Real3>(exec, quiet_);
-    recipe_.quiet = quiet_.data();
+    device_quiet_ = Array<Real3>(exec, quiet);
+    recipe_.quiet = device_quiet_.data();
   }
 }
 
@@ -119,14 +98,18 @@ std::size_t SpeciesLoader::generate(const CellRange& cells, ParticleRecord* reco
   const Sampled sampled = sample(cells);
   std::vector<Int3> smooth;
   std::vector<Int3> rough;
+  std::vector<std::uint32_t> rough_entries;
   for_each_point_by_row(cells.count(), [&](Int3 cell) {
     if (sampled.formulas[LocalPlasma::density].filled(cell) == 0) return;
-    const bool any_rough = std::any_of(sampled.formulas.begin(), sampled.formulas.end(),
-                                       [&](const CellProfile& profile) { return profile.rough(cell); });
-    (any_rough ? rough : smooth).push_back(cell);
+    std::uint32_t entries = 0;
+    for (int entry = 0; entry < LocalPlasma::flow; ++entry) entries |= sampled.formulas[entry].rough(cell) ? 1U << entry : 0;
+    (entries != 0 ? rough : smooth).push_back(cell);
+    if (entries != 0) rough_entries.push_back(entries);
   });
-  const std::size_t count = smooth.empty() ? 0 : fill_smooth(sampled, smooth, records);
-  return count + (rough.empty() ? 0 : fill_rough(sampled, rough, records + count));
+  if (smooth.empty() && rough.empty()) return 0;
+  const PlasmaView plasma = upload(sampled);
+  const std::size_t count = fill_smooth(plasma, smooth, records);
+  return count + (rough.empty() ? 0 : fill_rough(plasma, rough, rough_entries, records + count));
 }
 
 const Samples& SpeciesLoader::Sampled::operator[](int entry) const {
@@ -141,8 +124,7 @@ SpeciesLoader::Sampled SpeciesLoader::sample(const CellRange& cells) const {
   return {cells.first(), std::move(profiles), flow_.sample(gauss_points(grid_, cells))};
 }
 
-std::size_t SpeciesLoader::fill_smooth(const Sampled& sampled, const std::vector<Int3>& cells,
-                                       ParticleRecord* records) {
+PlasmaView SpeciesLoader::upload(const Sampled& sampled) {
   std::size_t size = 0;
   for (int entry = 0; entry < LocalPlasma::size; ++entry) size += sampled[entry].values.size();
   device_samples_.reserve(size);
@@ -155,50 +137,57 @@ std::size_t SpeciesLoader::fill_smooth(const Sampled& sampled, const std::vector
       exec_->copy(next, values.data(), values.size() * sizeof(double));
     next += values.size();
   }
-  device_cells_.reserve(cells.size());
-  device_cells_.upload(cells);
-  ParticleRecipe recipe = recipe_;
-  recipe.quiet = device_quiet_.data();
-  kernels<LoadKernels>(*exec_).fill_cells(*exec_, recipe, plasma, device_cells_.data(), cells.size(),
-                                          records);
-  return cells.size() * recipe.per_cell;
+  return plasma;
 }
 
-std::size_t SpeciesLoader::fill_rough(const Sampled& sampled, const std::vector<Int3>& cells,
-                                      ParticleRecord* records) const {
-  PlasmaView interpolated{sampled.first, {}};
-  for (int entry = 0; entry < LocalPlasma::size; ++entry) {
-    interpolated.profiles[entry] = view_of(sampled[entry], sampled[entry].values.data());
+std::size_t SpeciesLoader::fill_smooth(const PlasmaView& plasma, const std::vector<Int3>& cells,
+                                       ParticleRecord* records) {
+  if (cells.empty()) return 0;
+  device_cells_.reserve(cells.size());
+  device_cells_.upload(cells);
+  kernels<LoadKernels>(*exec_).fill_cells(*exec_, recipe_, plasma, device_cells_.data(), cells.size(), records);
+  return cells.size() * recipe_.per_cell;
+}
+
+void SpeciesLoader::compile_formulas() {
+  std::vector<formula::Instruction> code;
+  for (int entry = 0; entry < LocalPlasma::flow; ++entry) {
+    const formula::Program program = formula::program_of(*formulas_[entry]);
+    code.insert(code.end(), program.code.begin(), program.code.end());
+    rough_.starts[entry + 1] = static_cast<int>(code.size());
+    rough_.depth = std::max(rough_.depth, program.depth);
   }
-  const auto make = [&](ExactPlasma& exact, Int3 local, int in_cell) {
-    const Int3 cell = sampled.first + local;
-    const Real3 offset = recipe_.offset_of(cell, in_cell);
-    LocalPlasma plasma = interpolated(local, offset);
-    for (int entry = 0; entry < LocalPlasma::flow; ++entry) {
-      if (sampled.formulas[entry].rough(local))
-        plasma.values[entry] = exact(entry, position_of(grid_, cell, offset));
-    }
-    return recipe_.make(cell, in_cell, offset, plasma);
-  };
-  std::vector<ParticleRecord> made(cells.size() * recipe_.per_cell);
-  std::exception_ptr error;
-#pragma omp parallel
-  {
-    ExactPlasma exact(formulas_);
-#pragma omp for schedule(static)
-    for (std::size_t i = 0; i < made.size(); ++i) {
-      try {
-        made[i] = make(exact, cells[i / recipe_.per_cell], static_cast<int>(i % recipe_.per_cell));
-      } catch (...) {
-#pragma omp critical
-        error = std::current_exception();
-      }
-    }
-  }
-  if (error) std::rethrow_exception(error);
-  std::erase_if(made, [](const ParticleRecord& particle) { return particle.charge == 0; });
-  if (!made.empty()) exec_->copy(records, made.data(), made.size() * sizeof(ParticleRecord));
-  return made.size();
+  constexpr std::size_t stacks_per_processor = 512;
+  rough_.stack_count = stacks_per_processor * (exec_->on_gpu() ? exec_->processors() : 2);
+  code_ = Array<formula::Instruction>(*exec_, code);
+  stacks_ = Array<double>(*exec_, rough_.stack_count * rough_.depth);
+  bad_ = Array<BadValue>(*exec_, std::vector<BadValue>(1));
+  rough_.spacing = grid_.spacing();
+  rough_.code = code_.data();
+  rough_.stacks = stacks_.data();
+  rough_.bad = bad_.data();
+}
+
+std::size_t SpeciesLoader::fill_rough(const PlasmaView& plasma, const std::vector<Int3>& cells,
+                                      const std::vector<std::uint32_t>& entries, ParticleRecord* records) {
+  if (code_.size() == 0) compile_formulas();
+  const std::size_t most = cells.size() * recipe_.per_cell;
+  device_cells_.reserve(cells.size());
+  device_cells_.upload(cells);
+  entries_.reserve(entries.size());
+  entries_.upload(entries);
+  places_.reserve(most + 1);
+  rough_.cells = device_cells_.data();
+  rough_.entries = entries_.data();
+  rough_.count = cells.size();
+
+  const LoadKernels& table = kernels<LoadKernels>(*exec_);
+  table.find_charged(*exec_, recipe_, plasma, rough_, places_.data());
+  exec_->zero(places_.data() + most, sizeof(std::uint32_t));
+  kernels<Counting>(*exec_).exclusive_scan(*exec_, places_.data(), most + 1, places_.data());
+  table.fill_rough_cells(*exec_, recipe_, plasma, rough_, places_.data(), records);
+  if (const BadValue bad = bad_.download().front(); bad.count > 0) refuse_value(*formulas_[bad.entry], bad.value, bad.position);
+  return places_.download(most, 1).front();
 }
 
 }  // namespace semipic

@@ -32,20 +32,26 @@ class SpeciesLoader {
   };
 
   Sampled sample(const CellRange& cells) const;
-  std::size_t fill_smooth(const Sampled& sampled, const std::vector<Int3>& cells, ParticleRecord* records);
-  /// On the host, which evaluates the rough formulas at each particle and drops those with no density.
-  std::size_t fill_rough(const Sampled& sampled, const std::vector<Int3>& cells,
-                         ParticleRecord* records) const;
+  PlasmaView upload(const Sampled& sampled);
+  std::size_t fill_smooth(const PlasmaView& plasma, const std::vector<Int3>& cells, ParticleRecord* records);
+  /// Evaluates the formulas of each cell's `entries` at its particles, and drops those with no density.
+  std::size_t fill_rough(const PlasmaView& plasma, const std::vector<Int3>& cells,
+                         const std::vector<std::uint32_t>& entries, ParticleRecord* records);
+  void compile_formulas();
 
   Executor* exec_;
   Grid grid_;
   std::array<const Formula*, LocalPlasma::flow> formulas_;
   Flow flow_;
   ParticleRecipe recipe_;
-  std::vector<Real3> quiet_;
   Array<Real3> device_quiet_;
   Array<double> device_samples_;
   Array<Int3> device_cells_;
+  RoughCells rough_{};
+  Array<formula::Instruction> code_;
+  Array<double> stacks_;
+  Array<BadValue> bad_;
+  Array<std::uint32_t> entries_, places_;
 };
 
 }  // namespace semipic

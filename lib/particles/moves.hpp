@@ -46,6 +46,7 @@ struct Moves {
   std::ptrdiff_t shift = 0;  ///< old slot i is now slot i + shift
   Slot old_size = 0;         ///< the old slots; those with the key `no_bin` are no source
   Landing landing;
+  Slot movers = 0;  ///< how many particles have changed their bin
 
   template <class X, class V>
   SEMIPIC_HD Columns<X, V> old(const Columns<X, V>& c) const {

@@ -82,6 +82,17 @@ std::vector<Design> designs() {
        .recipe = {.crowds = {70, 33, 40}, .fast_travel = 7},
        .self_exchange = true,
        .absorbed_species = 2},
+      // An ignorable axis between two that are not.
+      {.name = "slice",
+       .cells = {19, 1, 4},
+       .boundaries = {ring, ring, pec_pmc},
+       .species = 2,
+       .recipe = {.crowds = {300, 33}, .fast_travel = 2.5}},
+      // Cells that several warps share.
+      {.name = "column",
+       .cells = {1, 3, 1},
+       .species = 2,
+       .recipe = {.crowds = {4100, 2300}, .travel = 0.1, .fast_travel = 2.5}},
   };
 }
 

@@ -12,9 +12,9 @@ class MomentDeposit final : public Deposit {
            const Field& b_node, Moments& moments) override {
     with_level_and_shape(context.precision(), context.problem().shape, [&]<class L, class S>(L, S) {
       if (moments.quantities == Quantities::all) {
-        deposit_by_cell<MomentSums<L, S::value, true>>(context, particles, selection, b_node, moments);
+        deposit_by_cell<MomentSums<L, S::value, true>>(context, particles, selection, b_node, moments, true);
       } else {
-        deposit_by_cell<MomentSums<L, S::value, false>>(context, particles, selection, b_node, moments);
+        deposit_by_cell<MomentSums<L, S::value, false>>(context, particles, selection, b_node, moments, true);
       }
     });
   }

@@ -9,8 +9,9 @@
 #include "strategies/deposit/moment/bases.hpp"
 #include "strategies/deposit/stream/mesh_sink.hpp"
 #include "strategies/frames/gpu/cell_deposit.hpp"
-#include "strategies/frames/gpu/live_support.hpp"
+#include "strategies/frames/gpu/hints.hpp"
 #include "strategies/frames/gpu/mma_tile.hpp"
+#include "strategies/frames/live_axes.hpp"
 
 namespace semipic::stream {
 
@@ -20,19 +21,23 @@ struct OnlyOne {
   SEMIPIC_HD static constexpr double coefficient(int /*function*/, int /*power*/) { return 1; }
 };
 
-/// A row for each quantity and a column for each lane, stored batch by batch. With an odd number of rows
-/// neither the lanes' writes nor the operands' reads meet in a bank.
+/// A row for each quantity and a column for each lane, stored four columns at a time. With an odd number of
+/// rows neither the lanes' writes nor the operands' reads meet in a bank. Each number of an operand has a load
+/// of its own, since the instruction wants other neighbours in its registers than a wider load would bring.
 template <int wanted_rows>
-struct alignas(16) BatchTable {
+struct BatchTable {
   static constexpr int rows = wanted_rows | 1;
+  static constexpr int depth = batch_size / 2;
   double value[rows * warp::size];
 
   SEMIPIC_DEVICE void put(int row, double quantity) {
-    value[(warp::lane() / batch_size * rows + row) * batch_size + warp::lane() % batch_size] = quantity;
+    value[(warp::lane() / depth * rows + row) * depth + warp::lane() % depth] = quantity;
   }
-  /// This lane's part of the batch that starts at particle `first`.
+  /// The particles that this lane supplies to the batch that starts at `first`.
+  SEMIPIC_DEVICE static int particle(int first, int which) { return first + which * depth + Lanes::depth(warp::lane()); }
   SEMIPIC_DEVICE Two<double> operand(int row, int first) const {
-    return *reinterpret_cast<const Two<double>*>(value + first * rows + row * batch_size + 2 * Lanes::depth(warp::lane()));
+    const double* own = value + first * rows + row * depth + Lanes::depth(warp::lane());
+    return {own[0], own[rows * depth]};
   }
 };
 
@@ -74,15 +79,19 @@ class SlidingSums {
  public:
   struct Shared {
     BatchTable<row_count> table;
-    // One plane's finished moments, by power of y and z.
-    double mass[mass_y * mass_z][blocks_width];
-    double current[current_y * current_z][planes];
+    // One plane's finished moments, by power of y and of z.
+    double mass[mass_y][Pairs<2>::functions][blocks_width];
+    double current[current_y][current_z][planes];
   };
 
   SEMIPIC_DEVICE explicit SlidingSums(Shared& shared) : shared_(shared) {}
 
-  /// Enters this lane's particle, with its weights `w` along x, in the table. Call warp::sync before `add`.
-  SEMIPIC_DEVICE void stage(int cell_x, const double (&w)[side], const Real3& t, const Response<double>& response) {
+  /// Enters this lane's particle in the table. Call warp::sync before `add`.
+  SEMIPIC_DEVICE void stage(int cell_x, const Real3& offset, const Response<double>& response) {
+    const Real3 t = centred<double>(offset);
+    double w[side];
+#pragma unroll
+    for (int n = 0; n < side; ++n) w[n] = weight<shape>(n, offset.x);
     auto& table = shared_.table;
     int place = 0;
 #pragma unroll
@@ -115,15 +124,16 @@ class SlidingSums {
 
   /// Adds the particles of lanes [first, end), which are of one cell.
   SEMIPIC_DEVICE void add(int first, int end) {
-    if (end - first == warp::size) {  // with no branch between batches, their loads overlap the products
+    // With no branch between batches, their loads overlap the products. The large tiles leave no registers for that.
+    if (joint && end - first == warp::size) {
 #pragma unroll
       for (int batch = 0; batch < warp::size; batch += batch_size) multiply(batch, true, true);
       return;
     }
 #pragma unroll 1
     for (int batch = first / batch_size * batch_size; batch < end; batch += batch_size) {
-      const int own = batch + 2 * Lanes::depth(warp::lane());
-      multiply(batch, own >= first && own < end, own + 1 >= first && own + 1 < end);
+      const int one = shared_.table.particle(batch, 0), other = shared_.table.particle(batch, 1);
+      multiply(batch, one >= first && one < end, other >= first && other < end);
     }
   }
 
@@ -183,10 +193,11 @@ class SlidingSums {
 
   /// Moves the sums of the plane of nodes numbered `node` to shared memory, and zeroes them.
   SEMIPIC_DEVICE void take_out(unsigned node) {
+    const int lane = unhoisted_lane();
     const auto take = [](double& sum, double& to) { to = sum, sum = 0; };
 #pragma unroll
     for (int g = 0; g < groups; ++g) {
-      const int row = g * tile_side + Lanes::d_row(warp::lane());
+      const int row = g * tile_side + Lanes::d_row(lane);
       const int place = row / mass_y, b = row % mass_y;
       const int distance = place < side ? 0 : place < 2 * side - 1 ? 1 : 2;
       const int due = distance == 0 ? node % side : distance == 1 ? side + node % (side - 1) : 2 * side - 1;
@@ -194,41 +205,51 @@ class SlidingSums {
         const int m = min(g, mass_groups - 1);
 #pragma unroll
         for (int r = 0; r < Lanes::results; ++r) {
-          const int column = Lanes::d_column(warp::lane(), r);
+          const int column = Lanes::d_column(lane, r);
 #pragma unroll
-          for (int c = 0; c < mass_z; ++c) take(mass_[c][m].entry[r], shared_.mass[b * mass_z + c][distance * block_entries + column]);
+          for (int c = 0; c < mass_z; ++c) take(mass_[c][m].entry[r], shared_.mass[b][c][distance * block_entries + column]);
           double& last = joint ? current_[0][m % 2].entry[r] : last_[m].entry[r];
-          if (column < mass_z) take(last, shared_.mass[b * mass_z + column][distance * block_entries + last_entry]);
+          if (column < mass_z) take(last, shared_.mass[b][column][distance * block_entries + last_entry]);
         }
       }
       const int own = row - mass_rows - static_cast<int>(node % side) * current_y;
       if (g >= current_group && own >= 0 && own < current_y) {
 #pragma unroll
         for (int cr = 0; cr < current_products * Lanes::results; ++cr) {
-          const int column = Lanes::d_column(warp::lane(), cr % Lanes::results) - current_column;
+          const int column = Lanes::d_column(lane, cr % Lanes::results) - current_column;
           const int c = cr / Lanes::results * powers_per_product + column / planes;
           if (column >= 0 && column < planes * powers_per_product && c < current_z) {
             take(current_[cr / Lanes::results][max(g - current_group, 0)].entry[cr % Lanes::results],
-                 shared_.current[own * current_z + c][column % planes]);
+                 shared_.current[own][c][column % planes]);
           }
         }
       }
     }
   }
 
-  /// Calls `emit(y function, z function, sum)` for the moments `moment(power of y * Z::powers + power of z)`.
-  template <class Y, class Z, class Moment, class Emit>
-  SEMIPIC_DEVICE static void expand(const Moment& moment, const Emit& emit) {
-    double plane[Y::powers * Z::powers];
-#pragma unroll
-    for (int bc = 0; bc < Y::powers * Z::powers; ++bc) plane[bc] = moment(bc);
-#pragma unroll
-    for (int y = 0; y < Y::functions; ++y) {
+  /// Turns one column's moments into the sums over the basis functions of z, in place, and then over those of
+  /// y. These go to `own + y_bytes(y function) + z_bytes(z function)`.
+  template <class T, class Y, class Z, int width, class YBytes, class ZBytes>
+  SEMIPIC_DEVICE static void expand(double (&moments)[Y::powers][Z::functions][width], int column, char* own,
+                                    const YBytes& y_bytes, const ZBytes& z_bytes, double scale) {
+    [[maybe_unused]] constexpr int unrolled = Z::functions > 3 ? 1 : 5;  // the largest would spill registers
+#pragma unroll unrolled
+    for (int b = 0; b < (dims == 3 ? Y::powers : 0); ++b) {
       double line[Z::powers];
 #pragma unroll
-      for (int c = 0; c < Z::powers; ++c) line[c] = combine<Y>(y, [&](int b) { return plane[b * Z::powers + c]; });
+      for (int c = 0; c < Z::powers; ++c) line[c] = moments[b][c][column];
 #pragma unroll
-      for (int z = 0; z < Z::functions; ++z) emit(y, z, combine<Z>(z, [&](int c) { return line[c]; }));
+      for (int z = 0; z < Z::functions; ++z) moments[b][z][column] = combine<Z>(z, [&](int c) { return line[c]; });
+    }
+#pragma unroll unrolled
+    for (int z = 0; z < Z::functions; ++z) {
+      double line[Y::powers];
+#pragma unroll
+      for (int b = 0; b < Y::powers; ++b) line[b] = moments[b][z][column];
+      char* const plane = own + z_bytes(z);
+#pragma unroll
+      for (int y = 0; y < Y::functions; ++y)
+        add_to(reinterpret_cast<T*>(plane + y_bytes(y)), combine<Y>(y, [&](int b) { return line[b]; }), scale);
     }
   }
 
@@ -239,28 +260,27 @@ class SlidingSums {
   /// A lane takes one entry at one distance along x.
   template <class T>
   SEMIPIC_DEVICE void add_blocks(unsigned x, Int3 cell, const LiveAxes& axes, const MeshSinks& sinks) const {
-    const unsigned lane = warp::lane();
-    const std::size_t kind_size = sinks.points * block_entries;
-    T* const own = static_cast<T*>(sinks.mass) + lane / block_entries * axes.kind_stride.x * kind_size +
-                   std::size_t{x} * block_entries + lane % block_entries;
+    const unsigned lane = unhoisted_lane();
+    constexpr unsigned block_bytes = block_entries * sizeof(T);
+    const std::size_t kind_bytes = sinks.points * block_bytes;
+    char* const own = static_cast<char*>(sinks.mass) + lane / block_entries * axes.kind_stride.x * kind_bytes +
+                      std::size_t{x} * block_bytes + lane % block_entries * sizeof(T);
     // Where a pair of nodes along y or z files its blocks.
     const auto place = [&](int pair, int axis) -> std::size_t {
       if (axis >= dims) return 0;
       const NodePair nodes = pair_at(shape, pair);
-      return nodes.distance * (axes.kind_stride[axis] * kind_size) + std::size_t{part(axes, cell, axis, nodes.low)} * block_entries;
+      return nodes.distance * (axes.kind_stride[axis] * kind_bytes) + std::size_t{part(axes, cell, axis, nodes.low)} * block_bytes;
     };
-    expand<Pairs<1>, Pairs<2>>([&](int bc) { return shared_.mass[bc][lane]; },
-                               [&](int y, int z, double sum) { add_to(own + place(y, 1) + place(z, 2), sum, sinks.mass_scale); });
+    expand<T, Pairs<1>, Pairs<2>>(shared_.mass, lane, own, [&](int y) { return place(y, 1); }, [&](int z) { return place(z, 2); }, sinks.mass_scale);
   }
 
   template <class T>
   SEMIPIC_DEVICE void add_current(unsigned x, Int3 cell, const LiveAxes& axes, const MeshSinks& sinks) const {
-    const unsigned plane = warp::lane();
+    const unsigned plane = unhoisted_lane();
     const double scale = plane == charge_plane ? sinks.charge_scale : sinks.current_scale;
     T* const own = static_cast<T*>(sinks.current) + plane * sinks.points + x;
-    expand<Nodes<1>, Nodes<2>>([&](int bc) { return shared_.current[bc][plane]; }, [&](int y, int z, double sum) {
-      add_to(own + (part(axes, cell, 1, y) + part(axes, cell, 2, z)), sum, scale);
-    });
+    const auto place = [&](int node, int axis) { return part(axes, cell, axis, node) * sizeof(T); };
+    expand<T, Nodes<1>, Nodes<2>>(shared_.current, plane, reinterpret_cast<char*>(own), [&](int y) { return place(y, 1); }, [&](int z) { return place(z, 2); }, scale);
   }
 
   Shared& shared_;

@@ -7,18 +7,13 @@
 #include "lib/exec/dispatch.hpp"
 #include "strategies/deposit/deposits.hpp"
 #include "strategies/deposit/stream/sliding_sums.hpp"
+#include "strategies/frames/gpu/row_window.hpp"
 
 namespace semipic::stream {
 namespace {
 
 /// With more species than this, the totals take a pass of their own.
 constexpr int most_measured_species = 8;
-
-SEMIPIC_DEVICE void prefetch([[maybe_unused]] const void* address) {
-#if !defined(__HIPCC__) && !defined(SEMIPIC_EMULATED_LANES)
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-#endif
-}
 
 /// The store's columns, of either type.
 struct AnyColumns {
@@ -37,12 +32,33 @@ struct AnyColumns {
       velocity[axis] = shifted(p.velocity[axis]);
     }
   }
+};
 
-  template <class X, class V>
-  SEMIPIC_DEVICE Columns<X, V> as() const {
-    return {static_cast<X*>(offset[0]), static_cast<X*>(offset[1]), static_cast<X*>(offset[2]),
-            static_cast<V*>(velocity[0]), static_cast<V*>(velocity[1]), static_cast<V*>(velocity[2]), charge, id};
+/// The bits of a number of either type. To convert it at once would be to wait for its load.
+struct Bits {
+  std::uint64_t bits;
+
+  template <class T>
+  SEMIPIC_DEVICE void load(const void* column, Slot slot) {
+    bits = static_cast<const std::conditional_t<sizeof(T) == sizeof(float), std::uint32_t, std::uint64_t>*>(column)[slot];
   }
+  template <class T>
+  SEMIPIC_DEVICE T as() const {
+    if constexpr (sizeof(T) == sizeof(float)) {
+      return __int_as_float(static_cast<int>(bits));
+    } else {
+      return __longlong_as_double(static_cast<long long>(bits));
+    }
+  }
+};
+
+/// A particle on its way from memory.
+struct Fetched {
+  Bits offset[3], velocity[3];
+  double charge;
+  std::uint64_t id;
+  Bin key;
+  Slot old_slot;
 };
 
 /// A particle as it is stored.
@@ -55,16 +71,14 @@ struct Taken {
 struct Stream {
   LiveAxes axes;
   AnyColumns from, to;
-  bool single_offset, single_velocity, single_field;
+  bool single_offset, single_velocity;
   const Slot* source;  ///< null if the particles are in place
   Landing landing;
-  Vec3<const double*> b;
-  Vec3<const float*> single_b;
+  AnyVectorFields<1> b;
   const double* betas;
   double inverse_volume;
   MeshSinks sinks;
   Slot share = 0;
-  bool calls_ahead = std::getenv("TUNE_AHEAD") != nullptr;
 
   Stream(const Context& context, const Particles& particles, const Moves& moves, const Field& b_node)
       : axes(particles.grid(), context.layout()),
@@ -72,74 +86,78 @@ struct Stream {
         to(particles, 0),
         single_offset(particles.offset[0].scalar() == Scalar::f32),
         single_velocity(particles.velocity[0].scalar() == Scalar::f32),
-        single_field(b_node.scalar() == Scalar::f32),
         source(moves.source),
         landing(moves.landing),
+        b(b_node),
         betas(particles.betas()),
-        inverse_volume(1 / context.problem().grid.cell_volume()) {
-    if (single_field) {
-      single_b = vector_planes<float>(b_node);
-    } else {
-      b = vector_planes<double>(b_node);
-    }
-  }
+        inverse_volume(1 / context.problem().grid.cell_volume()) {}
 
   SEMIPIC_DEVICE Slot source_of(Slot slot) const { return source != nullptr ? source[slot] : slot; }
 
-  /// Reads an old slot, and fills `slot` with it unless that is `no_bin`.
-  SEMIPIC_DEVICE Taken take(Slot old_slot, Slot slot) const {
-    if (single_velocity) return take_as<float, float>(old_slot, slot);
-    return single_offset ? take_as<float, double>(old_slot, slot) : take_as<double, double>(old_slot, slot);
+  /// Calls `body` with a number of the offsets' type and one of the velocities'.
+  template <class Body>
+  SEMIPIC_DEVICE auto with_types(const Body& body) const {
+    if (single_velocity) return body(float{}, float{});
+    return single_offset ? body(float{}, double{}) : body(double{}, double{});
   }
 
-  template <class X, class V>
-  SEMIPIC_DEVICE Taken take_as(Slot old_slot, Slot slot) const {
-    const Columns<X, V> old = from.as<X, V>(), fresh = to.as<X, V>();
-    const Bin key = from.key[old_slot];
-    const Vec3<X> stored = old.offset(old_slot);
-    const Vec3<V> v = old.velocity(old_slot);
-    const double charge = old.charge[old_slot];
-    const std::uint64_t id = slot != no_bin ? old.id[old_slot] : 0;
-    const Vec3<X> s = landing.of(old_slot, stored, v);
-    if (slot != no_bin) {
-      fresh.set_offset(slot, s);
-      fresh.set_velocity(slot, v);
-      fresh.charge[slot] = charge;
-      fresh.id[slot] = id;
-      to.key[slot] = key;
-    }
-    return {vec_cast<double>(s), vec_cast<double>(v), charge, key};
-  }
-
-  /// Starts an old slot on its way to the L2 cache.
-  SEMIPIC_DEVICE void call_for(Slot old_slot) const {
-    const auto call = [&](const void* column, bool single) {
-      prefetch(static_cast<const char*>(column) + std::size_t{old_slot} * (single ? 4U : 8U));
-    };
-    call(from.key, true);
+  SEMIPIC_DEVICE void fetch(Fetched& p, Slot old_slot) const {
+    p.old_slot = old_slot;
+    p.key = from.key[old_slot];
+    with_types([&](auto x, auto v) {
 #pragma unroll
-    for (int axis = 0; axis < 3; ++axis) call(from.offset[axis], single_offset), call(from.velocity[axis], single_velocity);
-    call(from.charge, false);
-    if (source != nullptr) call(from.id, false);
+      for (int axis = 0; axis < 3; ++axis) {
+        p.offset[axis].load<decltype(x)>(from.offset[axis], old_slot);
+        p.velocity[axis].load<decltype(v)>(from.velocity[axis], old_slot);
+      }
+    });
+    p.charge = from.charge[old_slot];
+    p.id = source != nullptr ? from.id[old_slot] : 0;
+  }
+
+  /// Lands the particle, and fills `slot` with it unless that is `no_bin`.
+  SEMIPIC_DEVICE Taken take(const Fetched& p, Slot slot) const {
+    return with_types([&](auto x_type, auto v_type) {
+      using X = decltype(x_type);
+      using V = decltype(v_type);
+      const Vec3<V> v{p.velocity[0].as<V>(), p.velocity[1].as<V>(), p.velocity[2].as<V>()};
+      const Vec3<X> s = landing.of(p.old_slot, Vec3<X>{p.offset[0].as<X>(), p.offset[1].as<X>(), p.offset[2].as<X>()}, v);
+      if (slot != no_bin) {
+#pragma unroll
+        for (int axis = 0; axis < 3; ++axis) {
+          store_once(static_cast<X*>(to.offset[axis]) + slot, s[axis]);
+          store_once(static_cast<V*>(to.velocity[axis]) + slot, v[axis]);
+        }
+        store_once(to.charge + slot, p.charge);
+        store_once(to.id + slot, p.id);
+        store_once(to.key + slot, p.key);
+      }
+      return Taken{vec_cast<double>(s), vec_cast<double>(v), p.charge, p.key};
+    });
   }
 };
 
-template <Shape shape, int dims>
+/// Measured on an H100. Warps that work at the same time must be close in the store, or the L2 cache loses the
+/// particles and mesh nodes that they share. So shares are short, though a cell that two of them cut is flushed
+/// twice. Where many particles move, they are shorter still, and fewer warps run.
+template <Shape shape, int dims, bool hot>
 struct Tuning {
   static constexpr bool large = shape == Shape::tsc && dims > 1;
-  static constexpr int threads = 64;
-  /// Measured on an H100: TSC in 3D needs nearly all 255 registers, and the others fit in 128.
-  static constexpr int blocks = shape == Shape::tsc && dims == 3 ? 4 : large ? 6 : 8;
+  static constexpr int threads = large ? warp::size : 64;
   static constexpr int warps = threads / warp::size;
+  static constexpr int blocks = large ? (dims == 3 ? 8 : 12) : hot ? 6 : 8;
+  static constexpr Slot share = !large && (hot || dims == 2) ? 128 : 256;
 };
 
 /// Serves the slots [first, end). `energy` takes each share's sums of q v^2, unless it is null.
-template <Shape shape, int dims>
-__global__ void __launch_bounds__(Tuning<shape, dims>::threads, warp::resident_blocks(Tuning<shape, dims>::blocks))
+template <Shape shape, int dims, bool hot>
+__global__ void __launch_bounds__(Tuning<shape, dims, hot>::threads, warp::resident_blocks(Tuning<shape, dims, hot>::blocks))
     stream_shares(Stream stream, Slot first, Slot end, double* energy) {
+  using Window = RowWindow<shape, dims, double, 1>;
   using Sums = SlidingSums<shape, dims>;
-  constexpr int warps = Tuning<shape, dims>::warps;
+  constexpr int warps = Tuning<shape, dims, hot>::warps;
   struct Shared {
+    typename Window::Shared b;
     typename Sums::Shared sums;
     double energy[most_measured_species][warp::size];
   };
@@ -153,34 +171,34 @@ __global__ void __launch_bounds__(Tuning<shape, dims>::threads, warp::resident_b
   end = first + min(end - first, stream.share);
 
   // Lanes past the end repeat the last particle, and are left out of every sum.
-  Slot next = stream.source_of(min(first + lane, end - 1));
+  const Slot old_slot = stream.source_of(min(first + lane, end - 1));
   Slot after_next = stream.source_of(min(first + warp::size + lane, end - 1));
+  Fetched next;
+  stream.fetch(next, old_slot);
 #pragma unroll
   for (int s = 0; s < most_measured_species; ++s) shared.energy[s][lane] = 0;
+  Window window(shared.b);
   Sums sums(shared.sums);
   Bin open = no_bin;  // the cell that the sums have reached
 
   for (Slot base = first; base < end; base += warp::size) {
     const int count = static_cast<int>(min(end - base, Slot{warp::size}));
     const Taken p = stream.take(next, stream.source != nullptr && lane < count ? base + lane : no_bin);
-    next = after_next;
-    after_next = stream.source_of(min(base + 2 * warp::size + lane, end - 1));
-    if (stream.calls_ahead) stream.call_for(next);
-
     const Bin number = axes.by_species.into(p.key);
     const Bin species = p.key - number * axes.species;
     const double beta = stream.betas[species];
-    const Int3 cell = axes.cell_at<dims>(number);
     const Real3 offset = axes.ordered<dims>(p.offset);
-    const LiveSupport<shape, dims, double> support(axes, cell, offset);
-    const Real3 b = stream.single_field ? support.gather(stream.single_b) : support.gather(stream.b);
+    Real3 b[1];
+    const Int3 cell = window.gather(axes, stream.b, number, offset, b);
     if (energy != nullptr && lane < count) shared.energy[species][lane] += Mover<double>::energy(p.charge, p.velocity);
     const double density = p.charge * stream.inverse_volume;
-    const auto rotated = Mover<double>::respond(density, p.velocity, beta, b);
+    const auto rotated = Mover<double>::respond(density, p.velocity, beta, b[0]);
     Response<double> response{density, rotated.tensor, rotated.vector()};
 #pragma unroll
     for (double& entry : response.mass.entry) entry *= beta;
-    sums.stage(cell.x, support.w[0], centred<double>(offset), response);
+    sums.stage(cell.x, offset, response);
+    stream.fetch(next, after_next);
+    after_next = stream.source_of(min(base + 2 * warp::size + lane, end - 1));
     warp::sync();
 
     const bool last = base + warp::size >= end;
@@ -208,20 +226,12 @@ __global__ void __launch_bounds__(Tuning<shape, dims>::threads, warp::resident_b
   }
 }
 
-/// Shares that fill the card a whole number of times in a wave. A cell that two of them cut is flushed twice,
-/// so they are long.
-Slot share_size(Slot wave, int resident_warps) {
-  const Slot long_enough = std::getenv("TUNE_SHARE") ? std::atoi(std::getenv("TUNE_SHARE")) : 1024;
-  const std::size_t shares = std::size_t{std::max<Slot>(wave / resident_warps / long_enough, 1)} * resident_warps;
-  return static_cast<Slot>(gpu::blocks_for(wave, shares * warp::size) * warp::size);
-}
-
 /// Returns the number of shares in `energy`. The shares do not depend on whether the particles move.
-template <Shape shape, int dims>
+template <Shape shape, int dims, bool hot>
 std::size_t launch_waves(Stream& stream, const Particles& particles, const Moves& moves, Array<double>* energy) {
-  using Tuned = Tuning<shape, dims>;
+  using Tuned = Tuning<shape, dims, hot>;
   const Slot wave = particles.wave();
-  stream.share = share_size(wave, particles.exec().processors() * Tuned::blocks * Tuned::warps);
+  stream.share = std::getenv("SH") ? std::atoi(std::getenv("SH")) : Tuned::share;
   const auto shares_before = [&](Slot slot) {
     return slot / wave * gpu::blocks_for(wave, stream.share) + gpu::blocks_for(slot % wave, stream.share);
   };
@@ -229,7 +239,7 @@ std::size_t launch_waves(Stream& stream, const Particles& particles, const Moves
   if (energy != nullptr) energy->reserve(measured * stream.axes.species);
   moves.for_each_wave(particles, [&](Slot first, Slot end) {
     double* sums = energy != nullptr ? energy->data() + shares_before(first) * stream.axes.species : nullptr;
-    gpu::launch(particles.exec(), stream_shares<shape, dims>,
+    gpu::launch(particles.exec(), stream_shares<shape, dims, hot>,
                 gpu::blocks_for(end - first, std::size_t{stream.share} * Tuned::warps), Tuned::threads, stream, first, end, sums);
   });
   return measured;
@@ -257,9 +267,14 @@ class StreamDeposit final : public MovingDeposit {
     stream.sinks = {moments.mass.scalar() == Scalar::f32 ? MeshSinks::Type::f32 : MeshSinks::Type::f64, moments.mass.bytes().data(),
  moments.current.bytes().data(), context.layout().size()};
     if (context.repeatable()) stream.sinks = integers_.open(context, particles, moves, moments);
+    // A repeatable run's shares must not depend on whether the sort has left moves to make.
+    const bool hot = !context.repeatable() && moves.movers > particles.size / 5;
     std::size_t measured = 0;
     with_shape(context.problem().shape, [&]<class S>(S) {
-      with_dims(stream.axes, [&]<class D>(D) { measured = launch_waves<S::value, D::value>(stream, particles, moves, energy); });
+      with_dims(stream.axes, [&]<class D>(D) {
+        constexpr bool tuned_for_hot = S::value == Shape::cic && D::value == 3;
+        measured = (hot ? launch_waves<S::value, D::value, tuned_for_hot> : launch_waves<S::value, D::value, false>)(stream, particles, moves, energy);
+      });
     });
     if (context.repeatable()) integers_.close(context.exec(), stream.sinks, moments);
     return measured;

@@ -15,6 +15,7 @@ struct SweepTarget {
   const Slot* begin;
   Slot* count;
   OutboxView outbox;
+  int part_bits = 0;  ///< as in BinParts
 
   SweepTarget(Particles& particles, OutboxView view)
       : grid(particles.grid()),
@@ -89,7 +90,7 @@ class BinSweep {
     const int holes_past_new_end = warp::count(warp::ballot(lane < leaving && hole >= end_ - leaving));
     if (lane < leaving) {
       const BinGrid& grid = target_.grid;
-      ParticleRecord record = target_.columns.record(hole, grid.first + grid.cell_at(bin_ / grid.species),
+      ParticleRecord record = target_.columns.record(hole, grid.first + grid.cell_at(bin_ / grid.species >> target_.part_bits),
                                                      static_cast<int>(bin_ % grid.species));
       if (lane >= holes_past_new_end)
         target_.columns.move(hole, filler(lane - holes_past_new_end, holes_past_new_end));

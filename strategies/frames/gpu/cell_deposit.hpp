@@ -12,6 +12,7 @@
 #include "lib/exec/for_each.hpp"
 #include "lib/particles/interfaces.hpp"
 #include "lib/physics/mover.hpp"
+#include "strategies/frames/gpu/bin_parts.hpp"
 #include "strategies/frames/gpu/interpolant.hpp"
 
 namespace semipic {
@@ -69,6 +70,7 @@ struct CellSource {
   ColumnsOf<L> columns;
   Selection selection;
   const double* betas;
+  int part_bits = 0;  ///< as in BinParts, whose parts `selection` then lists
 };
 
 /// Gives lane l the particles l, l + warp::size, ... of a cell's bins laid end to end.
@@ -129,25 +131,28 @@ __global__ void __launch_bounds__(Accumulator::threads, warp::resident_blocks(Ac
   __shared__ typename Accumulator::Shared shared[warps];
   const std::size_t task = std::size_t{blockIdx.x} * warps + warp::index_in_block();
   const auto cell_number = static_cast<unsigned>(task / Accumulator::passes);
-  if (cell_number >= source.grid.cell_count()) return;
+  if (cell_number >> source.part_bits >= source.grid.cell_count()) return;
 
   CellStream<L> stream(source, cell_number, Accumulator::reads_velocity(target));
   if (stream.ready() == 0) return;
-  const Int3 cell = source.grid.cell_at(cell_number);
+  const Int3 cell = source.grid.cell_at(cell_number >> source.part_bits);
   Accumulator accumulator(shared[warp::index_in_block()], target, cell,
                           static_cast<int>(task % Accumulator::passes));
   for (int count = stream.ready(); count > 0; count = stream.ready()) accumulator.add(stream.take(), count);
   accumulator.flush(cell);
 }
 
+/// With `cuts_long_cells`, several warps may share a cell.
 template <class Accumulator>
 void deposit_by_cell(const Context& context, const Particles& particles, const Selection& selection,
-                     const Field& b_node, Moments& moments) {
+                     const Field& b_node, Moments& moments, bool cuts_long_cells = false) {
   using L = typename Accumulator::Level;
-  const std::size_t tasks = std::size_t{particles.grid().cell_count()} * Accumulator::passes;
+  const BinParts parts = cuts_long_cells ? BinParts(context.exec(), particles, selection) : BinParts();
+  const std::size_t tasks = std::size_t{particles.grid().cell_count()} * Accumulator::passes << parts.bits();
   gpu::launch(context.exec(), deposit_cells<Accumulator, L>,
               gpu::blocks_for(tasks, Accumulator::threads / warp::size), Accumulator::threads,
-              CellSource<L>{particles.grid(), particles.columns<L>(), selection, particles.betas()},
+              CellSource<L>{particles.grid(), particles.columns<L>(),
+                            parts.bits() > 0 ? Selection{parts.begin(), parts.count()} : selection, particles.betas(), parts.bits()},
               DepositTarget<L>(context, b_node, moments));
 }
 

@@ -47,7 +47,7 @@ SEMIPIC_DEVICE bool is_occupied(const SweepTarget<L>& sweep, unsigned cell_numbe
   return warp::ballot(occupied) != 0;
 }
 
-/// `Target` is what the accumulator's constructor takes. `bin_energy` is zero beforehand.
+/// Where cells are cut in parts, `cell_number` counts those. `Target` is what the accumulator's constructor takes. `bin_energy` is zero beforehand.
 template <Shape shape, class Accumulator, class Target, class L>
 __global__ void __launch_bounds__(Accumulator::threads, warp::resident_blocks(Accumulator::blocks))
     push_cells(SweepTarget<L> sweep, PushSource<L> source, Target target) {
@@ -60,9 +60,9 @@ __global__ void __launch_bounds__(Accumulator::threads, warp::resident_blocks(Ac
   __shared__ Shared by_warp[warps];
   Shared& shared = by_warp[warp::index_in_block()];
   const unsigned cell_number = blockIdx.x * warps + warp::index_in_block();
-  if (cell_number >= sweep.grid.cell_count() || !is_occupied(sweep, cell_number)) return;
+  if (cell_number >> sweep.part_bits >= sweep.grid.cell_count() || !is_occupied(sweep, cell_number)) return;
 
-  const Int3 cell = sweep.grid.cell_at(cell_number);
+  const Int3 cell = sweep.grid.cell_at(cell_number >> sweep.part_bits);
   const auto limits = sweep.grid.template limits<typename L::Position, shape>(cell);
   shared.fields.e.load(source.e, source.layout, cell);
   shared.fields.b.load(source.b, source.layout, cell);
@@ -91,7 +91,7 @@ __global__ void __launch_bounds__(Accumulator::threads, warp::resident_blocks(Ac
     energy = warp::sum(energy);
     if (warp::lane() == 0) source.bin_energy[cell_number * sweep.grid.species + species] = energy;
   }
-  accumulator.flush(sweep.grid.cell_at(cell_number));
+  accumulator.flush(sweep.grid.cell_at(cell_number >> sweep.part_bits));
 }
 
 /// Takes out the leavers that a full outbox had turned away.
@@ -101,12 +101,19 @@ void evict_leavers_gpu(const Context& context, Particles& particles, OutboxView 
 template <class L, Shape shape, class Accumulator, class Target>
 void push_by_cell(const Context& context, Particles& particles, const Fields& fields, const Target& target) {
   if (particles.grid().species == 0) return;
+  const BinParts parts(context.exec(), particles, particles.all());
   const auto pass = [&](OutboxView outbox, bool first_pass) {
     if (!first_pass) return evict_leavers_gpu(context, particles, outbox);
+    SweepTarget<L> sweep(particles, outbox);
+    PushSource<L> source(context, particles, fields);
+    if (parts.bits() > 0) {
+      sweep.begin = parts.begin(), sweep.count = parts.count(), sweep.part_bits = parts.bits();
+      source.bin_energy = parts.energy();
+    }
     gpu::launch(context.exec(), push_cells<shape, Accumulator, Target, L>,
-                gpu::blocks_for(particles.grid().cell_count(), Accumulator::threads / warp::size),
-                Accumulator::threads, SweepTarget<L>(particles, outbox),
-                PushSource<L>(context, particles, fields), target);
+                gpu::blocks_for(std::size_t{sweep.grid.cell_count()} << parts.bits(), Accumulator::threads / warp::size),
+                Accumulator::threads, sweep, source, target);
+    parts.join(particles);
   };
   fill_outbox(particles, pass, particles.bin_energy.memory());
   particles.size -= particles.outbox_size;

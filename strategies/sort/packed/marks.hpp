@@ -69,9 +69,7 @@ void push_on_cpu(const Context& context, Particles& particles, const Fields& fie
 /// For moves whose particles have landed.
 void move_on_cpu(Particles& particles, const Moves& moves);
 
-/// Counting::rank for keys in no order. With `stable`, equal keys are ranked in their order, a quarter of
-/// `work` at a time.
-void rank_on_gpu(Executor& exec, const Bin* keys, Slot size, Bin key_limit, Slot* counts, Slot* ranks,
-                 bool stable, Array<Slot>& work);
+/// Counting::rank on a GPU, with equal keys ranked in their order. It sorts a quarter of `space` at a time.
+void rank_in_order(Executor& exec, const Bin* keys, Slot size, Bin key_limit, Slot* counts, Slot* ranks, Array<Slot>& space);
 
 }  // namespace semipic::packed

@@ -1,6 +1,7 @@
-// The moves of `sort=packed` on the CPU, one column of a block at a time: all the columns at once would evict
+// The moves of `sort=packed` on the CPU, one column of a wave at a time: all the columns at once would evict
 // each other from the cache.
-#include <algorithm>
+#include <omp.h>
+
 #include <vector>
 
 #include "lib/exec/dispatch.hpp"
@@ -9,12 +10,21 @@
 namespace semipic::packed {
 namespace {
 
-constexpr std::size_t block = 4096;
+/// Fewer slots than this in a wave do not repay waking the threads.
+constexpr std::size_t least_parallel_wave = 4096;
 
+/// The arrivals from other rows are misses that the processor cannot foresee, so every value is asked for
+/// early.
 template <class T>
-void gather(T* __restrict__ to, const T* __restrict__ from, const Slot* __restrict__ source, std::size_t size) {
-#pragma GCC unroll 8
-  for (std::size_t i = 0; i < size; ++i) to[i] = from[source[i]];
+void gather(T* to, const T* from, const Slot* source, std::size_t size) {
+  constexpr std::size_t ahead = 256;
+  std::size_t i = 0;
+#pragma GCC unroll 4
+  for (; i + ahead < size; ++i) {
+    __builtin_prefetch(from + source[i + ahead]);
+    to[i] = from[source[i]];
+  }
+  for (; i < size; ++i) to[i] = from[source[i]];
 }
 
 struct Column {
@@ -29,17 +39,17 @@ void move_on_cpu(Particles& particles, const Moves& moves) {
   const auto note = [&](auto& array, std::size_t width) { columns.push_back({array.memory().data(), width}); };
   particles.for_each_attribute(note);
   note(particles.key, sizeof(Bin));
-#pragma omp parallel if (particles.wave() > block)
+#pragma omp parallel if (particles.wave() > least_parallel_wave)
   moves.for_each_wave(particles, [&](std::size_t first, std::size_t end) {
-#pragma omp for schedule(static)
-    for (std::size_t low = first; low < end; low += block) {
-      for (const Column& column : columns) {
-        with_word(column.width, [&]<class T>(T) {
-          T* values = reinterpret_cast<T*>(column.data);
-          gather(values + low, values + moves.shift, moves.source + low, std::min(end - low, block));
-        });
-      }
+    const std::size_t threads = omp_get_num_threads(), thread = omp_get_thread_num();
+    const std::size_t low = first + (end - first) * thread / threads, high = first + (end - first) * (thread + 1) / threads;
+    for (const Column& column : columns) {
+      with_word(column.width, [&]<class T>(T) {
+        T* values = reinterpret_cast<T*>(column.data);
+        gather(values + low, values + moves.shift, moves.source + low, high - low);
+      });
     }
+#pragma omp barrier
   });
 }
 

@@ -93,7 +93,7 @@ class PackedSort final : public SlidingSort {
     particles.keep_slots_free();
     provide_marks(particles);
     provide(exec_, source_, particles.size, particles.capacity());
-    rank_movers(context, particles);
+    const Slot movers = rank_movers(context, particles);
     const Slot strays = find_sources(particles);
 
     const Slot old_size = particles.size;
@@ -107,14 +107,14 @@ class PackedSort final : public SlidingSort {
     }
     kernels_.rescue(particles, landing, strays_.data(), strays, old_size + (below ? 0 : particles.lead()), source_.data());
     particles.slide();
-    return Moves{source_.data(), below ? lead : -lead, old_size, landing};
+    return Moves{source_.data(), below ? lead : -lead, old_size, landing, movers};
   }
 
   Movers movers() const { return {moving_.data(), before_.data()}; }
   static Slot room_for_strays(const Particles& particles) { return particles.capacity() - particles.size; }
 
-  /// Counts the arrivals of each bin, and ranks them.
-  void rank_movers(const Context& context, const Particles& particles) {
+  /// Counts the arrivals of each bin, and ranks them. Returns the number of movers.
+  Slot rank_movers(const Context& context, const Particles& particles) {
     const std::size_t words = (std::size_t{particles.size} + word_bits - 1) / word_bits;
     const Bin bins = particles.grid().bin_count();
     Bin* keys = source_.data();
@@ -127,12 +127,13 @@ class PackedSort final : public SlidingSort {
     const std::size_t count = before_.download(words, 1).front();
     if (ranks_.size() > 4 * count + particles.lead()) ranks_ = {};
     provide(exec_, ranks_, count + 1, std::min<std::size_t>(count + count / 4 + particles.lead() / 8, particles.size) + 1);
-    if (!exec_.on_gpu()) {
-      counting_.rank(exec_, keys, count, bins, arriving_.data(), ranks_.data());
+    if (!exec_.on_gpu() || !context.repeatable()) {
+      counting_.rank_scattered(exec_, keys, count, bins, arriving_.data(), ranks_.data());
     } else if constexpr (gpu_built) {
-      if (context.repeatable()) provide(exec_, sorting_, particles.lead(), 2 * std::size_t{particles.lead()});
-      rank_on_gpu(exec_, keys, static_cast<Slot>(count), bins, arriving_.data(), ranks_.data(), context.repeatable(), sorting_);
+      provide(exec_, sorting_, particles.lead(), 2 * std::size_t{particles.lead()});
+      rank_in_order(exec_, keys, static_cast<Slot>(count), bins, arriving_.data(), ranks_.data(), sorting_);
     }
+    return static_cast<Slot>(count);
   }
 
   /// Returns the number of strays.

@@ -167,26 +167,28 @@ struct FindSourcesBySlot : FindSources {
 
   SEMIPIC_HD void operator()(std::size_t thread) const {
     const auto first = static_cast<Slot>(thread / stride * (stride * per_thread) + thread % stride);
-    Slot places[per_thread];
+    Bin bins[per_thread];
+    Word moving[per_thread];
+    Slot before[per_thread], bases[per_thread], places[per_thread];
     SEMIPIC_UNROLL
     for (Slot n = 0; n < per_thread; ++n) {
-      const Slot slot = first + n * stride;
-      places[n] = place_of(slot < size ? slot : size - 1);
+      const Slot slot = first + n * stride < size ? first + n * stride : size - 1;
+      bins[n] = key[slot];
+      moving[n] = movers.moving[slot / word_bits];
+      before[n] = movers.before[slot / word_bits];
     }
     SEMIPIC_UNROLL
     for (Slot n = 0; n < per_thread; ++n) {
-      if (const Slot slot = first + n * stride; slot < size && places[n] != no_bin) enter(slot, places[n]);
+      const Slot slot = first + n * stride, mover = before[n] + ones(moving[n] & ((Word{1} << slot % word_bits) - 1));
+      const bool moves = (moving[n] >> slot % word_bits & 1) != 0;
+      bases[n] = (moves ? arrivals.count : arrivals.before)[bins[n] == no_bin ? 0 : bins[n]];
+      places[n] = slot - mover;
+      if (moves) places[n] = ranks[mover];
     }
-  }
-
-  /// With no branch for the next slot's loads to wait at.
-  SEMIPIC_HD Slot place_of(Slot slot) const {
-    const Bin bin = key[slot];
-    const Slot mover = movers_before(movers, slot);
-    const Slot moves = 0 - (movers.moving[slot / word_bits] >> slot % word_bits & 1);
-    const Slot base = (moves != 0 ? arrivals.count : arrivals.before)[bin == no_bin ? 0 : bin];
-    const Slot place = base + ((ranks[mover] & moves) | ((slot - mover) & ~moves));
-    return bin == no_bin ? no_bin : place;
+    SEMIPIC_UNROLL
+    for (Slot n = 0; n < per_thread; ++n) {
+      if (const Slot slot = first + n * stride; slot < size && bins[n] != no_bin) enter(slot, bases[n] + places[n]);
+    }
   }
 };
 

@@ -1,18 +1,18 @@
-// The push of `sort=packed` on a GPU, with a thread for each particle. It reads neither the charges nor the
+// The push of `sort=packed` on a GPU, where each warp takes an equal share of the slots. It reads neither the charges nor the
 // ignorable offsets, and writes only the velocities and the keys that change.
 #include "lib/exec/dispatch.hpp"
 #include "lib/exec/for_each.hpp"
-#include "strategies/frames/gpu/live_support.hpp"
+#include "strategies/frames/gpu/row_window.hpp"
 #include "strategies/sort/packed/marks.hpp"
 
 namespace semipic::packed {
 namespace {
 
 constexpr int threads = 128;
-/// A thread loads its next particle while it pushes one.
-constexpr int turns = 8;
+/// A lane loads its next particle while it pushes one.
+const int turns = std::getenv("T") ? std::atoi(std::getenv("T")) : 8, V_ = std::getenv("V") ? std::atoi(std::getenv("V")) : 0;
 
-template <class X, class V, class F>
+template <class X, class V>
 struct Push {
   LiveAxes axes;
   Stepper stepper;
@@ -20,7 +20,7 @@ struct Push {
   Vec3<V*> velocity;
   Bin* key;
   Slot size;
-  Vec3<const F*> e, b;
+  AnyVectorFields<2> e_and_b;
   const double* betas;
   Mover<V> mover, live_mover;  ///< the second in the order of `axes`
   Marks marks;
@@ -33,24 +33,23 @@ struct Loaded {
   Vec3<V> velocity;
 };
 
-template <int dims, class X, class V, class F>
-SEMIPIC_DEVICE Loaded<X, V> load(const Push<X, V, F>& p, std::size_t wanted) {
-  const Slot i = wanted < p.size ? static_cast<Slot>(wanted) : p.size - 1;
+template <int dims, class X, class V>
+SEMIPIC_DEVICE Loaded<X, V> load(const Push<X, V>& p, Slot i) {
   return {p.key[i],
           {p.offset.x[i], dims > 1 ? p.offset.y[i] : 0, dims > 2 ? p.offset.z[i] : 0},
           {p.velocity.x[i], p.velocity.y[i], p.velocity.z[i]}};
 }
 
 /// Returns the next bin, or `no_bin`.
-template <Shape shape, int dims, class X, class V, class F>
-SEMIPIC_DEVICE Bin push_one(const Push<X, V, F>& p, Loaded<X, V>& one) {
+template <int dims, class X, class V, class Window>
+SEMIPIC_DEVICE Bin push_one(const Push<X, V>& p, Window& window, Loaded<X, V>& one) {
   const Bin number = p.axes.by_species.into(one.key);
   const Bin species = one.key - number * p.axes.species;
-  const Int3 cell = p.axes.template cell_at<dims>(number);
-  const Vec3<V> s = vec_cast<V>(one.offset);
-  const LiveSupport<shape, dims, V> support(p.axes, cell, s);
   const typename Mover<V>::Beta beta(p.betas[species]);
-  const Vec3<V> v = p.mover.push({s, one.velocity}, beta, support.gather(p.e), support.gather(p.b)).velocity;
+  const Vec3<V> s = vec_cast<V>(one.offset);
+  Vec3<V> fields[2];
+  const Int3 cell = window.gather(p.axes, p.e_and_b, number, s, fields);
+  const Vec3<V> v = p.mover.push({s, one.velocity}, beta, fields[0], fields[1]).velocity;
   one.velocity = v;
 
   const Vec3<V>& scale = p.mover.dt_over_dx;
@@ -61,17 +60,26 @@ SEMIPIC_DEVICE Bin push_one(const Push<X, V, F>& p, Loaded<X, V>& one) {
   return p.stepper.template next_bin<dims>(cell, vec_cast<int>(halves), species);
 }
 
-template <Shape shape, int dims, class X, class V, class F>
-__global__ void __launch_bounds__(threads, warp::resident_blocks(shape == Shape::tsc && dims == 3 ? 4 : 6))
-    push_list(Push<X, V, F> p) {
-  std::size_t i = std::size_t{blockIdx.x} * (threads * turns) + threadIdx.x;
-  Loaded<X, V> next = load<dims>(p, i);
-#pragma unroll 1
-  for (int turn = 1; turn <= turns && i - warp::lane() < p.size; ++turn, i += threads) {
+template <Shape shape, int dims, class X, class V, int variant>
+__global__ void __launch_bounds__(threads, warp::resident_blocks(shape == Shape::tsc && dims == 3 ? 4 : variant == 0 ? 6 : variant == 1 ? 5 : 7))
+    push_list(Push<X, V> p, int turns) {
+  using Window = RowWindow<shape, dims, V, 2>;
+  __shared__ typename Window::Shared by_warp[threads / warp::size];
+  Window window(by_warp[warp::index_in_block()]);
+  const Slot first = blockIdx.x * threads * turns;
+  const Slot end = first + min(p.size - first, Slot(turns * threads));
+  Slot i = first + threadIdx.x;
+  Loaded<X, V> next = load<dims>(p, min(i, end - 1)), later;
+  if (variant == 1) later = load<dims>(p, min(i + threads, end - 1));
+#pragma unroll (variant == 1 ? 2 : 1)
+  for (; i - warp::lane() < end; i += threads) {
     Loaded<X, V> one = next;
-    if (turn < turns) next = load<dims>(p, i + threads);
-    const bool present = i < p.size;
-    const Bin bin = present ? push_one<shape, dims>(p, one) : one.key;
+    if (variant == 1) next = later, later = load<dims>(p, min(i + 2 * threads, end - 1));
+    else if (variant == 2) one = load<dims>(p, min(i, end - 1));
+    else next = load<dims>(p, min(i + threads, end - 1));
+    const bool present = i < end;
+    const Bin pushed = push_one<dims>(p, window, one);
+    const Bin bin = present ? pushed : one.key;
     if (present) {
       p.velocity.x[i] = one.velocity.x, p.velocity.y[i] = one.velocity.y, p.velocity.z[i] = one.velocity.z;
       if (bin != one.key && bin != no_bin) p.key[i] = bin;
@@ -85,27 +93,26 @@ __global__ void __launch_bounds__(threads, warp::resident_blocks(shape == Shape:
   }
 }
 
-template <class X, class V, class F>
+template <class X, class V>
 void push_as(const Context& context, Particles& particles, const Fields& fields, Marks marks) {
   const LiveAxes axes(particles.grid(), context.layout());
   const Columns<X, V> c = particles.columns<X, V>();
   const Mover<V> mover = Mover<V>::of(context.problem());
-  const Push<X, V, F> push{axes,
+  const Push<X, V> push{axes,
                            Stepper(particles.grid(), axes),
                            axes.ordered<2>(Vec3<const X*>{c.x, c.y, c.z}),
                            {c.vx, c.vy, c.vz},
                            particles.key.data(),
                            particles.size,
-                           vector_planes<F>(fields.e_push),
-                           vector_planes<F>(fields.b_node_old),
+                           AnyVectorFields<2>(fields.e_push, fields.b_node_old),
                            particles.betas(),
                            mover,
                            {axes.ordered<2>(mover.dt_over_dx)},
                            marks};
   with_shape(context.problem().shape, [&]<class S>(S) {
     with_dims(axes, [&]<class D>(D) {
-      gpu::launch(context.exec(), push_list<S::value, D::value, X, V, F>,
-                  gpu::blocks_for(particles.size, threads * turns), threads, push);
+      gpu::launch(context.exec(), V_ == 0 ? push_list<S::value, D::value, X, V, 0> : V_ == 1 ? push_list<S::value, D::value, X, V, 1> : push_list<S::value, D::value, X, V, 2>,
+                  gpu::blocks_for(particles.size, threads * turns), threads, push, turns);
     });
   });
 }
@@ -114,7 +121,7 @@ void push_as(const Context& context, Particles& particles, const Fields& fields,
 
 void push_on_gpu(const Context& context, Particles& particles, const Fields& fields, Marks marks) {
   with_level(context.precision(), [&]<class L>(L) {
-    push_as<typename L::Position, typename L::Velocity, typename L::Field>(context, particles, fields, marks);
+    push_as<typename L::Position, typename L::Velocity>(context, particles, fields, marks);
   });
 }
 

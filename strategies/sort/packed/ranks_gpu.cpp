@@ -1,4 +1,4 @@
-// Gives each particle that changes bin its place among that bin's arrivals.
+// Gives each particle that changes bin a place among that bin's arrivals that every run repeats.
 #include <algorithm>
 #include <bit>
 
@@ -8,19 +8,6 @@
 
 namespace semipic::packed {
 namespace {
-
-/// Lanes with one key share an atomic addition, or the few bins of a long cell would make them queue.
-__global__ void __launch_bounds__(loop_threads)
-    rank_with_peers(const Bin* keys, Slot size, Bin key_limit, Slot* counts, Slot* ranks) {
-  const std::size_t i = std::size_t{blockIdx.x} * loop_threads + threadIdx.x;
-  const Bin key = i < size ? keys[i] : no_bin;
-  const warp::Mask peers = warp::peers(key);
-  const int place = warp::rank_in(peers);
-  Slot first = 0;
-  if (place == 0 && key < key_limit) first = atomic_add(counts + key, static_cast<Slot>(warp::count(peers)));
-  first = warp::from_lane(first, warp::lowest(peers));
-  if (i < size) ranks[i] = first + place;
-}
 
 using Pairs = PairSorting::Pairs;
 
@@ -56,9 +43,12 @@ struct RankSorted {
   }
 };
 
-/// In pieces, which bounds the memory.
+}  // namespace
+
 void rank_in_order(Executor& exec, const Bin* keys, Slot size, Bin key_limit, Slot* counts, Slot* ranks,
-                   std::size_t piece, Slot* work) {
+                   Array<Slot>& space) {
+  const std::size_t piece = space.size() / 4;
+  Slot* work = space.data();
   const Pairs pairs{work, work + piece}, spare{work + 2 * piece, work + 3 * piece};
   for (std::size_t first = 0; first < size; first += piece) {
     const auto n = static_cast<Slot>(std::min(piece, size - first));
@@ -68,15 +58,6 @@ void rank_in_order(Executor& exec, const Bin* keys, Slot size, Bin key_limit, Sl
     for_each(exec, std::size_t{n}, RankSorted<Phase::rank>{sorted, n, key_limit, counts, ranks + first});
     for_each(exec, std::size_t{n}, RankSorted<Phase::raise>{sorted, n, key_limit, counts, ranks + first});
   }
-}
-
-}  // namespace
-
-void rank_on_gpu(Executor& exec, const Bin* keys, Slot size, Bin key_limit, Slot* counts, Slot* ranks,
-                 bool stable, Array<Slot>& work) {
-  if (stable) return rank_in_order(exec, keys, size, key_limit, counts, ranks, work.size() / 4, work.data());
-  gpu::launch(exec, rank_with_peers, gpu::blocks_for(size, loop_threads), loop_threads, keys, size, key_limit,
-              counts, ranks);
 }
 
 }  // namespace semipic::packed
