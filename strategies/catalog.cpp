@@ -1,6 +1,9 @@
 // The one list of strategies. The first entry of each kind is the plain one that the reference resembles.
 #include "strategies/catalog.hpp"
 
+#include <algorithm>
+
+#include "lib/data/bin_room.hpp"
 #include "strategies/deposit/deposits.hpp"
 #include "strategies/preconditioner/preconditioners.hpp"
 #include "strategies/solver/solvers.hpp"
@@ -33,6 +36,22 @@ constexpr double incremental_wins_on_gpu = 12;
 constexpr double incremental_wins_on_cpu = 3;
 constexpr double fused_wins_on_gpu = 128;
 constexpr double fused_wins_on_cpu = 512;
+
+/// Bins with slack are faster where few particles leave them. But they stay within 1.4 times the bare
+/// particles only while they are crowded and evenly filled.
+bool suits_packing(const Variant& variant, const Workload& workload) {
+  // A GPU's step of fewer particles is bound by its launches, of which packing has more.
+  constexpr double least_on_gpu = 1e6, least_on_cpu = 1e4;
+  constexpr double most_slots = 1.4, slots_per_leaver = 2;
+  const bool gpu = is_gpu(variant.backend);
+  if (workload.particles < (gpu ? least_on_gpu : least_on_cpu)) return false;
+  // A CPU's deposit is bound by the monomials that it sums.
+  const Int3 nodes = workload.problem->grid.nodes();
+  if (!gpu && std::min({nodes.x, nodes.y, nodes.z}) == 1) return true;
+  const double per_bin = std::max(workload.particles_per_bin(), 1.0);
+  return !workload.stays_even ||
+         room_for_mean(per_bin) / per_bin + (gpu ? 1 : 2) * slots_per_leaver * workload.leaving > most_slots;
+}
 
 SortEntry sort_none() {
   SortEntry entry{{"none", "particles keep their order; for deposit=atomic"}};
@@ -79,8 +98,9 @@ SortEntry sort_incremental() {
 
 SortEntry sort_packed() {
   SortEntry entry{{"packed", "bins with no slack; every particle moves once a step, with no second copy"}};
-  entry.rating = rated(2);
+  entry.rating = rated(0);
   entry.slides = true;
+  entry.extra_bytes_per_particle = 2 * sizeof(Slot) + 1;
   entry.repeats = Repeats::everywhere;
   entry.make = make_packed_sort;
   return entry;
@@ -159,13 +179,15 @@ DepositEntry deposit_fused() {
 }
 
 DepositEntry deposit_stream() {
-  DepositEntry entry{
-      {"stream", "moment deposit of only the axes that vary, as the particles move; needs sort=packed"}};
+  DepositEntry entry{{"stream", "moment deposit of only the axes that vary; makes the moves of sort=packed"}};
   entry.unsupported = [](const Variant& variant) -> std::string {
     return variant.quantities == Quantities::all ? "" : "it always deposits everything; use deposit=moment";
   };
-  entry.rating = rated(5);
+  entry.rating = [](const Variant& variant, const Workload& workload) {
+    return suits_packing(variant, workload) ? 5 : 0;
+  };
   entry.moves = true;
+  entry.folds_ignorable_axes = true;
   entry.repeats = Repeats::everywhere;
   entry.make = by_side<Deposit>(make_stream_cpu, IF_GPU_BUILT(make_stream_gpu));
   return entry;

@@ -15,7 +15,8 @@ Value<StrategyChoice> strategy() {
   return section<S>({
       key("backend", listed({"reference", "cpu", "cuda", "hip"}), "", &S::backend),
       key("sort", listed({"none", "full", "partial", "incremental", "packed"}), "", &S::sort),
-      key("deposit", listed({"atomic", "sorted", "mma", "mma-tf32", "moment", "fused", "stream"}), "", &S::deposit),
+      key("deposit", listed({"atomic", "sorted", "mma", "mma-tf32", "moment", "fused", "stream"}), "",
+          &S::deposit),
       key("precision", listed({"double", "single-position"}), "", &S::precision),
       key("solver", listed({"gmres", "bicgstab", "petsc"}), "", &S::solver),
       key("repeatable", boolean(), "The same bits on every run with this build, device and rank count.",

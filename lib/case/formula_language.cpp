@@ -47,7 +47,8 @@ class Translator {
       case mu::cmVARPOW3:
       case mu::cmVARPOW4:
         push_coordinate(token);
-        for (int power = mu::cmVARPOW2; power <= token.Cmd; ++power) push_coordinate(token), join(Op::multiply);
+        for (int power = mu::cmVARPOW2; power <= token.Cmd; ++power)
+          push_coordinate(token), join(Op::multiply);
         return;
       case mu::cmIF:
         return open_jump(Op::jump_unless);
@@ -88,7 +89,9 @@ class Translator {
   }
 
   void call(const mu::SToken& token) {
-    const auto is = [&](auto* function) { return token.Fun.cb._pRawFun == reinterpret_cast<mu::erased_fun_type>(function); };
+    const auto is = [&](auto* function) {
+      return token.Fun.cb._pRawFun == reinterpret_cast<mu::erased_fun_type>(function);
+    };
     if (is(keep)) return;
     if (is(negate)) return program_.code.push_back({Op::negate});
     if (is(power)) return join(Op::power);
@@ -98,15 +101,16 @@ class Translator {
     for (const auto& one : binary) {
       if (is(one.function)) return join(one.op);
     }
-    if (!is(least) && !is(greatest)) throw std::logic_error("a formula calls a function that has no instruction");
+    if (!is(least) && !is(greatest))
+      throw std::logic_error("a formula calls a function that has no instruction");
     for (int more = 1; more < -token.Fun.argc; ++more) join(is(least) ? Op::min : Op::max);
   }
 
   static Op operator_of(mu::ECmdCode code) {
     static const std::map<mu::ECmdCode, Op> operators{
-        {mu::cmADD, Op::add},      {mu::cmSUB, Op::subtract}, {mu::cmMUL, Op::multiply}, {mu::cmDIV, Op::divide},
-        {mu::cmLT, Op::less},      {mu::cmLE, Op::at_most},   {mu::cmGT, Op::greater},   {mu::cmGE, Op::at_least},
-        {mu::cmEQ, Op::equal},     {mu::cmNEQ, Op::unequal},  {mu::cmLAND, Op::both},    {mu::cmLOR, Op::either}};
+        {mu::cmADD, Op::add},  {mu::cmSUB, Op::subtract}, {mu::cmMUL, Op::multiply}, {mu::cmDIV, Op::divide},
+        {mu::cmLT, Op::less},  {mu::cmLE, Op::at_most},   {mu::cmGT, Op::greater},   {mu::cmGE, Op::at_least},
+        {mu::cmEQ, Op::equal}, {mu::cmNEQ, Op::unequal},  {mu::cmLAND, Op::both},    {mu::cmLOR, Op::either}};
     return operators.at(code);
   }
 
@@ -151,7 +155,8 @@ Program program_of(const Formula& formula) {
   set_up(parser, formula, position);
   parser.Eval();  // compiles it
   Translator translator(position);
-  for (const mu::SToken* token = parser.GetByteCode().GetBase(); token->Cmd != mu::cmEND; ++token) translator.take(*token);
+  for (const mu::SToken* token = parser.GetByteCode().GetBase(); token->Cmd != mu::cmEND; ++token)
+    translator.take(*token);
   return translator.program();
 }
 

@@ -8,13 +8,14 @@
 #include "lib/case/formula.hpp"
 
 // The functions of one argument and of two, each as `entry(name in a formula, C++ function)`.
-#define SEMIPIC_UNARY_FUNCTIONS(entry)                                                                     \
-  entry(sin, ::sin) entry(cos, ::cos) entry(tan, ::tan) entry(asin, ::asin) entry(acos, ::acos)            \
-  entry(atan, ::atan) entry(sinh, ::sinh) entry(cosh, ::cosh) entry(tanh, ::tanh) entry(sech, formula::sech) \
-  entry(asinh, ::asinh) entry(acosh, ::acosh) entry(atanh, ::atanh) entry(exp, ::exp) entry(log, ::log)    \
-  entry(ln, ::log) entry(log2, ::log2) entry(log10, ::log10) entry(sqrt, ::sqrt) entry(abs, ::fabs)        \
-  entry(sign, formula::sign) entry(floor, ::floor) entry(ceil, ::ceil) entry(round, ::round)               \
-  entry(rint, ::rint) entry(erf, ::erf) entry(erfc, ::erfc)
+#define SEMIPIC_UNARY_FUNCTIONS(entry)                                                                       \
+  entry(sin, ::sin) entry(cos, ::cos) entry(tan, ::tan) entry(asin, ::asin) entry(acos, ::acos)              \
+      entry(atan, ::atan) entry(sinh, ::sinh) entry(cosh, ::cosh) entry(tanh, ::tanh)                        \
+          entry(sech, formula::sech) entry(asinh, ::asinh) entry(acosh, ::acosh) entry(atanh, ::atanh)       \
+              entry(exp, ::exp) entry(log, ::log) entry(ln, ::log) entry(log2, ::log2) entry(log10, ::log10) \
+                  entry(sqrt, ::sqrt) entry(abs, ::fabs) entry(sign, formula::sign) entry(floor, ::floor)    \
+                      entry(ceil, ::ceil) entry(round, ::round) entry(rint, ::rint) entry(erf, ::erf)        \
+                          entry(erfc, ::erfc)
 #define SEMIPIC_BINARY_FUNCTIONS(entry) \
   entry(atan2, ::atan2) entry(pow, ::pow) entry(hypot, ::hypot) entry(mod, formula::modulo)
 
@@ -23,7 +24,9 @@ namespace semipic::formula {
 SEMIPIC_HD double sech(double v) { return 1 / ::cosh(v); }
 SEMIPIC_HD double sign(double v) { return v > 0 ? 1 : v < 0 ? -1 : v; }
 SEMIPIC_HD double modulo(double v, double period) { return ::fma(-period, ::floor(v / period), v); }
-SEMIPIC_HD double power(double base, double exponent) { return exponent == 2 ? base * base : ::pow(base, exponent); }
+SEMIPIC_HD double power(double base, double exponent) {
+  return exponent == 2 ? base * base : ::pow(base, exponent);
+}
 
 #define SEMIPIC_ENTRY(name, function) name,
 /// Grouped by what they take from the stack.
@@ -33,8 +36,21 @@ enum class Op {
   jump,
   jump_unless,
   negate,
-  SEMIPIC_UNARY_FUNCTIONS(SEMIPIC_ENTRY)
-  add, subtract, multiply, divide, power, less, at_most, greater, at_least, equal, unequal, both, either, min, max,
+  SEMIPIC_UNARY_FUNCTIONS(SEMIPIC_ENTRY) add,
+  subtract,
+  multiply,
+  divide,
+  power,
+  less,
+  at_most,
+  greater,
+  at_least,
+  equal,
+  unequal,
+  both,
+  either,
+  min,
+  max,
   SEMIPIC_BINARY_FUNCTIONS(SEMIPIC_ENTRY)
 };
 #undef SEMIPIC_ENTRY
@@ -53,39 +69,60 @@ struct Program {
 Program program_of(const Formula& formula);
 
 SEMIPIC_HD double apply(Op op, double v) {
-#define SEMIPIC_ENTRY(name, function) case Op::name: return function(v);
+#define SEMIPIC_ENTRY(name, function) \
+  case Op::name:                      \
+    return function(v);
   switch (op) {
     SEMIPIC_UNARY_FUNCTIONS(SEMIPIC_ENTRY)
-    default: return -v;
+    default:
+      return -v;
   }
 #undef SEMIPIC_ENTRY
 }
 
 SEMIPIC_HD double apply(Op op, double a, double b) {
-#define SEMIPIC_ENTRY(name, function) case Op::name: return function(a, b);
+#define SEMIPIC_ENTRY(name, function) \
+  case Op::name:                      \
+    return function(a, b);
   switch (op) {
     SEMIPIC_BINARY_FUNCTIONS(SEMIPIC_ENTRY)
-    case Op::subtract: return a - b;
-    case Op::multiply: return a * b;
-    case Op::divide: return a / b;
-    case Op::power: return power(a, b);
-    case Op::less: return a < b ? 1 : 0;
-    case Op::at_most: return a <= b ? 1 : 0;
-    case Op::greater: return a > b ? 1 : 0;
-    case Op::at_least: return a >= b ? 1 : 0;
-    case Op::equal: return a == b ? 1 : 0;
-    case Op::unequal: return a != b ? 1 : 0;
-    case Op::both: return a != 0 && b != 0 ? 1 : 0;
-    case Op::either: return a != 0 || b != 0 ? 1 : 0;
-    case Op::min: return b < a ? b : a;
-    case Op::max: return a < b ? b : a;
-    default: return a + b;
+    case Op::subtract:
+      return a - b;
+    case Op::multiply:
+      return a * b;
+    case Op::divide:
+      return a / b;
+    case Op::power:
+      return power(a, b);
+    case Op::less:
+      return a < b ? 1 : 0;
+    case Op::at_most:
+      return a <= b ? 1 : 0;
+    case Op::greater:
+      return a > b ? 1 : 0;
+    case Op::at_least:
+      return a >= b ? 1 : 0;
+    case Op::equal:
+      return a == b ? 1 : 0;
+    case Op::unequal:
+      return a != b ? 1 : 0;
+    case Op::both:
+      return a != 0 && b != 0 ? 1 : 0;
+    case Op::either:
+      return a != 0 || b != 0 ? 1 : 0;
+    case Op::min:
+      return b < a ? b : a;
+    case Op::max:
+      return a < b ? b : a;
+    default:
+      return a + b;
   }
 #undef SEMIPIC_ENTRY
 }
 
 /// `stack` has Program::depth places, `stride` apart.
-SEMIPIC_HD double run(const Instruction* code, int size, const Real3& position, double* stack, std::size_t stride) {
+SEMIPIC_HD double run(const Instruction* code, int size, const Real3& position, double* stack,
+                      std::size_t stride) {
   double top = 0;
   const auto push = [&](double value) { *stack = top, stack += stride, top = value; };
   for (int next = 0; next < size;) {

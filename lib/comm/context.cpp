@@ -20,12 +20,14 @@ struct Context::Parts {
   Transports transports = make_transports(parallel, *exec, communicator);
   Halo halo{*exec, domain, {*exec, transports.halos, parallel.overlap}, traffic};
   Migration migration{
-      *exec, domain, communicator, {*exec, transports.particles, parallel.overlap}, traffic.particles, repeatable};
+      *exec,     domain, communicator, {*exec, transports.particles, parallel.overlap}, traffic.particles,
+      repeatable};
 };
 
 Context::Context(const Problem& problem, Backend backend, Precision precision, const ParallelChoice& parallel,
                  const Communicator& communicator, bool repeatable)
-    : parts_(new Parts{problem, backend, precision, resolve_transports(parallel, backend), communicator, repeatable}) {}
+    : parts_(new Parts{problem, backend, precision, resolve_transports(parallel, backend), communicator,
+                       repeatable}) {}
 
 Context::~Context() = default;
 

@@ -40,7 +40,9 @@ class SlidingRoom {
     third_ = ((most * bare - sort_bytes) / (bare + sizeof(Bin)) - 1) / 3;
   }
 
-  std::uint64_t free_slots(std::uint64_t particles) const { return whole_lines(third_ * static_cast<double>(particles)); }
+  std::uint64_t free_slots(std::uint64_t particles) const {
+    return whole_lines(third_ * static_cast<double>(particles));
+  }
   std::uint64_t capacity_for(std::uint64_t particles) const { return particles + free_slots(particles); }
   std::uint64_t lead(std::uint64_t capacity) const { return 2 * free_slots(capacity); }
 
@@ -49,7 +51,8 @@ class SlidingRoom {
     constexpr double shortest = 0.125, longest = 0.75, planes_reached = 1.25;
     const int planes = cells.z > 1 ? cells.z : cells.y > 1 ? cells.y : cells.x;
     const double share = 1 - planes_reached / planes / (2 * third_);
-    return whole_lines((share < shortest ? longest : std::min(share, longest)) * 2 * third_ * static_cast<double>(particles));
+    return whole_lines((share < shortest ? longest : std::min(share, longest)) * 2 * third_ *
+                       static_cast<double>(particles));
   }
 
  private:
@@ -119,7 +122,8 @@ Selection Particles::all() const {
 }
 
 void Particles::make_sliding() {
-  if (storage_ != Storage::list || capacity_ > 0) throw std::logic_error("only an empty list can be made to slide");
+  if (storage_ != Storage::list || capacity_ > 0)
+    throw std::logic_error("only an empty list can be made to slide");
   sliding_ = true;
 }
 
@@ -138,7 +142,8 @@ Slot Particles::wave() const { return static_cast<Slot>(SlidingRoom(precision_).
 
 void Particles::reserve(const std::vector<Slot>& expected) {
   if (sliding_) {
-    grow_list(SlidingRoom(precision_).capacity_for(std::accumulate(expected.begin(), expected.end(), std::uint64_t{0})));
+    grow_list(SlidingRoom(precision_)
+                  .capacity_for(std::accumulate(expected.begin(), expected.end(), std::uint64_t{0})));
   } else if (storage_ == Storage::list) {
     grow_list(with_free_slots(std::accumulate(expected.begin(), expected.end(), 0.0), least_free_share));
   } else {
@@ -184,10 +189,12 @@ std::uint64_t Particles::estimate_bytes(std::uint64_t particles, std::uint64_t b
   return with_free_slots(rooms, least_free_share) * per_slot + bins * (4 * sizeof(Slot) + sizeof(double));
 }
 
-std::uint64_t Particles::estimate_sliding_bytes(std::uint64_t particles, std::uint64_t bins, Precision precision) {
+std::uint64_t Particles::estimate_sliding_bytes(std::uint64_t particles, std::uint64_t bins,
+                                                Precision precision) {
   const SlidingRoom room(precision);
   const std::uint64_t capacity = room.capacity_for(particles);
-  return (capacity + room.lead(capacity)) * (attribute_bytes(precision) + sizeof(Bin)) + bins * 2 * sizeof(Slot);
+  return (capacity + room.lead(capacity)) * (attribute_bytes(precision) + sizeof(Bin)) +
+         bins * 2 * sizeof(Slot);
 }
 
 void Particles::set_capacity(std::uint64_t slots) {
@@ -247,7 +254,7 @@ void Particles::insert_in_bins(RecordSpan records) {
   store.find_bins(*this, records, record_bins_.data(), nullptr);
   arriving_.zero();
   kernels<Counting>(*exec_).rank_scattered(*exec_, record_bins_.data(), records.size, grid_.bin_count(),
-                                 arriving_.data(), record_ranks_.data());
+                                           arriving_.data(), record_ranks_.data());
   store.tally(*this, arriving_.data(), tallies_.data());
   exec_->synchronize();
   const auto added = static_cast<Slot>(tallies_.data()[arrivals]);

@@ -135,7 +135,8 @@ class Particles {
   /// Sum of q v^2 over the particles that each bin held in the last push, if that push has measured it.
   Array<double> bin_energy;
   bool bin_energy_known = false;
-  /// For a list: sums of q v^2, by share of its slots and then by species, while they are known to be current.
+  /// For a list: sums of q v^2, by share of its slots and then by species, while they are known to be
+  /// current.
   Array<double> share_energy;
   std::size_t shares_measured = 0;
   /// Since the last push. With these, `bin_energy` still gives the kinetic energy.

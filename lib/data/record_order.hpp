@@ -23,7 +23,8 @@ namespace detail {
 
 struct GpuRecordOrder : KernelTable {
   /// `work` has room for 1.25 times as many records, and one more.
-  virtual void by_id(Executor& exec, ParticleRecord* records, std::uint32_t size, ParticleRecord* work) const = 0;
+  virtual void by_id(Executor& exec, ParticleRecord* records, std::uint32_t size,
+                     ParticleRecord* work) const = 0;
 };
 
 }  // namespace detail

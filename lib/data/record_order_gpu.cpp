@@ -27,14 +27,16 @@ struct Gather {
 };
 
 struct Kernels final : detail::GpuRecordOrder {
-  void by_id(Executor& exec, ParticleRecord* records, std::uint32_t size, ParticleRecord* work) const override {
+  void by_id(Executor& exec, ParticleRecord* records, std::uint32_t size,
+             ParticleRecord* work) const override {
     const std::size_t n = size;
     auto* words = reinterpret_cast<std::uint32_t*>(work + n);
     const Pairs one{words, words + n}, other{words + 2 * n, words + 3 * n};
     Pairs pairs = one;
     for (const bool high : {false, true}) {
       for_each(exec, n, TakeHalfOfId{records, pairs, high});
-      pairs = gpu_kernels<PairSorting>().sort(exec, pairs, pairs.keys == one.keys ? other : one, size, half_bits);
+      pairs =
+          gpu_kernels<PairSorting>().sort(exec, pairs, pairs.keys == one.keys ? other : one, size, half_bits);
     }
     for_each(exec, n, Gather{work, records, pairs.values});
     exec.copy(records, work, n * sizeof(ParticleRecord));

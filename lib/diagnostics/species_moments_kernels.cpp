@@ -68,13 +68,15 @@ struct RemoveFlow {
 
 /// With one thread for a bin and one node of the support per launch no two threads meet, so the sums have a
 /// fixed order.
-void deposit_on_nodes(Executor& exec, const SpeciesReader& reader, bool node_by_node, double volume, Field& moments) {
+void deposit_on_nodes(Executor& exec, const SpeciesReader& reader, bool node_by_node, double volume,
+                      Field& moments) {
   with_shape(reader.grid.box.shape, [&](auto tag) {
     constexpr Shape shape = decltype(tag)::value;
     const int nodes = node_by_node ? 1 : kinds_of(shape);
     for (int first = 0; first < kinds_of(shape); first += nodes) {
-      for_each(exec, reader.stretches() * nodes,
-               DepositOnNodes<shape>{reader, moments.layout(), moments.view<double>(), 1 / volume, first, nodes});
+      for_each(
+          exec, reader.stretches() * nodes,
+          DepositOnNodes<shape>{reader, moments.layout(), moments.view<double>(), 1 / volume, first, nodes});
     }
   });
 }
@@ -83,7 +85,8 @@ struct Kernels final : SpeciesMomentKernels {
   void deposit(Executor& exec, const Particles& particles, int species, double volume,
                Field& moments) const override {
     if (this_side == Side::cpu) return deposit_in_order(exec, particles, species, volume, moments);
-    deposit_on_nodes(exec, SpeciesReader(particles, species, sharers_of_long_bins(particles)), false, volume, moments);
+    deposit_on_nodes(exec, SpeciesReader(particles, species, sharers_of_long_bins(particles)), false, volume,
+                     moments);
   }
 
   void deposit_in_order(Executor& exec, const Particles& particles, int species, double volume,

@@ -34,13 +34,15 @@ struct Stretch {
 
 /// How many threads should share a bin so that each takes about 256 of its particles, on a GPU.
 inline Slot sharers_of_long_bins(const Particles& particles) {
-  return this_side == Side::gpu ? particles.size / 256 / std::max<Bin>(particles.grid().bin_count(), 1) + 1 : 1;
+  return this_side == Side::gpu ? particles.size / 256 / std::max<Bin>(particles.grid().bin_count(), 1) + 1
+                                : 1;
 }
 
 /// A bin is read in whole lines, unless most bins are empty or nearly so.
 inline Slot sharers_for_lines(const Particles& particles) {
   const Slot mean = particles.size / std::max<Bin>(particles.grid().bin_count(), 1);
-  return std::clamp<Slot>(std::bit_floor(mean), 1, threads_per_bin) * ((sharers_of_long_bins(particles) - 1) / threads_per_bin + 1);
+  return std::clamp<Slot>(std::bit_floor(mean), 1, threads_per_bin) *
+         ((sharers_of_long_bins(particles) - 1) / threads_per_bin + 1);
 }
 
 /// Splits a species into stretches, so that a thread can sum in registers before it touches shared results.

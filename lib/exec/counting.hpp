@@ -14,8 +14,8 @@ struct Counting : KernelTable {
   virtual void rank(Executor& exec, const std::uint32_t* keys, std::size_t size, std::uint32_t key_limit,
                     std::uint32_t* counts, std::uint32_t* ranks) const = 0;
   /// The same for keys that come in no order.
-  virtual void rank_scattered(Executor& exec, const std::uint32_t* keys, std::size_t size, std::uint32_t key_limit,
-                              std::uint32_t* counts, std::uint32_t* ranks) const {
+  virtual void rank_scattered(Executor& exec, const std::uint32_t* keys, std::size_t size,
+                              std::uint32_t key_limit, std::uint32_t* counts, std::uint32_t* ranks) const {
     rank(exec, keys, size, key_limit, counts, ranks);
   }
   /// sums[i] = values[0] + ... + values[i - 1]. The two may be the same array.
@@ -28,8 +28,8 @@ struct PairSorting : KernelTable {
   struct Pairs {
     std::uint32_t *keys, *values;
   };
-  /// A stable sort by the lowest `bits` of the keys. It overwrites `pairs` and `spare`, and returns the one that
-  /// holds the result.
+  /// A stable sort by the lowest `bits` of the keys. It overwrites `pairs` and `spare`, and returns the one
+  /// that holds the result.
   virtual Pairs sort(Executor& exec, Pairs pairs, Pairs spare, std::uint32_t size, int bits) const = 0;
 };
 

@@ -36,13 +36,15 @@ __global__ void __launch_bounds__(loop_threads)
 
 /// Lanes with one key share an atomic addition, or the few bins of a long cell would make them queue.
 __global__ void __launch_bounds__(loop_threads)
-    rank_with_peers(const std::uint32_t* keys, std::size_t size, std::uint32_t key_limit, std::uint32_t* counts, std::uint32_t* ranks) {
+    rank_with_peers(const std::uint32_t* keys, std::size_t size, std::uint32_t key_limit,
+                    std::uint32_t* counts, std::uint32_t* ranks) {
   const std::size_t i = std::size_t{blockIdx.x} * loop_threads + threadIdx.x;
   const std::uint32_t key = i < size ? keys[i] : key_limit;
   const warp::Mask peers = warp::peers(key);
   const int place = warp::rank_in(peers);
   std::uint32_t first = 0;
-  if (place == 0 && key < key_limit) first = atomic_add(counts + key, static_cast<std::uint32_t>(warp::count(peers)));
+  if (place == 0 && key < key_limit)
+    first = atomic_add(counts + key, static_cast<std::uint32_t>(warp::count(peers)));
   first = warp::from_lane(first, warp::lowest(peers));
   if (i < size) ranks[i] = first + place;
 }
@@ -56,7 +58,8 @@ struct GpuCounting final : Counting {
 
   void rank_scattered(Executor& exec, const std::uint32_t* keys, std::size_t size, std::uint32_t key_limit,
                       std::uint32_t* counts, std::uint32_t* ranks) const override {
-    gpu::launch(exec, rank_with_peers, gpu::blocks_for(size, loop_threads), loop_threads, keys, size, key_limit, counts, ranks);
+    gpu::launch(exec, rank_with_peers, gpu::blocks_for(size, loop_threads), loop_threads, keys, size,
+                key_limit, counts, ranks);
   }
 
   void exclusive_scan(Executor& exec, const std::uint32_t* values, std::size_t size,
@@ -89,7 +92,8 @@ struct GpuPairSorting final : PairSorting {
 #else
     cub::DoubleBuffer<std::uint32_t> keys(pairs.keys, spare.keys), values(pairs.values, spare.values);
     const auto sort = [&](void* scratch) {
-      return cub::DeviceRadixSort::SortPairs(scratch, bytes, keys, values, size, 0, bits, gpu::stream_of(exec));
+      return cub::DeviceRadixSort::SortPairs(scratch, bytes, keys, values, size, 0, bits,
+                                             gpu::stream_of(exec));
     };
     const auto result = [&] { return Pairs{keys.Current(), values.Current()}; };
 #endif

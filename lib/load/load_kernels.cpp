@@ -36,7 +36,8 @@ struct VisitRough {
     const std::size_t size = rough.count * recipe.per_cell, threads = rough.stack_count;
     double* stack = rough.stacks + (gpu ? thread : thread * rough.depth);
     const std::size_t end = gpu ? size : size * (thread + 1) / threads;
-    for (std::size_t i = gpu ? thread : size * thread / threads; i < end; i += gpu ? threads : 1) visit(i, stack, gpu ? threads : 1);
+    for (std::size_t i = gpu ? thread : size * thread / threads; i < end; i += gpu ? threads : 1)
+      visit(i, stack, gpu ? threads : 1);
   }
 
   SEMIPIC_HD void visit(std::size_t i, double* stack, std::size_t stride) const {
@@ -44,18 +45,21 @@ struct VisitRough {
     const std::size_t number = i / recipe.per_cell;
     const auto in_cell = static_cast<int>(i % recipe.per_cell);
     const Int3 local = rough.cells[number], cell = plasma.first + local;
-    const std::uint32_t entries = rough.entries[number] & (places != nullptr ? ~0U : 1U << LocalPlasma::density);
+    const std::uint32_t entries =
+        rough.entries[number] & (places != nullptr ? ~0U : 1U << LocalPlasma::density);
     if (places == nullptr && entries == 0) {
       charged[i] = 1;
       return;
     }
     const Real3 offset = recipe.offset_of(cell, in_cell);
-    const Real3 position{(cell.x + offset.x) * rough.spacing.x, (cell.y + offset.y) * rough.spacing.y, (cell.z + offset.z) * rough.spacing.z};
+    const Real3 position{(cell.x + offset.x) * rough.spacing.x, (cell.y + offset.y) * rough.spacing.y,
+                         (cell.z + offset.z) * rough.spacing.z};
     LocalPlasma here = plasma(local, offset);
     for (int entry = 0; entries >> entry != 0; ++entry) {
       if ((entries >> entry & 1) == 0) continue;
       const int start = rough.starts[entry];
-      const double value = here.values[entry] = formula::run(rough.code + start, rough.starts[entry + 1] - start, position, stack, stride);
+      const double value = here.values[entry] =
+          formula::run(rough.code + start, rough.starts[entry + 1] - start, position, stack, stride);
       const bool bad = !std::isfinite(value) || (value < 0 && entry < LocalPlasma::drift);
       if (bad && atomic_add(&rough.bad->count, 1U) == 0) {
         rough.bad->entry = entry;
@@ -81,7 +85,8 @@ struct Kernels final : LoadKernels {
     for_each(exec, rough.stack_count, VisitRough{recipe, plasma, rough, charged, nullptr, nullptr});
   }
   void fill_rough_cells(Executor& exec, const ParticleRecipe& recipe, const PlasmaView& plasma,
-                        const RoughCells& rough, const std::uint32_t* places, ParticleRecord* records) const override {
+                        const RoughCells& rough, const std::uint32_t* places,
+                        ParticleRecord* records) const override {
     for_each(exec, rough.stack_count, VisitRough{recipe, plasma, rough, nullptr, places, records});
   }
 };

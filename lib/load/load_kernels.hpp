@@ -54,7 +54,8 @@ struct LoadKernels : KernelTable {
                             const RoughCells& rough, std::uint32_t* charged) const = 0;
   /// Writes the records of those with a charge. `places` is the scan of `charged`, and has one more entry.
   virtual void fill_rough_cells(Executor& exec, const ParticleRecipe& recipe, const PlasmaView& plasma,
-                                const RoughCells& rough, const std::uint32_t* places, ParticleRecord* records) const = 0;
+                                const RoughCells& rough, const std::uint32_t* places,
+                                ParticleRecord* records) const = 0;
 };
 
 }  // namespace semipic

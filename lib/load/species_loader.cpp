@@ -102,7 +102,8 @@ std::size_t SpeciesLoader::generate(const CellRange& cells, ParticleRecord* reco
   for_each_point_by_row(cells.count(), [&](Int3 cell) {
     if (sampled.formulas[LocalPlasma::density].filled(cell) == 0) return;
     std::uint32_t entries = 0;
-    for (int entry = 0; entry < LocalPlasma::flow; ++entry) entries |= sampled.formulas[entry].rough(cell) ? 1U << entry : 0;
+    for (int entry = 0; entry < LocalPlasma::flow; ++entry)
+      entries |= sampled.formulas[entry].rough(cell) ? 1U << entry : 0;
     (entries != 0 ? rough : smooth).push_back(cell);
     if (entries != 0) rough_entries.push_back(entries);
   });
@@ -145,7 +146,8 @@ std::size_t SpeciesLoader::fill_smooth(const PlasmaView& plasma, const std::vect
   if (cells.empty()) return 0;
   device_cells_.reserve(cells.size());
   device_cells_.upload(cells);
-  kernels<LoadKernels>(*exec_).fill_cells(*exec_, recipe_, plasma, device_cells_.data(), cells.size(), records);
+  kernels<LoadKernels>(*exec_).fill_cells(*exec_, recipe_, plasma, device_cells_.data(), cells.size(),
+                                          records);
   return cells.size() * recipe_.per_cell;
 }
 
@@ -186,7 +188,8 @@ std::size_t SpeciesLoader::fill_rough(const PlasmaView& plasma, const std::vecto
   exec_->zero(places_.data() + most, sizeof(std::uint32_t));
   kernels<Counting>(*exec_).exclusive_scan(*exec_, places_.data(), most + 1, places_.data());
   table.fill_rough_cells(*exec_, recipe_, plasma, rough_, places_.data(), records);
-  if (const BadValue bad = bad_.download().front(); bad.count > 0) refuse_value(*formulas_[bad.entry], bad.value, bad.position);
+  if (const BadValue bad = bad_.download().front(); bad.count > 0)
+    refuse_value(*formulas_[bad.entry], bad.value, bad.position);
   return places_.download(most, 1).front();
 }
 

@@ -200,6 +200,38 @@ Survey survey_case(const Case& setup) {
   return survey;
 }
 
+double leaving_share(const Problem& problem, const Survey& survey, Int3 cells, Vec3<bool> open) {
+  double leavers = 0;
+  for (const SpeciesSurvey& species : survey.species) {
+    double staying = 1;
+    for (int axis = 0; axis < 3; ++axis) {
+      const double mean_speed = std::hypot(
+          species.peak_drift[axis], species.peak_thermal_speed[axis] * std::sqrt(2 / std::numbers::pi));
+      const double crossings = mean_speed * problem.dt / (cells[axis] * problem.grid.spacing()[axis]);
+      if (open[axis]) staying *= 1 - std::tanh(crossings);
+    }
+    leavers += (1 - staying) * static_cast<double>(species.particles);
+  }
+  return leavers / std::max(static_cast<double>(survey.particles), 1.0);
+}
+
+double leaving_share(const Problem& problem, const Survey& survey) {
+  const Int3 nodes = problem.grid.nodes();
+  return leaving_share(problem, survey, {1, 1, 1}, {nodes.x > 1, nodes.y > 1, nodes.z > 1});
+}
+
+double cells_drifted(const Problem& problem, const Survey& survey, double mach) {
+  double cells = 0;
+  for (const SpeciesSurvey& species : survey.species) {
+    for (int axis = 0; axis < 3; ++axis) {
+      const double drift = std::abs(species.peak_drift[axis]);
+      if (problem.grid.nodes()[axis] > 1 && drift > mach * species.peak_thermal_speed[axis])
+        cells = std::max(cells, drift * problem.dt / problem.grid.spacing()[axis]);
+    }
+  }
+  return cells;
+}
+
 Population population_of(const Case& setup, Int3 first, Int3 cells) {
   const Grid& grid = setup.problem.grid;
   const CellRange box(first, cells);

@@ -36,6 +36,14 @@ struct Survey {
 /// out what comes from an `initial_state`.
 Survey survey_case(const Case& setup);
 
+/// The share of the particles that leave a box of `cells` in a step, through the faces of the `open` axes.
+double leaving_share(const Problem& problem, const Survey& survey, Int3 cells, Vec3<bool> open);
+/// The same for those that leave their cell.
+double leaving_share(const Problem& problem, const Survey& survey);
+/// The most cells that a species crosses in a step, among those that drift at over `mach` times their thermal
+/// speed. Such a species bunches, or moves into empty cells.
+double cells_drifted(const Problem& problem, const Survey& survey, double mach);
+
 struct Population {
   std::uint64_t particles = 0;
   std::uint64_t occupied_bins = 0;  ///< cells that hold particles, summed over the species

@@ -1,8 +1,6 @@
 // The particle strategies' interfaces. The solver's is lib/maxwell/solver.hpp.
 #pragma once
 
-#include <optional>
-
 #include "lib/comm/context.hpp"
 #include "lib/data/state.hpp"
 #include "lib/particles/moves.hpp"
@@ -28,7 +26,7 @@ class Sort {
 class SlidingSort : public Sort {
  public:
   /// `reorder`, except that the store's slots may still wait to be filled by the moves returned.
-  virtual std::optional<Moves> plan(const Context& context, Particles& particles) = 0;
+  virtual Moves plan(const Context& context, Particles& particles) = 0;
 };
 
 class Deposit {
@@ -53,7 +51,7 @@ class FusedDeposit : public Deposit {
 class MovingDeposit : public Deposit {
  public:
   /// Makes the moves, if there are any, and deposits every particle.
-  virtual void move_and_add(const Context& context, Particles& particles, const std::optional<Moves>& moves,
+  virtual void move_and_add(const Context& context, Particles& particles, const Moves& moves,
                             const Field& b_node, Moments& moments) = 0;
 };
 

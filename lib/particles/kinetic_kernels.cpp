@@ -71,7 +71,8 @@ struct SumShare {
   SEMIPIC_HD void operator()(std::size_t share, Sums<sums_per_pass>& sums) const {
     SEMIPIC_UNROLL
     for (int s = 0; s < species_per_pass; ++s) {
-      if (first_species + s < species_count) sums[s] += share_energy[share * species_count + first_species + s];
+      if (first_species + s < species_count)
+        sums[s] += share_energy[share * species_count + first_species + s];
     }
     if (share == 0 && first_species == 0) sums[species_per_pass] += size;
   }

@@ -22,7 +22,7 @@ SEMIPIC_HD X offset_in_cell(X offset) {
 /// writes them anyway.
 struct Landing {
   Real3 dt_over_dx;
-  Slot waiting = 0;  ///< the slots below this have old offsets, unless they are marked
+  Slot waiting = 0;     ///< the slots below this have old offsets, unless they are marked
   int marked_axis = 0;  ///< a negative offset along it marks a particle whose offsets are new
 
   template <class X, class V>
@@ -42,9 +42,9 @@ struct Landing {
 
 /// Slot j of the store, key included, is to be filled from the old slot `source[j]`.
 struct Moves {
-  const Slot* source = nullptr;
-  std::ptrdiff_t shift = 0;  ///< old slot i is now slot i + shift
-  Slot old_size = 0;         ///< the old slots; those with the key `no_bin` are no source
+  const Slot* source = nullptr;  ///< null if the sort has made the moves itself
+  std::ptrdiff_t shift = 0;      ///< old slot i is now slot i + shift
+  Slot old_size = 0;             ///< the old slots; those with the key `no_bin` are no source
   Landing landing;
   Slot movers = 0;  ///< how many particles have changed their bin
 
@@ -61,7 +61,8 @@ struct Moves {
     const std::size_t waves = (particles.binned + wave - 1) / wave;
     for (std::size_t turn = 0; turn < waves; ++turn) {
       const std::size_t first = (shift < 0 ? waves - 1 - turn : turn) * wave;
-      fill(static_cast<Slot>(first), static_cast<Slot>(std::min<std::size_t>(first + wave, particles.binned)));
+      fill(static_cast<Slot>(first),
+           static_cast<Slot>(std::min<std::size_t>(first + wave, particles.binned)));
     }
   }
 };

@@ -62,7 +62,8 @@ struct Mover {
 
   /// The same, in fields that Beta::times has scaled.
   template <class Real>
-  SEMIPIC_HD Motion<Real> push_in_scaled(const Motion<Real>& p, const Vec3<Real>& beta_e, const Vec3<Real>& beta_b) const {
+  SEMIPIC_HD Motion<Real> push_in_scaled(const Motion<Real>& p, const Vec3<Real>& beta_e,
+                                         const Vec3<Real>& beta_b) const {
     Vec3<Real> v;
     if constexpr (sizeof(Number) < sizeof(double)) {
       v = pushed_without_bias<Real>(p.velocity, beta_e, beta_b, 1 + p.offset.x + p.offset.y + p.offset.z);

@@ -71,6 +71,8 @@ struct DepositEntry : Entry {
   double operand_epsilon = 0;
   std::function<std::unique_ptr<Deposit>(const Context&)> make;
   bool moves = false;  ///< `make` returns a MovingDeposit, which needs a sort that `slides`
+  /// Along an ignorable axis it files the whole mass matrix under distance 0.
+  bool folds_ignorable_axes = false;
   Repeats repeats = Repeats::nowhere;
 };
 

@@ -40,7 +40,8 @@ bool admits(const E& entry, std::string_view axis, const Variant& variant, const
   if constexpr (requires { entry.repeats; }) {
     const Repeats needed = is_gpu(variant.backend) ? Repeats::everywhere : Repeats::on_cpu;
     if (reason.empty() && variant.repeatable && entry.repeats < needed) {
-      reason = fmt::format("its order varies from run to run; use {}=auto, or strategy.repeatable=false", axis);
+      reason =
+          fmt::format("its order varies from run to run; use {}=auto, or strategy.repeatable=false", axis);
     }
   }
   if (reason.empty() && entry.unavailable) reason = entry.unavailable(machine);
@@ -77,8 +78,10 @@ std::string mismatch(const SortEntry& sort, const DepositEntry& deposit, const R
     if (fits(other, deposit)) ways_out.push_back("sort=" + other.name);
   }
   const char* reason = "deposit={} needs particles grouped by bin, but sort={} leaves them unordered; use {}";
-  if (deposit.fused) reason = "deposit={} pushes particles inside their bins, which sort={} does not keep; use {}";
-  if (deposit.moves) reason = "deposit={} moves the particles for its sort, but sort={} moves them itself; use {}";
+  if (deposit.fused)
+    reason = "deposit={} pushes particles inside their bins, which sort={} does not keep; use {}";
+  if (deposit.moves)
+    reason = "deposit={} moves the particles for its sort, but sort={} moves them itself; use {}";
   return fmt::format(fmt::runtime(reason), deposit.name, sort.name, fmt::join(ways_out, " or "));
 }
 
@@ -100,10 +103,11 @@ class Resolver {
       return {};
     }
 
-    // The deposit matters most, and a sort is worth its cost only to a deposit that needs the order.
+    // The deposit matters most, and a sort is worth its cost only to a deposit that needs the order. A
+    // sliding sort is fast only with a deposit that makes its moves.
     const auto merit = [&](const SortEntry& sort, const DepositEntry& deposit) {
-      return std::tuple(fits(sort, deposit), rating(deposit, variant), sort.gives == deposit.needs,
-                        rating(sort, variant));
+      return std::tuple(fits(sort, deposit), deposit.moves || !sort.slides, rating(deposit, variant),
+                        sort.gives == deposit.needs, rating(sort, variant));
     };
     const SortEntry* sort = sorts.front();
     const DepositEntry* deposit = deposits.front();
@@ -277,12 +281,12 @@ Plan resolve(const Choice& choice, const Problem& problem, const Workload& workl
     wanted.solver.may_switch |= choice.strategy.solver == automatic;
     if (backend == Backend::reference) fix_reference_choice(wanted, registry, reasons);
     const Variant variant{is_gpu(backend) ? backend : Backend::cpu, precision, problem.shape, quantities,
- choice.strategy.repeatable && backend != Backend::reference};
+                          choice.strategy.repeatable && backend != Backend::reference};
     std::optional<Plan> plan = resolver.on(variant, wanted, reasons);
     if (plan) {
       plan->variant.backend = backend;
-      plan->choice.strategy = {std::string(name_of(backend)), plan->sort.name, plan->deposit.name,
-                               wanted.strategy.precision, plan->solver.name, choice.strategy.repeatable};
+      plan->choice.strategy = {std::string(name_of(backend)), plan->sort.name,   plan->deposit.name,
+                               wanted.strategy.precision,     plan->solver.name, choice.strategy.repeatable};
       plan->choice.solver = solver_options(*plan, wanted.solver, problem, known);
     }
     if (const std::string reason = backend_unavailable(backend, machine); !reason.empty()) {

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numbers>
 
 #include "lib/comm/domain.hpp"
 #include "lib/core/error.hpp"
@@ -34,23 +33,6 @@ struct Share {
 };
 
 double bytes_of(Scalar scalar) { return static_cast<double>(size_of(scalar)); }
-
-/// The share of the particles that leave a box of `cells` in a step, through the faces of the `open` axes.
-double leaving_share(const Prepared& run, Int3 cells, Vec3<bool> open) {
-  const Problem& problem = run.setup.problem;
-  double leavers = 0;
-  for (const SpeciesSurvey& species : run.survey.species) {
-    double staying = 1;
-    for (int axis = 0; axis < 3; ++axis) {
-      const double mean_speed = std::hypot(
-          species.peak_drift[axis], species.peak_thermal_speed[axis] * std::sqrt(2 / std::numbers::pi));
-      const double crossings = mean_speed * problem.dt / (cells[axis] * problem.grid.spacing()[axis]);
-      if (open[axis]) staying *= 1 - std::tanh(crossings);
-    }
-    leavers += (1 - staying) * static_cast<double>(species.particles);
-  }
-  return leavers / std::max(static_cast<double>(run.survey.particles), 1.0);
-}
 
 Vec3<bool> axes_with_neighbours(const Layout& layout) {
   return {layout.has_neighbour(0), layout.has_neighbour(1), layout.has_neighbour(2)};
@@ -87,26 +69,21 @@ double store_bytes(const Prepared& run, const Share& share) {
         Particles::estimate_bytes(particles, bins, run.plan.variant.precision, run.plan.sort.storage));
   };
   const Int3 cells = share.layout.particle_cells(problem.shape);
+  if (run.plan.sort.slides) {
+    return static_cast<double>(Particles::estimate_sliding_bytes(
+        share.population.particles, product(cells) * problem.species.size(), run.plan.variant.precision));
+  }
   const std::uint64_t empty_bins = product(cells) * problem.species.size() - share.population.occupied_bins;
   return bytes(share.population.particles, share.population.occupied_bins) + bytes(0, empty_bins) -
          bytes(0, 0);
 }
 
-/// A species that drifts at over twice its thermal speed bunches, or moves into empty cells. Within a dozen
-/// cells the bins then have their most free slots, and are laid out anew beside one old column.
+/// Once a species has drifted a dozen cells, the bins have their most free slots, and are laid out anew
+/// beside one old column.
 double drifting_bytes(const Prepared& run, const Share& share) {
   constexpr double growth = 0.45, cells_to_grow = 12;
   if (run.plan.sort.storage != Storage::bins) return 0;
-  const Problem& problem = run.setup.problem;
-  double cells = 0;
-  for (const SpeciesSurvey& species : run.survey.species) {
-    for (int axis = 0; axis < 3; ++axis) {
-      const double drift = std::abs(species.peak_drift[axis]);
-      if (problem.grid.nodes()[axis] > 1 && drift > 2 * species.peak_thermal_speed[axis])
-        cells = std::max(
-            cells, drift * problem.dt * static_cast<double>(run.setup.steps) / problem.grid.spacing()[axis]);
-    }
-  }
+  const double cells = cells_drifted(run.setup.problem, run.survey, 2) * static_cast<double>(run.setup.steps);
   return growth * std::min(cells / cells_to_grow, 1.0) * store_bytes(run, share);
 }
 
@@ -115,12 +92,20 @@ double moving_bytes(const Prepared& run, const Share& share) {
   // A CPU's threads each collect their own leavers first.
   const bool collected = run.plan.sort.storage == Storage::bins && !is_gpu(run.plan.variant.backend);
   const double leaver_bytes = (collected ? 2 : 1) * sizeof(ParticleRecord) + sizeof(Bin) + sizeof(Slot);
-  const Int3 nodes = run.setup.problem.grid.nodes();
-  const double migrants = leaving_share(run, share.layout.cells, axes_with_neighbours(share.layout));
-  const double leavers = run.plan.sort.storage == Storage::list
-                             ? migrants
-                             : leaving_share(run, {1, 1, 1}, {nodes.x > 1, nodes.y > 1, nodes.z > 1});
+  const double migrants =
+      leaving_share(run.setup.problem, run.survey, share.layout.cells, axes_with_neighbours(share.layout));
+  const double leavers =
+      run.plan.sort.storage == Storage::list ? migrants : leaving_share(run.setup.problem, run.survey);
   return spare * share.particles() * (leavers * leaver_bytes + migrants * 2 * sizeof(ParticleRecord));
+}
+
+/// A repeatable run's GPU sums the moments as 64-bit integers, and sorts the movers a piece at a time.
+double repeating_bytes(const Plan& plan, const Share& share) {
+  constexpr double sorting_bytes_per_particle = 0.8;
+  if (!plan.variant.repeatable || !is_gpu(plan.variant.backend)) return 0;
+  return share.points() * (kinds_of(plan.variant.shape) * block_entries + charge_plane + 1) *
+             sizeof(std::int64_t) +
+         share.particles() * sorting_bytes_per_particle;
 }
 
 /// What writing a snapshot or a checkpoint takes for a moment.
@@ -171,9 +156,10 @@ double rank_bytes(const Prepared& run, const Share& share) {
                 store_bytes(run, share);
   for (const DiagnosticRequest& request : run.setup.diagnostics)
     held += diagnostic_bytes(request, run.setup.problem.grid);
-  const double stepping =
-      halo_bytes(plan.variant, share) + moving_bytes(run, share) + drifting_bytes(run, share) +
-      share.particles() * plan.sort.extra_bytes_per_particle + output_bytes(run.setup, share);
+  const double stepping = halo_bytes(plan.variant, share) + moving_bytes(run, share) +
+                          drifting_bytes(run, share) +
+                          share.particles() * plan.sort.extra_bytes_per_particle +
+                          repeating_bytes(plan, share) + output_bytes(run.setup, share);
   const auto loading = static_cast<double>(loading_bytes(run.setup, share.population.particles));
   const double reference = plan.variant.backend == Backend::reference ? reference_bytes(run, share) : 0;
   return held + std::max(stepping, loading) + reference;
@@ -188,11 +174,11 @@ Share share_of(const Prepared& run, const Layout& layout) {
   return {layout, {particles, std::min<std::uint64_t>(particles, cells * run.setup.species.size())}};
 }
 
-bool overflows_slots(const Share& share, Storage storage) {
-  constexpr double with_free_slots = 1.02;
+bool overflows_slots(const Share& share, const SortEntry& sort) {
+  const double with_free_slots = sort.slides ? 1.17 : 1.02;
   const double bins = std::max(static_cast<double>(share.population.occupied_bins), 1.0);
   const double slots =
-      storage == Storage::list ? share.particles() : bins * room_for_mean(share.particles() / bins);
+      sort.storage == Storage::list ? share.particles() : bins * room_for_mean(share.particles() / bins);
   return with_free_slots * slots >= std::numeric_limits<Slot>::max();
 }
 
@@ -205,7 +191,7 @@ MemoryEstimate estimate_memory(const Prepared& run) {
   for (int rank = 0; rank < ranks; ++rank) {
     const Share share = share_of(run, domain.layout_of(rank));
     const double bytes = rank_bytes(run, share);
-    if (overflows_slots(share, run.plan.sort.storage)) {
+    if (overflows_slots(share, run.plan.sort)) {
       throw Unsupported(
           fmt::format("one rank would hold {} particles in {} of memory ({:.0f} bytes), too many for its "
                       "32-bit indices; use more than {} rank(s), or fewer particles",

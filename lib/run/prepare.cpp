@@ -32,6 +32,15 @@ void add_initial_state(const Case& setup, Survey& survey) {
   }
 }
 
+bool stays_even(const Problem& problem, const Survey& survey) {
+  constexpr double nearly_all = 0.9, cold_beam = 3;
+  const auto fills_box = [&](const SpeciesSurvey& species) {
+    return species.particles == 0 || static_cast<double>(species.occupied_cells) >
+                                         nearly_all * static_cast<double>(product(problem.grid.cells));
+  };
+  return std::ranges::all_of(survey.species, fills_box) && cells_drifted(problem, survey, cold_beam) == 0;
+}
+
 /// An FP32 offset is rounded by up to 3e-8 cells at every step.
 void warn_of_slow_particles(const Problem& problem, Survey& survey) {
   constexpr double least_cells_per_step = 1e-5;
@@ -84,8 +93,12 @@ Prepared prepare(Case setup, const Registry& registry, const Machine& machine, i
   setup.choice.solver.may_widen = automatic("solver.inner_precision");
   setup.choice.solver.keeps_history = setup.output.convergence;
   setup.choice.solver.keeps_system = !setup.output.systems_at.empty();
-  const Workload workload{
-      .particles_per_cell = survey.particles_per_cell, .plasma = sketch_plasma(setup), .ranks = ranks};
+  const Workload workload{.particles_per_cell = survey.particles_per_cell,
+                          .plasma = sketch_plasma(setup),
+                          .ranks = ranks,
+                          .particles = static_cast<double>(survey.particles) / ranks,
+                          .leaving = leaving_share(setup.problem, survey),
+                          .stays_even = stays_even(setup.problem, survey)};
   Plan plan = resolve(setup.choice, setup.problem, workload, registry, machine, quantities);
   if (plan.variant.backend == Backend::reference && ranks > 1) {
     throw Unsupported("backend=reference is serial; run it on one rank, or use backend=cpu");

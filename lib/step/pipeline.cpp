@@ -11,7 +11,7 @@ Pipeline::Pipeline(const Context& context, const Plan& plan)
       deposit_(plan.deposit.make(context)),
       fused_(plan.deposit.fused ? &dynamic_cast<FusedDeposit&>(*deposit_) : nullptr),
       moving_(plan.deposit.moves ? &dynamic_cast<MovingDeposit&>(*deposit_) : nullptr),
-      clearing_(context, plan.choice.solver.plasma, plan.stages.empty()) {}
+      clearing_(context, plan) {}
 
 void Pipeline::prime(State& state) {
   state.particles.outbox_size = 0;
@@ -34,7 +34,8 @@ void Pipeline::advance(State& state, const std::function<void()>& edit) {
   edit();
   // A rank's cached energies include its migrants', so all ranks drop them or none does.
   // The tail of a list is deposited in no fixed order.
-  const bool unrepeatable = context_.repeatable() && state.particles.storage() == Storage::list && state.particles.size != deposited_size_;
+  const bool unrepeatable = context_.repeatable() && state.particles.storage() == Storage::list &&
+                            state.particles.size != deposited_size_;
   if (context_.communicator().any(state.particles.changed || unrepeatable)) return prime(state);
   add_since_mark(state);
   sum(state);
@@ -99,13 +100,14 @@ void Pipeline::sort_and_add(State& state) {
     return add(state, particles.all());
   }
   send(particles);
-  std::optional<Moves> moves;
+  Moves moves;
   {
     const Timers::Scope stage(context_.timers(), "sort");
     moves = dynamic_cast<SlidingSort&>(*sort_).plan(context_, particles);
   }
   const Timers::Scope stage(context_.timers(), "deposit");
-  if (particles.size > 0) moving_->move_and_add(context_, particles, moves, state.fields.b_node, state.moments);
+  if (particles.size > 0)
+    moving_->move_and_add(context_, particles, moves, state.fields.b_node, state.moments);
 }
 
 void Pipeline::receive(Particles& particles) {

@@ -28,7 +28,8 @@ double kinetic_energy(const Problem& problem, const detail::Exchange& exchange) 
 
 Simulation::Simulation(const Problem& problem, const Plan& plan, const Communicator& communicator)
     : plan_(plan),
-      context_(problem, plan.variant.backend, plan.variant.precision, plan.choice.parallel, communicator, plan.choice.strategy.repeatable),
+      context_(problem, plan.variant.backend, plan.variant.precision, plan.choice.parallel, communicator,
+               plan.choice.strategy.repeatable),
       state_(context_.exec(), problem, context_.layout(), plan.variant.precision, plan.sort.storage,
              plan.variant.quantities),
       maxwell_(context_, plan.choice.solver),

@@ -60,8 +60,15 @@ struct LiveAxes {
   SEMIPIC_HD Vec3<T> ordered(const Vec3<T>& v) const {
     if constexpr (live == 3) return v;
     const T x = v.x, y = v.y, z = v.z;
-    return {axis.x == 0 ? x : axis.x == 1 ? y : z, axis.y == 0 ? x : axis.y == 1 ? y : z,
-            axis.z == 0 ? x : axis.z == 1 ? y : z};
+    return {axis.x == 0   ? x
+            : axis.x == 1 ? y
+                          : z,
+            axis.y == 0   ? x
+            : axis.y == 1 ? y
+                          : z,
+            axis.z == 0   ? x
+            : axis.z == 1 ? y
+                          : z};
   }
 
   template <int live>
@@ -69,7 +76,8 @@ struct LiveAxes {
     if constexpr (live == 1) return {static_cast<int>(number), 0, 0};
     const std::uint32_t row = by_row.into(number);
     const std::uint32_t z = live == 3 ? by_column.into(row) : 0;
-    return {static_cast<int>(number - row * cells.x), static_cast<int>(row - z * cells.y), static_cast<int>(z)};
+    return {static_cast<int>(number - row * cells.x), static_cast<int>(row - z * cells.y),
+            static_cast<int>(z)};
   }
 
   /// What local node `i` along an axis adds to Layout::index.

@@ -107,8 +107,8 @@ inline Status exclusive_scan(void* scratch, std::size_t& bytes, const std::uint3
 }
 
 /// A library's stable sort, which leaves its result in the second pair of arrays and swaps the two.
-inline Status sort_pairs(void* scratch, std::size_t& bytes, std::uint32_t* (&keys)[2], std::uint32_t* (&values)[2],
-                         std::uint32_t size, int bits) {
+inline Status sort_pairs(void* scratch, std::size_t& bytes, std::uint32_t* (&keys)[2],
+                         std::uint32_t* (&values)[2], std::uint32_t size, int bits) {
   bytes = 1;
   if (scratch == nullptr) return success;
   std::vector<std::uint32_t> order(size);

@@ -19,13 +19,15 @@ SEMIPIC_DEVICE void raise(std::uint32_t* largest, std::uint32_t value) {
 SEMIPIC_DEVICE std::uint32_t upper_half(double value) {
   return static_cast<std::uint32_t>(static_cast<std::uint64_t>(__double_as_longlong(fabs(value))) >> 32);
 }
-double bound_of(std::uint32_t upper_half) { return std::bit_cast<double>((std::uint64_t{upper_half} + 1) << 32); }
+double bound_of(std::uint32_t upper_half) {
+  return std::bit_cast<double>((std::uint64_t{upper_half} + 1) << 32);
+}
 
 constexpr int per_thread = 4;
 
 __global__ void __launch_bounds__(loop_threads)
-    find_largest(LiveAxes axes, AnyVectors velocity, const double* charge, const Bin* key, std::ptrdiff_t shift,
-                 Slot size, std::uint32_t* largest) {
+    find_largest(LiveAxes axes, AnyVectors velocity, const double* charge, const Bin* key,
+                 std::ptrdiff_t shift, Slot size, std::uint32_t* largest) {
   Bin bins[per_thread];
   double charges[per_thread], speeds[per_thread];
 #pragma unroll
@@ -49,10 +51,13 @@ __global__ void __launch_bounds__(loop_threads)
 __global__ void __launch_bounds__(loop_threads)
     find_largest_bin(LiveAxes axes, const Slot* count, Bin bins, std::uint32_t* largest) {
   const Bin bin = blockIdx.x * loop_threads + threadIdx.x;
-  if (bin < bins) raise(largest + (bin - axes.by_species.into(bin) * axes.species) * largest_count + largest_bin, count[bin]);
+  if (bin < bins)
+    raise(largest + (bin - axes.by_species.into(bin) * axes.species) * largest_count + largest_bin,
+          count[bin]);
 }
 
-/// A power of two, so that scaling rounds nothing. Particles that are not finite stop the run by their energy.
+/// A power of two, so that scaling rounds nothing. Particles that are not finite stop the run by their
+/// energy.
 double scale_for(double bound) {
   constexpr int bits = 62, most = 1000;
   int exponent = 0;
@@ -74,7 +79,8 @@ struct Empty {
     std::int64_t sums[per_thread];
     T old[per_thread];
     SEMIPIC_UNROLL
-    for (int n = 0; n < per_thread; ++n) sums[n] = first + n * loop_threads < size ? integers[first + n * loop_threads] : 0;
+    for (int n = 0; n < per_thread; ++n)
+      sums[n] = first + n * loop_threads < size ? integers[first + n * loop_threads] : 0;
     SEMIPIC_UNROLL
     for (int n = 0; n < per_thread; ++n) old[n] = sums[n] != 0 ? values[first + n * loop_threads] : 0;
     SEMIPIC_UNROLL
@@ -86,7 +92,8 @@ struct Empty {
   }
 };
 
-void empty_into(Executor& exec, Field& field, std::int64_t* integers, std::size_t first, std::size_t size, double scale) {
+void empty_into(Executor& exec, Field& field, std::int64_t* integers, std::size_t first, std::size_t size,
+                double scale) {
   with_scalar(field.scalar(), [&]<class T>(T) {
     const Empty<T> body{integers + first, field.view<T>().data + first, 1 / scale, size};
     for_each(exec, body.threads(), body);
@@ -115,11 +122,12 @@ MeshSinks IntegerSums::open(const Context& context, const Particles& particles, 
     return column.bytes().data() + moves.shift * static_cast<std::ptrdiff_t>(size_of(column.scalar()));
   };
   const auto& v = particles.velocity;
-  gpu::launch(exec, find_largest, gpu::blocks_for(moves.old_size, per_thread * loop_threads), loop_threads, axes,
-              AnyVectors{old(v[0]), old(v[1]), old(v[2]), v[0].scalar() == Scalar::f32}, particles.charge.data(),
-              particles.key.data(), moves.shift, moves.old_size, largest_.data());
+  gpu::launch(exec, find_largest, gpu::blocks_for(moves.old_size, per_thread * loop_threads), loop_threads,
+              axes, AnyVectors{old(v[0]), old(v[1]), old(v[2]), v[0].scalar() == Scalar::f32},
+              particles.charge.data(), particles.key.data(), moves.shift, moves.old_size, largest_.data());
   const Bin bins = particles.grid().bin_count();
-  gpu::launch(exec, find_largest_bin, gpu::blocks_for(bins, loop_threads), loop_threads, axes, particles.count.data(), bins, largest_.data());
+  gpu::launch(exec, find_largest_bin, gpu::blocks_for(bins, loop_threads), loop_threads, axes,
+              particles.count.data(), bins, largest_.data());
 
   // No entry of alpha exceeds 1, and along an axis a node's largest weights in its cells add up to 2 or less.
   const std::vector<std::uint32_t> largest = largest_.download();
@@ -132,8 +140,8 @@ MeshSinks IntegerSums::open(const Context& context, const Particles& particles, 
     mass += density * std::abs(problem.species[s].charge_to_mass) * problem.dt / 2;
     current += per_particle * own[largest_bin] * bound_of(own[largest_current]);
   }
-  return {MeshSinks::Type::integer, mass_.data(), current_.data(),
-          context.layout().size(), scale_for(mass), scale_for(current), scale_for(charge)};
+  return {MeshSinks::Type::integer, mass_.data(),       current_.data(),  context.layout().size(),
+          scale_for(mass),          scale_for(current), scale_for(charge)};
 }
 
 void IntegerSums::close(Executor& exec, const MeshSinks& sinks, Moments& moments) {

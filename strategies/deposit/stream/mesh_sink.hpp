@@ -1,5 +1,5 @@
-// Where a GPU's `deposit=stream` adds its sums: the mesh's own arrays or, in a repeatable run, integers, whose
-// total does not depend on the order of the additions.
+// Where a GPU's `deposit=stream` adds its sums: the mesh's own arrays or, in a repeatable run, integers,
+// whose total does not depend on the order of the additions.
 #pragma once
 
 #include <cstdint>
@@ -39,7 +39,8 @@ SEMIPIC_DEVICE void add_to(T* sum, double value, double scale) {
 class IntegerSums {
  public:
   /// Sets each scale so that no node's sum can overflow. The particles may still wait for their `moves`.
-  MeshSinks open(const Context& context, const Particles& particles, const Moves& moves, const Moments& moments);
+  MeshSinks open(const Context& context, const Particles& particles, const Moves& moves,
+                 const Moments& moments);
   /// Adds the integers to the moments.
   void close(Executor& exec, const MeshSinks& sinks, Moments& moments);
 

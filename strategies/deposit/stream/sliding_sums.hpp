@@ -22,8 +22,9 @@ struct OnlyOne {
 };
 
 /// A row for each quantity and a column for each lane, stored four columns at a time. With an odd number of
-/// rows neither the lanes' writes nor the operands' reads meet in a bank. Each number of an operand has a load
-/// of its own, since the instruction wants other neighbours in its registers than a wider load would bring.
+/// rows neither the lanes' writes nor the operands' reads meet in a bank. Each number of an operand has a
+/// load of its own, since the instruction wants other neighbours in its registers than a wider load would
+/// bring.
 template <int wanted_rows>
 struct BatchTable {
   static constexpr int rows = wanted_rows | 1;
@@ -34,7 +35,9 @@ struct BatchTable {
     value[(warp::lane() / depth * rows + row) * depth + warp::lane() % depth] = quantity;
   }
   /// The particles that this lane supplies to the batch that starts at `first`.
-  SEMIPIC_DEVICE static int particle(int first, int which) { return first + which * depth + Lanes::depth(warp::lane()); }
+  SEMIPIC_DEVICE static int particle(int first, int which) {
+    return first + which * depth + Lanes::depth(warp::lane());
+  }
   SEMIPIC_DEVICE Two<double> operand(int row, int first) const {
     const double* own = value + first * rows + row * depth + Lanes::depth(warp::lane());
     return {own[0], own[rows * depth]};
@@ -111,7 +114,8 @@ class SlidingSums {
       }
     }
 #pragma unroll
-    for (int entry = 0; entry < last_entry; ++entry) table.put(entry_rows + entry, response.mass.entry[entry]);
+    for (int entry = 0; entry < last_entry; ++entry)
+      table.put(entry_rows + entry, response.mass.entry[entry]);
     put_powers<mass_z>(last_rows, response.mass.entry[last_entry], t.z);
 #pragma unroll
     for (int plane = 0; plane < planes; ++plane) {
@@ -124,8 +128,7 @@ class SlidingSums {
 
   /// Adds the particles of lanes [first, end), which are of one cell.
   SEMIPIC_DEVICE void add(int first, int end) {
-    // With no branch between batches, their loads overlap the products. The large tiles leave no registers for that.
-    if (joint && end - first == warp::size) {
+    if (end - first == warp::size) {  // with no branch between batches, their loads overlap the products
 #pragma unroll
       for (int batch = 0; batch < warp::size; batch += batch_size) multiply(batch, true, true);
       return;
@@ -207,7 +210,8 @@ class SlidingSums {
         for (int r = 0; r < Lanes::results; ++r) {
           const int column = Lanes::d_column(lane, r);
 #pragma unroll
-          for (int c = 0; c < mass_z; ++c) take(mass_[c][m].entry[r], shared_.mass[b][c][distance * block_entries + column]);
+          for (int c = 0; c < mass_z; ++c)
+            take(mass_[c][m].entry[r], shared_.mass[b][c][distance * block_entries + column]);
           double& last = joint ? current_[0][m % 2].entry[r] : last_[m].entry[r];
           if (column < mass_z) take(last, shared_.mass[b][column][distance * block_entries + last_entry]);
         }
@@ -239,7 +243,8 @@ class SlidingSums {
 #pragma unroll
       for (int c = 0; c < Z::powers; ++c) line[c] = moments[b][c][column];
 #pragma unroll
-      for (int z = 0; z < Z::functions; ++z) moments[b][z][column] = combine<Z>(z, [&](int c) { return line[c]; });
+      for (int z = 0; z < Z::functions; ++z)
+        moments[b][z][column] = combine<Z>(z, [&](int c) { return line[c]; });
     }
 #pragma unroll unrolled
     for (int z = 0; z < Z::functions; ++z) {
@@ -249,7 +254,8 @@ class SlidingSums {
       char* const plane = own + z_bytes(z);
 #pragma unroll
       for (int y = 0; y < Y::functions; ++y)
-        add_to(reinterpret_cast<T*>(plane + y_bytes(y)), combine<Y>(y, [&](int b) { return line[b]; }), scale);
+        add_to(reinterpret_cast<T*>(plane + y_bytes(y)), combine<Y>(y, [&](int b) { return line[b]; }),
+               scale);
     }
   }
 
@@ -263,15 +269,19 @@ class SlidingSums {
     const unsigned lane = unhoisted_lane();
     constexpr unsigned block_bytes = block_entries * sizeof(T);
     const std::size_t kind_bytes = sinks.points * block_bytes;
-    char* const own = static_cast<char*>(sinks.mass) + lane / block_entries * axes.kind_stride.x * kind_bytes +
-                      std::size_t{x} * block_bytes + lane % block_entries * sizeof(T);
+    char* const own = static_cast<char*>(sinks.mass) +
+                      lane / block_entries * axes.kind_stride.x * kind_bytes + std::size_t{x} * block_bytes +
+                      lane % block_entries * sizeof(T);
     // Where a pair of nodes along y or z files its blocks.
     const auto place = [&](int pair, int axis) -> std::size_t {
       if (axis >= dims) return 0;
       const NodePair nodes = pair_at(shape, pair);
-      return nodes.distance * (axes.kind_stride[axis] * kind_bytes) + std::size_t{part(axes, cell, axis, nodes.low)} * block_bytes;
+      return nodes.distance * (axes.kind_stride[axis] * kind_bytes) +
+             std::size_t{part(axes, cell, axis, nodes.low)} * block_bytes;
     };
-    expand<T, Pairs<1>, Pairs<2>>(shared_.mass, lane, own, [&](int y) { return place(y, 1); }, [&](int z) { return place(z, 2); }, sinks.mass_scale);
+    expand<T, Pairs<1>, Pairs<2>>(
+        shared_.mass, lane, own, [&](int y) { return place(y, 1); }, [&](int z) { return place(z, 2); },
+        sinks.mass_scale);
   }
 
   template <class T>
@@ -280,7 +290,9 @@ class SlidingSums {
     const double scale = plane == charge_plane ? sinks.charge_scale : sinks.current_scale;
     T* const own = static_cast<T*>(sinks.current) + plane * sinks.points + x;
     const auto place = [&](int node, int axis) { return part(axes, cell, axis, node) * sizeof(T); };
-    expand<T, Nodes<1>, Nodes<2>>(shared_.current, plane, reinterpret_cast<char*>(own), [&](int y) { return place(y, 1); }, [&](int z) { return place(z, 2); }, scale);
+    expand<T, Nodes<1>, Nodes<2>>(
+        shared_.current, plane, reinterpret_cast<char*>(own), [&](int y) { return place(y, 1); },
+        [&](int z) { return place(z, 2); }, scale);
   }
 
   Shared& shared_;

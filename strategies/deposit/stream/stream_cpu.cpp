@@ -34,65 +34,9 @@ struct LiveForm {
   }
 };
 
-/// Particles of one cell in FP64, with their offsets in the order of the live axes. The lanes that complete
-/// the last pack have no charge.
-struct Batch {
-  static constexpr int widest = pack_alignment / sizeof(double);
-  struct alignas(pack_alignment) Column {
-    double value[batch_particles + widest];
-  };
-  Column offset[3], velocity[3], charge, beta;
-};
-
-/// Fills batches, and adds each species' q v^2 to `energy` on the way.
-class BatchReader {
- public:
-  BatchReader(const Particles& particles, const LiveAxes& axes) : particles_(particles), axes_(axes) {}
-
-  /// The slots [first, end) lie in the cell whose first bin is `bin`.
-  template <class Isa>
-  void read(Batch& batch, Bin bin, Slot first, Slot end, double* energy) const {
-    with_level(particles_.precision(), [&]<class L>(L) { read<Isa>(particles_.columns<L>(), batch, bin, first, end, energy); });
-  }
-
- private:
-  template <class Isa, class X, class V>
-  void read(const Columns<X, V>& p, Batch& batch, Bin bin, Slot first, Slot end, double* energy) const {
-    using Reals = Pack<double, Isa::lanes>;
-    const Vec3<const X*> offset = axes_.ordered<2>(Vec3<const X*>{p.x, p.y, p.z});
-    Isa::run([&, p, offset, first, end] {
-      Slot slot = first;
-      for (Bin species = 0; slot < end; ++species) {
-        const Slot bin_end = std::min(particles_.begin.data()[bin + species] + particles_.count.data()[bin + species], end);
-        const auto beta = broadcast<Isa, Reals>(particles_.betas()[species]);
-        Reals sum{};
-        const auto copy = [&](Slot count) {
-          const Slot at = slot - first;
-          const Vec3<Reals> v{read_as<Isa, double>(p.vx + slot, count), read_as<Isa, double>(p.vy + slot, count),
-                              read_as<Isa, double>(p.vz + slot, count)};
-          const Reals charge = read_as<Isa, double>(p.charge + slot, count);
-          SEMIPIC_UNROLL
-          for (int axis = 0; axis < 3; ++axis) {
-            store(batch.offset[axis].value + at, pack_cast<double>(load<Isa::lanes>(offset[axis] + slot)));
-            store(batch.velocity[axis].value + at, v[axis]);
-          }
-          store(batch.charge.value + at, charge);
-          store(batch.beta.value + at, beta);
-          sum += Mover<double>::energy(charge, v);
-          slot += count;
-        };
-        while (slot + Isa::lanes <= bin_end) copy(Isa::lanes);
-        if (slot < bin_end) copy(bin_end - slot);
-        energy[species] += lane_sum(sum);
-      }
-      const auto pad = [&](Batch::Column& column) { store(column.value + (end - first), Reals{}); };
-      for (int axis = 0; axis < 3; ++axis) pad(batch.offset[axis]), pad(batch.velocity[axis]);
-      pad(batch.charge), pad(batch.beta);
-    });
-  }
-
-  const Particles& particles_;
-  const LiveAxes& axes_;
+/// A number for each slot of a batch, with room for a pack that starts at the last.
+struct alignas(pack_alignment) BatchRow {
+  double value[batch_particles + pack_alignment / sizeof(double)];
 };
 
 template <class Isa, Shape shape, int dims>
@@ -118,9 +62,7 @@ class CellStream {
     const Slot even = ((end - begin - 1) / batches / lanes + 1) * lanes;
     for (Slot first = begin; first < end; first += even) {
       const Slot count = std::min(end - first, even);
-      Batch batch;
-      BatchReader(particles_, axes_).read<Isa>(batch, bin, first, first + count, energy);
-      add_batch(batch, static_cast<int>(count + lanes - 1) / lanes, b, mass, current, ahead);
+      add_batch(bin, first, count, b, mass, current, ahead, energy);
     }
     with_scalar(moments_.mass.scalar(), [&]<class F>(F) {
       const FieldView<F> blocks = moments_.mass.view<F>(), planes = moments_.current.view<F>();
@@ -141,34 +83,90 @@ class CellStream {
   using MassSums = FormSums<Isa, Reals, MassForm, block_entries>;
   using CurrentSums = FormSums<Isa, Reals, CurrentForm, current_planes>;
 
-  void add_batch(const Batch& batch, int packs, const Local& b, MassSums& mass, CurrentSums& current, Lookahead& ahead) const {
-    std::array<typename MassSums::PackTerms, batch_particles / lanes> mass_terms;
-    std::array<typename CurrentSums::PackTerms, batch_particles / lanes> current_terms;
-    Isa::run([&, packs] {
-      for (int pack = 0; pack < packs; ++pack) {
-        const auto of = [&](const Batch::Column& column) -> const double* { return column.value + pack * lanes; };
-        const Vec3<Reals> offset{load<lanes>(of(batch.offset[0])), load<lanes>(of(batch.offset[1])), load<lanes>(of(batch.offset[2]))};
-        const Vec3<Reals> v{load<lanes>(of(batch.velocity[0])), load<lanes>(of(batch.velocity[1])), load<lanes>(of(batch.velocity[2]))};
-        const Reals density = inverse_volume_ * load<lanes>(of(batch.charge)), beta = load<lanes>(of(batch.beta));
+  struct Terms {
+    std::array<typename MassSums::PackTerms, batch_particles / lanes> mass;
+    std::array<typename CurrentSums::PackTerms, batch_particles / lanes> current;
+    BatchRow beta, energy;
+  };
+
+  /// Adds `count` slots of the cell whose first bin is `bin`, and each species' q v^2 to `energy`.
+  void add_batch(Bin bin, Slot first, Slot count, const Local& b, MassSums& mass, CurrentSums& current,
+                 Lookahead& ahead, double* energy) const {
+    const auto for_each_species = [=, this](const auto& visit) {
+      for (Slot species = 0, low = 0; low < count; ++species) {
+        const Slot end = particles_.begin.data()[bin + species] + particles_.count.data()[bin + species];
+        if (end > first + low) visit(species, low, std::min(end - first, count)), low = end - first;
+      }
+    };
+    Terms terms;
+    Isa::run([&] {
+      for_each_species([&](Slot species, Slot low, Slot high) {
+        const auto beta = broadcast<Isa, Reals>(particles_.betas()[species]);
+        for (Slot i = low; i < high; i += lanes) store(terms.beta.value + i, beta);
+      });
+      store(terms.beta.value + count, Reals{});
+    });
+    with_level(particles_.precision(),
+               [&]<class L>(L) { find_terms(particles_.columns<L>(), first, count, b, terms); });
+    const int packs = static_cast<int>(count + lanes - 1) / lanes;
+    mass.add(terms.mass.data(), packs, ahead);
+    current.add(terms.current.data(), packs, ahead);
+    Isa::run([&] {
+      for_each_species([&](Slot species, Slot low, Slot high) {
+        Reals sum{};
+        for (; low + lanes < high; low += lanes) sum += load<lanes>(terms.energy.value + low);
+        energy[species] += lane_sum(sum + read_as<Isa, double>(terms.energy.value + low, high - low));
+      });
+    });
+  }
+
+  /// The lanes that complete the last pack have no charge.
+  template <class X, class V>
+  void find_terms(const Columns<X, V>& p, Slot first, Slot count, const Local& b, Terms& terms) const {
+    const Vec3<const X*> live = axes_.ordered<dims>(Vec3<const X*>{p.x + first, p.y + first, p.z + first});
+    const Vec3<const V*> velocity{p.vx + first, p.vy + first, p.vz + first};
+    const double* charges = p.charge + first;
+    Isa::run([=, &b, &terms, inverse_volume = inverse_volume_] {
+      for (Slot i = 0; i < count; i += lanes) {
+        Vec3<Reals> offset, v;
+        Reals charge;
+        const auto read_lanes = [&](Slot wanted) {
+          SEMIPIC_UNROLL
+          for (int axis = 0; axis < 3; ++axis) {
+            if (axis < dims) offset[axis] = read_as<Isa, double>(live[axis] + i, wanted);
+            v[axis] = read_as<Isa, double>(velocity[axis] + i, wanted);
+          }
+          charge = read_as<Isa, double>(charges + i, wanted);
+        };
+        if (i + lanes <= count) {
+          read_lanes(lanes);
+        } else {
+          read_lanes(count - i);
+        }
+        store(terms.energy.value + i, Mover<double>::energy(charge, v));
+        const Reals density = inverse_volume * charge, beta = load<lanes>(terms.beta.value + i);
         const auto response = Mover<double>::respond(density, v, beta, b.at(offset));
         const Vec3<Reals> flow = response.vector();
+        auto& mass = terms.mass[i / lanes];
+        auto& current = terms.current[i / lanes];
         SEMIPIC_UNROLL
-        for (int entry = 0; entry < block_entries; ++entry) mass_terms[pack].coefficients[entry] = beta * response.tensor.entry[entry];
-        current_terms[pack].coefficients = {flow.x, flow.y, flow.z, density};
-        MassForm::evaluate(offset, mass_terms[pack].factors);
-        CurrentForm::evaluate(offset, current_terms[pack].factors);
+        for (int entry = 0; entry < block_entries; ++entry)
+          mass.coefficients[entry] = beta * response.tensor.entry[entry];
+        current.coefficients = {flow.x, flow.y, flow.z, density};
+        MassForm::evaluate(offset, mass.factors);
+        CurrentForm::evaluate(offset, current.factors);
       }
     });
-    mass.add(mass_terms.data(), packs, ahead);
-    current.add(current_terms.data(), packs, ahead);
   }
 
   /// Turns TSC moments into pairs of nodes, one axis at a time; for CIC they are the same.
   template <int axis = 0, class F>
-  SEMIPIC_HD void flush_mass(const double* sums, const CellNodes<shape>& nodes, const FieldView<F>& mass) const {
+  SEMIPIC_HD void flush_mass(const double* sums, const CellNodes<shape>& nodes,
+                             const FieldView<F>& mass) const {
     constexpr int pairs = pairs_of(shape);
     if constexpr (shape == Shape::tsc && axis < dims) {
-      const auto along = to_tsc_pairs<power_of(tsc_moments, dims - 1 - axis), power_of(pairs, axis) * block_entries>(sums);
+      const auto along =
+          to_tsc_pairs<power_of(tsc_moments, dims - 1 - axis), power_of(pairs, axis) * block_entries>(sums);
       flush_mass<axis + 1>(along.data(), nodes, mass);
     } else {
       for (int yz = 0; yz < power_of(pairs, dims - 1); ++yz) {
@@ -176,14 +174,18 @@ class CellStream {
         SEMIPIC_UNROLL
         for (int i = 0; i < pairs; ++i, sums += block_entries) {
           const NodePair x = pair_at(shape, i);
-          add_block<Isa, block_entries>(mass.block(dot(Int3{x.distance, y.distance, z.distance}, axes_.kind_stride), nodes.index({x.low, y.low, z.low})), sums);
+          add_block<Isa, block_entries>(
+              mass.block(dot(Int3{x.distance, y.distance, z.distance}, axes_.kind_stride),
+                         nodes.index({x.low, y.low, z.low})),
+              sums);
         }
       }
     }
   }
 
   template <class F>
-  SEMIPIC_HD static void flush_current(const double* sums, const CellNodes<shape>& nodes, const FieldView<F>& current) {
+  SEMIPIC_HD static void flush_current(const double* sums, const CellNodes<shape>& nodes,
+                                       const FieldView<F>& current) {
     for (int node = 0; node < CurrentForm::products; ++node) {
       const int index = nodes.index(CellNodes<shape>::node_at(node));
       for (int plane = 0; plane < current_planes; ++plane) current(plane, index) += static_cast<F>(*sums++);
@@ -199,16 +201,16 @@ class CellStream {
 
 class StreamCpu final : public MovingDeposit {
  public:
-  void add(const Context& context, const Particles& particles, const Selection& selection, const Field& b_node,
-           Moments& moments) override {
+  void add(const Context& context, const Particles& particles, const Selection& selection,
+           const Field& b_node, Moments& moments) override {
     if (selection.skip != nullptr || particles.storage() != Storage::list)
       throw std::logic_error("deposit=stream takes the whole of a sorted list");
     if (particles.binned > 0) deposit(context, particles, b_node, moments);
   }
 
-  void move_and_add(const Context& context, Particles& particles, const std::optional<Moves>& moves,
-                    const Field& b_node, Moments& moments) override {
-    if (moves) packed::move_on_cpu(particles, *moves);
+  void move_and_add(const Context& context, Particles& particles, const Moves& moves, const Field& b_node,
+                    Moments& moments) override {
+    if (moves.source != nullptr) packed::move_on_cpu(particles, moves);
     const std::vector<double> energy = deposit(context, particles, b_node, moments);
     particles.share_energy.reserve(energy.size());
     particles.share_energy.upload(energy);
@@ -217,7 +219,8 @@ class StreamCpu final : public MovingDeposit {
 
  private:
   /// Returns the sums of q v^2, by tile and species.
-  std::vector<double> deposit(const Context& context, const Particles& particles, const Field& b_node, Moments& moments) const {
+  std::vector<double> deposit(const Context& context, const Particles& particles, const Field& b_node,
+                              Moments& moments) const {
     std::function<void(std::uint32_t, Lookahead&, double*)> add_cell;
     with_simd(simd_, [&]<class Isa>(Isa) {
       with_shape(context.problem().shape, [&]<class S>(S) {

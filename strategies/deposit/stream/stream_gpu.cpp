@@ -1,9 +1,7 @@
-// `deposit=stream` on a GPU. Each warp takes an equal share of the sorted slots, whatever cells they lie in. It
-// fetches their particles from where the sort says they are, writes them in place, and deposits them.
+// `deposit=stream` on a GPU. Each warp takes an equal share of the sorted slots, whatever cells they lie in.
+// It fetches their particles from where the sort says they are, writes them in place, and deposits them.
 //
 // The arithmetic is FP64 on every level, so the stored types are a matter of run time and not of the kernel.
-#include <cstdlib>
-
 #include "lib/exec/dispatch.hpp"
 #include "strategies/deposit/deposits.hpp"
 #include "strategies/deposit/stream/sliding_sums.hpp"
@@ -40,7 +38,8 @@ struct Bits {
 
   template <class T>
   SEMIPIC_DEVICE void load(const void* column, Slot slot) {
-    bits = static_cast<const std::conditional_t<sizeof(T) == sizeof(float), std::uint32_t, std::uint64_t>*>(column)[slot];
+    bits = static_cast<const std::conditional_t<sizeof(T) == sizeof(float), std::uint32_t, std::uint64_t>*>(
+        column)[slot];
   }
   template <class T>
   SEMIPIC_DEVICE T as() const {
@@ -78,7 +77,6 @@ struct Stream {
   const double* betas;
   double inverse_volume;
   MeshSinks sinks;
-  Slot share = 0;
 
   Stream(const Context& context, const Particles& particles, const Moves& moves, const Field& b_node)
       : axes(particles.grid(), context.layout()),
@@ -121,7 +119,8 @@ struct Stream {
       using X = decltype(x_type);
       using V = decltype(v_type);
       const Vec3<V> v{p.velocity[0].as<V>(), p.velocity[1].as<V>(), p.velocity[2].as<V>()};
-      const Vec3<X> s = landing.of(p.old_slot, Vec3<X>{p.offset[0].as<X>(), p.offset[1].as<X>(), p.offset[2].as<X>()}, v);
+      const Vec3<X> s =
+          landing.of(p.old_slot, Vec3<X>{p.offset[0].as<X>(), p.offset[1].as<X>(), p.offset[2].as<X>()}, v);
       if (slot != no_bin) {
 #pragma unroll
         for (int axis = 0; axis < 3; ++axis) {
@@ -137,9 +136,9 @@ struct Stream {
   }
 };
 
-/// Measured on an H100. Warps that work at the same time must be close in the store, or the L2 cache loses the
-/// particles and mesh nodes that they share. So shares are short, though a cell that two of them cut is flushed
-/// twice. Where many particles move, they are shorter still, and fewer warps run.
+/// Measured on an H100. Warps that work at the same time must be close in the store, or the L2 cache loses
+/// the particles and mesh nodes that they share. So shares are short, though a cell that two of them cut is
+/// flushed twice. Where many particles move, they are shorter still, and fewer warps run.
 template <Shape shape, int dims, bool hot>
 struct Tuning {
   static constexpr bool large = shape == Shape::tsc && dims > 1;
@@ -151,7 +150,8 @@ struct Tuning {
 
 /// Serves the slots [first, end). `energy` takes each share's sums of q v^2, unless it is null.
 template <Shape shape, int dims, bool hot>
-__global__ void __launch_bounds__(Tuning<shape, dims, hot>::threads, warp::resident_blocks(Tuning<shape, dims, hot>::blocks))
+__global__ void __launch_bounds__(Tuning<shape, dims, hot>::threads,
+                                  warp::resident_blocks(Tuning<shape, dims, hot>::blocks))
     stream_shares(Stream stream, Slot first, Slot end, double* energy) {
   using Window = RowWindow<shape, dims, double, 1>;
   using Sums = SlidingSums<shape, dims>;
@@ -164,11 +164,12 @@ __global__ void __launch_bounds__(Tuning<shape, dims, hot>::threads, warp::resid
   __shared__ Shared by_warp[warps];
   Shared& shared = by_warp[warp::index_in_block()];
   const LiveAxes& axes = stream.axes;
+  constexpr Slot length = Tuning<shape, dims, hot>::share;
   const int lane = warp::lane();
   const unsigned share = blockIdx.x * warps + warp::index_in_block();
-  if (std::size_t{share} * stream.share >= end - first) return;
-  first += share * stream.share;
-  end = first + min(end - first, stream.share);
+  if (std::size_t{share} * length >= end - first) return;
+  first += share * length;
+  end = first + min(end - first, length);
 
   // Lanes past the end repeat the last particle, and are left out of every sum.
   const Slot old_slot = stream.source_of(min(first + lane, end - 1));
@@ -190,7 +191,8 @@ __global__ void __launch_bounds__(Tuning<shape, dims, hot>::threads, warp::resid
     const Real3 offset = axes.ordered<dims>(p.offset);
     Real3 b[1];
     const Int3 cell = window.gather(axes, stream.b, number, offset, b);
-    if (energy != nullptr && lane < count) shared.energy[species][lane] += Mover<double>::energy(p.charge, p.velocity);
+    if (energy != nullptr && lane < count)
+      shared.energy[species][lane] += Mover<double>::energy(p.charge, p.velocity);
     const double density = p.charge * stream.inverse_volume;
     const auto rotated = Mover<double>::respond(density, p.velocity, beta, b[0]);
     Response<double> response{density, rotated.tensor, rotated.vector()};
@@ -228,52 +230,55 @@ __global__ void __launch_bounds__(Tuning<shape, dims, hot>::threads, warp::resid
 
 /// Returns the number of shares in `energy`. The shares do not depend on whether the particles move.
 template <Shape shape, int dims, bool hot>
-std::size_t launch_waves(Stream& stream, const Particles& particles, const Moves& moves, Array<double>* energy) {
+std::size_t launch_waves(const Stream& stream, const Particles& particles, const Moves& moves,
+                         Array<double>* energy) {
   using Tuned = Tuning<shape, dims, hot>;
   const Slot wave = particles.wave();
-  stream.share = std::getenv("SH") ? std::atoi(std::getenv("SH")) : Tuned::share;
   const auto shares_before = [&](Slot slot) {
-    return slot / wave * gpu::blocks_for(wave, stream.share) + gpu::blocks_for(slot % wave, stream.share);
+    return slot / wave * gpu::blocks_for(wave, Tuned::share) + gpu::blocks_for(slot % wave, Tuned::share);
   };
   const std::size_t measured = energy != nullptr ? shares_before(particles.binned) : 0;
   if (energy != nullptr) energy->reserve(measured * stream.axes.species);
   moves.for_each_wave(particles, [&](Slot first, Slot end) {
     double* sums = energy != nullptr ? energy->data() + shares_before(first) * stream.axes.species : nullptr;
     gpu::launch(particles.exec(), stream_shares<shape, dims, hot>,
-                gpu::blocks_for(end - first, std::size_t{stream.share} * Tuned::warps), Tuned::threads, stream, first, end, sums);
+                gpu::blocks_for(end - first, std::size_t{Tuned::share} * Tuned::warps), Tuned::threads,
+                stream, first, end, sums);
   });
   return measured;
 }
 
 class StreamDeposit final : public MovingDeposit {
  public:
-  void add(const Context& context, const Particles& particles, const Selection& selection, const Field& b_node,
-           Moments& moments) override {
+  void add(const Context& context, const Particles& particles, const Selection& selection,
+           const Field& b_node, Moments& moments) override {
     if (selection.skip != nullptr || particles.storage() != Storage::list)
       throw std::logic_error("deposit=stream takes the whole of a sorted list");
-    if (particles.binned > 0) run(context, particles, {.old_size = particles.binned}, b_node, moments, nullptr);
+    if (particles.binned > 0)
+      run(context, particles, {.old_size = particles.binned}, b_node, moments, nullptr);
   }
 
-  void move_and_add(const Context& context, Particles& particles, const std::optional<Moves>& moves,
-                    const Field& b_node, Moments& moments) override {
+  void move_and_add(const Context& context, Particles& particles, const Moves& moves, const Field& b_node,
+                    Moments& moments) override {
     const bool measures = particles.grid().species <= most_measured_species;
-    particles.shares_measured = run(context, particles, moves.value_or(Moves{.old_size = particles.size}), b_node, moments, measures ? &particles.share_energy : nullptr);
+    particles.shares_measured =
+        run(context, particles, moves, b_node, moments, measures ? &particles.share_energy : nullptr);
   }
 
  private:
   std::size_t run(const Context& context, const Particles& particles, const Moves& moves, const Field& b_node,
                   Moments& moments, Array<double>* energy) {
     Stream stream(context, particles, moves, b_node);
-    stream.sinks = {moments.mass.scalar() == Scalar::f32 ? MeshSinks::Type::f32 : MeshSinks::Type::f64, moments.mass.bytes().data(),
- moments.current.bytes().data(), context.layout().size()};
+    stream.sinks = {moments.mass.scalar() == Scalar::f32 ? MeshSinks::Type::f32 : MeshSinks::Type::f64,
+                    moments.mass.bytes().data(), moments.current.bytes().data(), context.layout().size()};
     if (context.repeatable()) stream.sinks = integers_.open(context, particles, moves, moments);
-    // A repeatable run's shares must not depend on whether the sort has left moves to make.
-    const bool hot = !context.repeatable() && moves.movers > particles.size / 5;
+    const bool hot = moves.movers > particles.size / 5;
     std::size_t measured = 0;
     with_shape(context.problem().shape, [&]<class S>(S) {
       with_dims(stream.axes, [&]<class D>(D) {
         constexpr bool tuned_for_hot = S::value == Shape::cic && D::value == 3;
-        measured = (hot ? launch_waves<S::value, D::value, tuned_for_hot> : launch_waves<S::value, D::value, false>)(stream, particles, moves, energy);
+        measured = (hot ? launch_waves<S::value, D::value, tuned_for_hot>
+                        : launch_waves<S::value, D::value, false>)(stream, particles, moves, energy);
       });
     });
     if (context.repeatable()) integers_.close(context.exec(), stream.sinks, moments);

@@ -9,7 +9,9 @@
 
 namespace semipic::cpu {
 
-constexpr int power_of(int base, int exponent) { return exponent == 0 ? 1 : base * power_of(base, exponent - 1); }
+constexpr int power_of(int base, int exponent) {
+  return exponent == 0 ? 1 : base * power_of(base, exponent - 1);
+}
 
 /// A vector field of either type. The branch spares a kernel an instance for each.
 class AnyVectorField {
@@ -21,7 +23,9 @@ class AnyVectorField {
       full_ = field.view<double>();
     }
   }
-  SEMIPIC_HD Real3 vector(int index) const { return full_.data != nullptr ? full_.vector(index) : vec_cast<double>(single_.vector(index)); }
+  SEMIPIC_HD Real3 vector(int index) const {
+    return full_.data != nullptr ? full_.vector(index) : vec_cast<double>(single_.vector(index));
+  }
 
  private:
   FieldView<double> full_{};

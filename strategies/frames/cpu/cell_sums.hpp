@@ -16,19 +16,19 @@ namespace semipic::cpu {
 /// Measured on AMD Zen 4.
 inline constexpr int batch_particles = 160;
 
-  template <class Isa, int width, class F, class Real>
-  SEMIPIC_HD void add_block(F* block, const Real* sums) {
-    // Blocks lie along x as cells do, so these are what the next cells will add to.
-    __builtin_prefetch(block + 2 * width);
-    __builtin_prefetch(block + 3 * width - 1);
-    constexpr int lanes = Isa::lanes;
-    SEMIPIC_UNROLL
-    for (int i = 0; i + lanes < width; i += lanes) {
-      store(block + i, load<lanes>(block + i) + pack_cast<F>(load<lanes>(sums + i)));
-    }
-    static_assert(width % lanes == 1);
-    block[width - 1] += static_cast<F>(sums[width - 1]);
+template <class Isa, int width, class F, class Real>
+SEMIPIC_HD void add_block(F* block, const Real* sums) {
+  // Blocks lie along x as cells do, so these are what the next cells will add to.
+  __builtin_prefetch(block + 2 * width);
+  __builtin_prefetch(block + 3 * width - 1);
+  constexpr int lanes = Isa::lanes;
+  SEMIPIC_UNROLL
+  for (int i = 0; i + lanes < width; i += lanes) {
+    store(block + i, load<lanes>(block + i) + pack_cast<F>(load<lanes>(sums + i)));
   }
+  static_assert(width % lanes == 1);
+  block[width - 1] += static_cast<F>(sums[width - 1]);
+}
 
 /// `width` is that of a block of the mass matrix: 9, or 1 for the scalar one.
 template <class Isa, class Real, class Form, int width>

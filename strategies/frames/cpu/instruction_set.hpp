@@ -109,7 +109,9 @@ struct Baseline {
 #endif
   }
 #ifdef __AVX2__
-  static unsigned signs(const Pack<int, lanes>& pack) { return _mm_movemask_ps(reinterpret_cast<__m128>(pack)); }
+  static unsigned signs(const Pack<int, lanes>& pack) {
+    return _mm_movemask_ps(reinterpret_cast<__m128>(pack));
+  }
   static void floor(Pack<double, lanes>& pack) { pack = _mm256_floor_pd(pack); }
   static void floor(Pack<float, lanes>& pack) { pack = _mm_floor_ps(pack); }
 #else

@@ -1,6 +1,6 @@
-// Where a few cells hold very many particles, one warp for each would leave most of a GPU idle. Their bins are
-// then cut in 2^bits parts, which a kernel takes for the bins of as many cells: part p of cell c is its cell
-// (c << bits) + p.
+// Where a few cells hold very many particles, one warp for each would leave most of a GPU idle. Their bins
+// are then cut in 2^bits parts, which a kernel takes for the bins of as many cells: part p of cell c is its
+// cell (c << bits) + p.
 #pragma once
 
 #include "lib/data/particles.hpp"
@@ -20,7 +20,8 @@ class BinParts {
   Slot* count() const { return count_; }
   double* energy() const { return energy_; }  ///< starts as zeros
 
-  /// After a push has shortened the parts: closes the gaps between them, and sets the bins' counts and energies.
+  /// After a push has shortened the parts: closes the gaps between them, and sets the bins' counts and
+  /// energies.
   void join(Particles& particles) const;
 
  private:

@@ -14,7 +14,9 @@ struct Parts {
   double* energy;
 
   SEMIPIC_HD Slot size() const { return Slot{1} << bits; }
-  SEMIPIC_HD std::size_t place(Bin bin, Slot part) const { return ((std::size_t{bin / species} << bits) + part) * species + bin % species; }
+  SEMIPIC_HD std::size_t place(Bin bin, Slot part) const {
+    return ((std::size_t{bin / species} << bits) + part) * species + bin % species;
+  }
 };
 
 /// Parts meet at whole cache lines.
@@ -25,7 +27,8 @@ struct Cut {
     const auto bin = static_cast<Bin>(number >> parts.bits);
     const Slot part = number % parts.size(), first = selection.first_of(bin), end = selection.end_of(bin);
     const auto border = [&](Slot p) {
-      const auto line = static_cast<Slot>(first + (std::uint64_t{end - first} * p >> parts.bits)) / warp::size * warp::size;
+      const auto line =
+          static_cast<Slot>(first + (std::uint64_t{end - first} * p >> parts.bits)) / warp::size * warp::size;
       return p == parts.size() ? end : line > first ? line : first;
     };
     const std::size_t place = parts.place(bin, part);
@@ -52,7 +55,8 @@ __global__ void __launch_bounds__(loop_threads) add_up(Parts parts, Bin bins, Sl
     if (lane == warp::lane()) before = total;
     total += warp::from_lane(own, lane);
   }
-  for (Slot part = first; part < end; before += parts.count[parts.place(bin, part++)]) parts.before[parts.place(bin, part)] = before;
+  for (Slot part = first; part < end; before += parts.count[parts.place(bin, part++)])
+    parts.before[parts.place(bin, part)] = before;
   own_energy = warp::sum(own_energy);
   if (warp::lane() == 0) count[bin] = total, energy[bin] = own_energy;
 }
@@ -71,7 +75,8 @@ struct FillGaps {
     const Slot kept = parts.before[place] + parts.count[place];
     const Slot next = parts.begin[parts.place(bin, part + 1)], new_end = begin[bin] + count[bin];
     const Slot end = next < new_end ? next : new_end;
-    for (Slot hole = parts.begin[place] + parts.count[place] + thread % warp::size; hole < end; hole += warp::size) {
+    for (Slot hole = parts.begin[place] + parts.count[place] + thread % warp::size; hole < end;
+         hole += warp::size) {
       const Slot holes_before = hole - begin[bin] - kept;
       columns.move(hole, slot_of(bin, count[bin] - 1 - holes_before));
     }
@@ -92,7 +97,8 @@ int bits_for(const Executor& exec, const Particles& particles, bool only_arrival
   const std::size_t cells = particles.grid().cell_count();
   const std::size_t most = particles.size / shortest / (only_arrivals ? arrivals_are_one_in : 1);
   int bits = 0;
-  while ((cells << bits) < parts_per_processor * exec.processors() / 2 && (cells << (bits + 1)) <= most) ++bits;
+  while ((cells << bits) < parts_per_processor * exec.processors() / 2 && (cells << (bits + 1)) <= most)
+    ++bits;
   return bits;
 }
 
@@ -107,7 +113,9 @@ BinParts::BinParts(Executor& exec, const Particles& particles, const Selection& 
   begin_ = reinterpret_cast<Slot*>(energy_ + size);
   count_ = begin_ + size;
   before_ = count_ + size;
-  for_each(exec, size, Cut{{static_cast<Bin>(particles.grid().species), bits_, begin_, count_, before_, energy_}, selection});
+  for_each(
+      exec, size,
+      Cut{{static_cast<Bin>(particles.grid().species), bits_, begin_, count_, before_, energy_}, selection});
 }
 
 void BinParts::join(Particles& particles) const {
@@ -119,7 +127,8 @@ void BinParts::join(Particles& particles) const {
               particles.count.data(), particles.bin_energy.data());
   with_level(particles.precision(), [&]<class L>(L) {
     for_each(exec, std::size_t{bins} * warp::size << bits_,
-             FillGaps<typename L::Position, typename L::Velocity>{parts, particles.columns<L>(), particles.begin.data(), particles.count.data()});
+             FillGaps<typename L::Position, typename L::Velocity>{
+                 parts, particles.columns<L>(), particles.begin.data(), particles.count.data()});
   });
 }
 

@@ -90,8 +90,9 @@ class BinSweep {
     const int holes_past_new_end = warp::count(warp::ballot(lane < leaving && hole >= end_ - leaving));
     if (lane < leaving) {
       const BinGrid& grid = target_.grid;
-      ParticleRecord record = target_.columns.record(hole, grid.first + grid.cell_at(bin_ / grid.species >> target_.part_bits),
-                                                     static_cast<int>(bin_ % grid.species));
+      ParticleRecord record =
+          target_.columns.record(hole, grid.first + grid.cell_at(bin_ / grid.species >> target_.part_bits),
+                                 static_cast<int>(bin_ % grid.species));
       if (lane >= holes_past_new_end)
         target_.columns.move(hole, filler(lane - holes_past_new_end, holes_past_new_end));
       grid.box.relocate(record);

@@ -152,7 +152,8 @@ void deposit_by_cell(const Context& context, const Particles& particles, const S
   gpu::launch(context.exec(), deposit_cells<Accumulator, L>,
               gpu::blocks_for(tasks, Accumulator::threads / warp::size), Accumulator::threads,
               CellSource<L>{particles.grid(), particles.columns<L>(),
-                            parts.bits() > 0 ? Selection{parts.begin(), parts.count()} : selection, particles.betas(), parts.bits()},
+                            parts.bits() > 0 ? Selection{parts.begin(), parts.count()} : selection,
+                            particles.betas(), parts.bits()},
               DepositTarget<L>(context, b_node, moments));
 }
 

@@ -13,6 +13,7 @@ struct PushSource {
   const double* betas;
   Vec3<typename L::Velocity> dt_over_dx;
   double* bin_energy;
+  unsigned ignorable = 0;  ///< a bit for each periodic axis of one cell, which no particle need leave
 
   PushSource(const Context& context, Particles& particles, const Fields& fields)
       : layout(context.layout()),
@@ -20,7 +21,9 @@ struct PushSource {
         b(fields.b_node_old.view<typename L::Field>()),
         betas(particles.betas()),
         dt_over_dx(vec_cast<typename L::Velocity>(cells_per_speed(context.problem()))),
-        bin_energy(particles.bin_energy.data()) {}
+        bin_energy(particles.bin_energy.data()) {
+    for (int axis = 0; axis < 3; ++axis) ignorable |= layout.extent[axis] == 1 ? 1U << axis : 0;
+  }
 };
 
 template <class L, Shape shape>
@@ -38,6 +41,14 @@ struct PushFields {
   }
 };
 
+template <class X>
+SEMIPIC_DEVICE void wrap_along(unsigned axes, Vec3<X>& offset) {
+#pragma unroll
+  for (int axis = 0; axis < 3; ++axis) {
+    if ((axes >> axis & 1) != 0) offset[axis] = offset_in_cell(offset[axis]);
+  }
+}
+
 template <class L>
 SEMIPIC_DEVICE bool is_occupied(const SweepTarget<L>& sweep, unsigned cell_number) {
   bool occupied = false;
@@ -47,7 +58,8 @@ SEMIPIC_DEVICE bool is_occupied(const SweepTarget<L>& sweep, unsigned cell_numbe
   return warp::ballot(occupied) != 0;
 }
 
-/// Where cells are cut in parts, `cell_number` counts those. `Target` is what the accumulator's constructor takes. `bin_energy` is zero beforehand.
+/// Where cells are cut in parts, `cell_number` counts those. `Target` is what the accumulator's constructor
+/// takes. `bin_energy` is zero beforehand.
 template <Shape shape, class Accumulator, class Target, class L>
 __global__ void __launch_bounds__(Accumulator::threads, warp::resident_blocks(Accumulator::blocks))
     push_cells(SweepTarget<L> sweep, PushSource<L> source, Target target) {
@@ -78,6 +90,7 @@ __global__ void __launch_bounds__(Accumulator::threads, warp::resident_blocks(Ac
           p.beta = beta;
           p.inverse_beta = inverse_beta;
           shared.fields.push(p, source.dt_over_dx);
+          if (source.ignorable != 0) wrap_along(source.ignorable, p.offset);
           if (present) {
             sweep.columns.set_offset(slot, p.offset);
             sweep.columns.set_velocity(slot, p.velocity);
@@ -111,7 +124,8 @@ void push_by_cell(const Context& context, Particles& particles, const Fields& fi
       source.bin_energy = parts.energy();
     }
     gpu::launch(context.exec(), push_cells<shape, Accumulator, Target, L>,
-                gpu::blocks_for(std::size_t{sweep.grid.cell_count()} << parts.bits(), Accumulator::threads / warp::size),
+                gpu::blocks_for(std::size_t{sweep.grid.cell_count()} << parts.bits(),
+                                Accumulator::threads / warp::size),
                 Accumulator::threads, sweep, source, target);
     parts.join(particles);
   };

@@ -1,6 +1,6 @@
-// Vector fields on the nodes of a few cells along one row, in a warp's shared memory. A warp that walks through
-// sorted particles gathers from it, and goes to the mesh only when they have left it. Axes are in the order of
-// LiveAxes.
+// Vector fields on the nodes of a few cells along one row, in a warp's shared memory. A warp that walks
+// through sorted particles gathers from it, and goes to the mesh only when they have left it. Axes are in the
+// order of LiveAxes.
 #pragma once
 
 #include "lib/data/field.hpp"
@@ -45,11 +45,13 @@ class RowWindow {
     Int3 cell;
     bool waiting = true;
     for (warp::Mask left = ~warp::Mask{0}; left != 0; left = warp::ballot(waiting)) {
-      if (warp::ballot(waiting && number - first_ >= span_) != 0) move_to(axes, mesh, warp::from_lane(number, warp::lowest(left)));
+      if (warp::ballot(waiting && number - first_ >= span_) != 0)
+        move_to(axes, mesh, warp::from_lane(number, warp::lowest(left)));
       if (!waiting || number - first_ >= span_) continue;
       cell = {corner_.x + static_cast<int>(number - first_), corner_.y, corner_.z};
 #pragma unroll
-      for (int field = 0; field < fields; ++field) values[field] = sum<0>(shared_.value[field][number - first_], offset);
+      for (int field = 0; field < fields; ++field)
+        values[field] = sum<0>(shared_.value[field][number - first_], offset);
       waiting = false;
     }
     return cell;
@@ -64,7 +66,8 @@ class RowWindow {
       constexpr int stride = axis == 0 ? width : axis == 1 ? 3 * rows / side : 3;
       Vec3<Real> value = weight<shape>(0, offset[axis]) * sum<axis + 1>(at, offset);
 #pragma unroll
-      for (int n = 1; n < side; ++n) value = value + weight<shape>(n, offset[axis]) * sum<axis + 1>(at + n * stride, offset);
+      for (int n = 1; n < side; ++n)
+        value = value + weight<shape>(n, offset[axis]) * sum<axis + 1>(at + n * stride, offset);
       return value;
     }
   }
@@ -96,9 +99,11 @@ class RowWindow {
       const Int3 step{node, dims == 3 ? row / side : row, row % side};
       unsigned index = 0;
 #pragma unroll
-      for (int axis = 0; axis < dims; ++axis) index += axes.part(axis, corner_[axis] + first_node_of(shape) + step[axis]);
+      for (int axis = 0; axis < dims; ++axis)
+        index += axes.part(axis, corner_[axis] + first_node_of(shape) + step[axis]);
 #pragma unroll
-      for (int n = 0; n < 3 * fields; ++n) loaded[turn][n] = static_cast<const T*>(mesh.data[n / 3])[n % 3 * mesh.points + index];
+      for (int n = 0; n < 3 * fields; ++n)
+        loaded[turn][n] = static_cast<const T*>(mesh.data[n / 3])[n % 3 * mesh.points + index];
     }
 #pragma unroll
     for (int turn = 0; turn < turns; ++turn) {

@@ -13,8 +13,8 @@ inline constexpr Slot word_bits = 32;
 
 struct Marks {
   Word* moving;  ///< the particle may have changed its bin
-  /// It also needs ParticleBox::relocate: it met a wall, left the rank, or flew very far. It keeps its old key
-  /// until then.
+  /// It also needs ParticleBox::relocate: it met a wall, left the rank, or flew very far. It keeps its old
+  /// key until then.
   Word* astray;
 };
 
@@ -30,7 +30,8 @@ class Stepper {
       const bool halved = grid.box.shape == Shape::tsc && !grid.box.periodic[axis];
       period_[k] = grid.box.periodic[axis] && cells_[k] == grid.box.cells[axis] ? 2 * cells_[k] : 0;
       lowest_[k] = halved && grid.first[axis] == 0 ? 1 : 0;
-      highest_[k] = 2 * cells_[k] - 1 - (halved && grid.first[axis] + cells_[k] > grid.box.cells[axis] ? 1 : 0);
+      highest_[k] =
+          2 * cells_[k] - 1 - (halved && grid.first[axis] + cells_[k] > grid.box.cells[axis] ? 1 : 0);
     }
   }
 
@@ -55,7 +56,7 @@ class Stepper {
 
   Int3 cells_;
   Bin species_;
-  Int3 period_;  ///< in half cells; 0 where the box does not wrap onto itself
+  Int3 period_;            ///< in half cells; 0 where the box does not wrap onto itself
   Int3 lowest_, highest_;  ///< of the half cells in the box; a wall cuts a TSC cell in two
 };
 
@@ -70,6 +71,7 @@ void push_on_cpu(const Context& context, Particles& particles, const Fields& fie
 void move_on_cpu(Particles& particles, const Moves& moves);
 
 /// Counting::rank on a GPU, with equal keys ranked in their order. It sorts a quarter of `space` at a time.
-void rank_in_order(Executor& exec, const Bin* keys, Slot size, Bin key_limit, Slot* counts, Slot* ranks, Array<Slot>& space);
+void rank_in_order(Executor& exec, const Bin* keys, Slot size, Bin key_limit, Slot* counts, Slot* ranks,
+                   Array<Slot>& space);
 
 }  // namespace semipic::packed

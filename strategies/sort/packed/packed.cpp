@@ -46,7 +46,7 @@ class PackedSort final : public SlidingSort {
     relocate(context, particles);
   }
 
-  std::optional<Moves> plan(const Context& context, Particles& particles) override {
+  Moves plan(const Context& context, Particles& particles) override {
     particles.add(context.migration().finish());
     if (std::exchange(pushed_, false)) return plan_moves(context, particles, particles.outbox_size);
     particles.binned = 0;
@@ -54,15 +54,20 @@ class PackedSort final : public SlidingSort {
   }
 
   void reorder(const Context& context, Particles& particles) override {
-    if (const auto moves = plan(context, particles)) kernels_.move(particles, *moves);
+    make(particles, plan(context, particles));
   }
 
  private:
-  /// The push needs every particle in its bin. A resumed run comes here with none, and ends in the same order.
+  void make(Particles& particles, const Moves& moves) const {
+    if (moves.source != nullptr) kernels_.move(particles, moves);
+  }
+
+  /// The push needs every particle in its bin. A resumed run comes here with none, and ends in the same
+  /// order.
   void sort_tail(const Context& context, Particles& particles) {
     provide_marks(particles);
     moving_.zero();
-    if (const auto moves = plan_moves(context, particles, 0)) kernels_.move(particles, *moves);
+    make(particles, plan_moves(context, particles, 0));
   }
 
   void relocate(const Context& context, Particles& particles) {
@@ -86,7 +91,7 @@ class PackedSort final : public SlidingSort {
   }
 
   /// `gone` slots have the key `no_bin`.
-  std::optional<Moves> plan_moves(const Context& context, Particles& particles, Slot gone) {
+  Moves plan_moves(const Context& context, Particles& particles, Slot gone) {
     const Landing landing = std::exchange(landing_, {});
     particles.shares_measured = 0;
     if (particles.size == 0) return {};
@@ -103,9 +108,10 @@ class PackedSort final : public SlidingSort {
     particles.binned = particles.size -= gone;
     if (!rescued) {
       permute(particles, landing);
-      return {};
+      return Moves{.old_size = particles.size, .movers = movers};
     }
-    kernels_.rescue(particles, landing, strays_.data(), strays, old_size + (below ? 0 : particles.lead()), source_.data());
+    kernels_.rescue(particles, landing, strays_.data(), strays, old_size + (below ? 0 : particles.lead()),
+                    source_.data());
     particles.slide();
     return Moves{source_.data(), below ? lead : -lead, old_size, landing, movers};
   }
@@ -126,7 +132,8 @@ class PackedSort final : public SlidingSort {
 
     const std::size_t count = before_.download(words, 1).front();
     if (ranks_.size() > 4 * count + particles.lead()) ranks_ = {};
-    provide(exec_, ranks_, count + 1, std::min<std::size_t>(count + count / 4 + particles.lead() / 8, particles.size) + 1);
+    provide(exec_, ranks_, count + 1,
+            std::min<std::size_t>(count + count / 4 + particles.lead() / 8, particles.size) + 1);
     if (!exec_.on_gpu() || !context.repeatable()) {
       counting_.rank_scattered(exec_, keys, count, bins, arriving_.data(), ranks_.data());
     } else if constexpr (gpu_built) {
@@ -146,7 +153,8 @@ class PackedSort final : public SlidingSort {
     counting_.exclusive_scan(exec_, arrivals.count, bins, arrivals.before);
     kernels_.place_bins(particles, movers(), arrivals);
     strays_found_.zero();
-    const Strays strays{particles.lead() - particles.wave(), !particles.lead_is_below(), room, strays_found_.data(), strays_.data()};
+    const Strays strays{particles.lead() - particles.wave(), !particles.lead_is_below(), room,
+                        strays_found_.data(), strays_.data()};
     kernels_.find_sources(particles, movers(), ranks_.data(), arrivals, strays, source_.data());
     return strays_found_.download().front();
   }
@@ -173,10 +181,10 @@ class PackedSort final : public SlidingSort {
   bool pushed_ = false;
   Landing landing_;
   Array<Word> moving_, astray_;
-  Array<Slot> before_;                       ///< by word
-  Array<Slot> ranks_;                        ///< by mover
-  Array<Slot> arriving_, arriving_before_;   ///< by bin
-  Array<Slot> source_;                       ///< holds the movers' keys first
+  Array<Slot> before_;                      ///< by word
+  Array<Slot> ranks_;                       ///< by mover
+  Array<Slot> arriving_, arriving_before_;  ///< by bin
+  Array<Slot> source_;                      ///< holds the movers' keys first
   Array<Slot> strays_, strays_found_, sorting_;
 };
 
@@ -185,6 +193,8 @@ class PackedSort final : public SlidingSort {
 
 namespace semipic {
 
-std::unique_ptr<Sort> make_packed_sort(const Context& context) { return std::make_unique<packed::PackedSort>(context); }
+std::unique_ptr<Sort> make_packed_sort(const Context& context) {
+  return std::make_unique<packed::PackedSort>(context);
+}
 
 }  // namespace semipic

@@ -64,7 +64,9 @@ struct Relocate {
     }
     key[slot] = bin;
     columns.store(slot, p);
-    X& marked = (landing.marked_axis == 0 ? columns.x : landing.marked_axis == 1 ? columns.y : columns.z)[slot];
+    X& marked = (landing.marked_axis == 0   ? columns.x
+                 : landing.marked_axis == 1 ? columns.y
+                                            : columns.z)[slot];
     if (waits) marked = -std::fabs(marked);
     return true;
   }
@@ -112,7 +114,9 @@ struct PlaceBin {
   Arrivals arrivals;
   Slot *begin, *count;
   bool any_binned;
-  SEMIPIC_HD Slot stayers_before(Slot slot) const { return any_binned ? slot - movers_before(movers, slot) : 0; }
+  SEMIPIC_HD Slot stayers_before(Slot slot) const {
+    return any_binned ? slot - movers_before(movers, slot) : 0;
+  }
   SEMIPIC_HD void operator()(std::size_t bin) const {
     const Slot old_begin = begin[bin], old_count = count[bin], arriving = arrivals.count[bin];
     const Slot first = arrivals.before[bin] + stayers_before(old_begin);
@@ -137,7 +141,8 @@ struct FindSources {
     source[place] = slot;
     const std::int64_t step = std::int64_t{place} - slot;
     if ((strays.descending ? -step : step) <= strays.reach) return;
-    if (const Slot number = atomic_add(strays.count, Slot{1}); number < strays.room) strays.slots[number] = place;
+    if (const Slot number = atomic_add(strays.count, Slot{1}); number < strays.room)
+      strays.slots[number] = place;
   }
 };
 
@@ -154,7 +159,8 @@ struct FindSourcesByWord : FindSources {
     }
     for (Word bits = moving; bits != 0; bits &= bits - 1, ++mover) {
       const Slot slot = first + lowest_one(bits);
-      if (const Bin bin = own.key[slot]; bin != no_bin) own.enter(slot, own.arrivals.count[bin] + own.ranks[mover]);
+      if (const Bin bin = own.key[slot]; bin != no_bin)
+        own.enter(slot, own.arrivals.count[bin] + own.ranks[mover]);
     }
   }
 };
@@ -179,7 +185,8 @@ struct FindSourcesBySlot : FindSources {
     }
     SEMIPIC_UNROLL
     for (Slot n = 0; n < per_thread; ++n) {
-      const Slot slot = first + n * stride, mover = before[n] + ones(moving[n] & ((Word{1} << slot % word_bits) - 1));
+      const Slot slot = first + n * stride,
+                 mover = before[n] + ones(moving[n] & ((Word{1} << slot % word_bits) - 1));
       const bool moves = (moving[n] >> slot % word_bits & 1) != 0;
       bases[n] = (moves ? arrivals.count : arrivals.before)[bins[n] == no_bin ? 0 : bins[n]];
       places[n] = slot - mover;
@@ -187,7 +194,8 @@ struct FindSourcesBySlot : FindSources {
     }
     SEMIPIC_UNROLL
     for (Slot n = 0; n < per_thread; ++n) {
-      if (const Slot slot = first + n * stride; slot < size && bins[n] != no_bin) enter(slot, bases[n] + places[n]);
+      if (const Slot slot = first + n * stride; slot < size && bins[n] != no_bin)
+        enter(slot, bases[n] + places[n]);
     }
   }
 };
@@ -265,7 +273,8 @@ std::size_t words_in(std::size_t slots) { return (slots + word_bits - 1) / word_
 struct Kernels final : PlanKernels {
   void relocate(Particles& p, Word* astray, const Landing& landing, OutboxView outbox) const override {
     with_columns(p, [&]<class X, class V>(const Columns<X, V>& columns) {
-      for_each(p.exec(), words_in(p.size), Relocate<X, V>{p.grid(), columns, p.key.data(), astray, landing, outbox});
+      for_each(p.exec(), words_in(p.size),
+               Relocate<X, V>{p.grid(), columns, p.key.data(), astray, landing, outbox});
     });
   }
   void count_movers(const Particles& p, Movers movers) const override {
@@ -275,7 +284,8 @@ struct Kernels final : PlanKernels {
     for_each(p.exec(), words_in(p.size) * ListKeys::sharers, ListKeys{movers, p.key.data(), keys});
   }
   void place_bins(Particles& p, Movers movers, Arrivals arrivals) const override {
-    for_each(p.exec(), p.count.size(), PlaceBin{movers, arrivals, p.begin.data(), p.count.data(), p.binned > 0});
+    for_each(p.exec(), p.count.size(),
+             PlaceBin{movers, arrivals, p.begin.data(), p.count.data(), p.binned > 0});
   }
   void find_sources(const Particles& p, Movers movers, const Slot* ranks, Arrivals arrivals, Strays strays,
                     Slot* source) const override {
@@ -289,14 +299,16 @@ struct Kernels final : PlanKernels {
   void rescue(Particles& p, const Landing& landing, const Slot* slots, Slot count, Slot first_free,
               Slot* source) const override {
     with_columns(p, [&]<class X, class V>(const Columns<X, V>& columns) {
-      for_each(p.exec(), std::size_t{count},
-               Rescue<X, V>{{columns, columns, p.key.data(), p.key.data(), landing}, slots, first_free, source});
+      for_each(
+          p.exec(), std::size_t{count},
+          Rescue<X, V>{{columns, columns, p.key.data(), p.key.data(), landing}, slots, first_free, source});
     });
   }
   void move(Particles& p, const Moves& moves) const override {
     if (this_side == Side::cpu) return move_on_cpu(p, moves);
     with_columns(p, [&]<class X, class V>(const Columns<X, V>& columns) {
-      const Carry<X, V> carry{moves.old(columns), columns, p.key.data() + moves.shift, p.key.data(), moves.landing};
+      const Carry<X, V> carry{moves.old(columns), columns, p.key.data() + moves.shift, p.key.data(),
+                              moves.landing};
       moves.for_each_wave(p, [&](Slot first, Slot end) {
         for_each(p.exec(), std::size_t{end - first}, Move<X, V>{carry, moves.source, first});
       });
@@ -309,7 +321,9 @@ struct Kernels final : PlanKernels {
   }
   void gather(Executor& exec, void* to, const void* from, std::size_t width, const Slot* source,
               std::size_t size) const override {
-    with_word(width, [&]<class T>(T) { for_each(exec, size, Gather<T>{static_cast<T*>(to), static_cast<const T*>(from), source}); });
+    with_word(width, [&]<class T>(T) {
+      for_each(exec, size, Gather<T>{static_cast<T*>(to), static_cast<const T*>(from), source});
+    });
   }
 };
 

@@ -31,7 +31,8 @@ struct Strays {
 
 struct PlanKernels : KernelTable {
   /// One pass of `fill_outbox`, which gives the particles astray their keys and offsets.
-  virtual void relocate(Particles& particles, Word* astray, const Landing& landing, OutboxView outbox) const = 0;
+  virtual void relocate(Particles& particles, Word* astray, const Landing& landing,
+                        OutboxView outbox) const = 0;
   /// Marks the tail as moving, and counts the marks of each word into `before`.
   virtual void count_movers(const Particles& particles, Movers movers) const = 0;
   virtual void list_keys(const Particles& particles, Movers movers, Bin* keys) const = 0;

@@ -1,5 +1,5 @@
-// The push of `sort=packed` on the CPU. Threads take equal blocks of slots, whatever cells they lie in. A block
-// passes through three short loops, whose turns the processor can overlap: fields, motion and bins.
+// The push of `sort=packed` on the CPU. Threads take equal blocks of slots, whatever cells they lie in. A
+// block passes through three short loops, whose turns the processor can overlap: fields, motion and bins.
 #include <algorithm>
 #include <functional>
 
@@ -26,7 +26,7 @@ struct Block {
   Slot first = 0, size = 0;
   Row<V> beta_e[3], beta_b[3];
   Row<int> cell[3], species;
-  Row<X> moved[3];    ///< the offsets from the old cell
+  Row<X> moved[3];     ///< the offsets from the old cell
   Row<int> halves[3];  ///< twice those, rounded down
 };
 
@@ -79,7 +79,8 @@ class BlockPush {
         const typename Mover<V>::Beta beta(betas_[species]);
         for (std::size_t i = slot; i < bin_end; i += lanes) {
           fetch_ahead(i);
-          const Vec3<Reals> s{pack_cast<V>(load<lanes>(offset.x + i)), pack_cast<V>(load<lanes>(offset.y + i)),
+          const Vec3<Reals> s{pack_cast<V>(load<lanes>(offset.x + i)),
+                              pack_cast<V>(load<lanes>(offset.y + i)),
                               pack_cast<V>(load<lanes>(offset.z + i))};
           const Vec3<Reals> beta_e = beta.times(e.at(s)), beta_b = beta.times(b.at(s));
           SEMIPIC_UNROLL
@@ -98,7 +99,9 @@ class BlockPush {
   /// Asks for the next block.
   SEMIPIC_HD void fetch_ahead(std::size_t slot) const {
     const auto fetch = [slot](const auto* column) {
-      __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(column + slot) + block_size * sizeof(*column)), 1, 2);
+      __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(column + slot) +
+                                                       block_size * sizeof(*column)),
+                         1, 2);
     };
     const Columns<X, V>& p = columns_;
     fetch(p.x), fetch(p.y), fetch(p.z), fetch(p.vx), fetch(p.vy), fetch(p.vz), fetch(key_);
@@ -115,16 +118,19 @@ class BlockPush {
     });
   }
 
-  SEMIPIC_HD static void advance_pack(Block<X, V>& block, const Columns<X, V>& p, const Mover<V>& mover, std::size_t slot,
-                                      std::size_t i, Slot count) {
+  SEMIPIC_HD static void advance_pack(Block<X, V>& block, const Columns<X, V>& p, const Mover<V>& mover,
+                                      std::size_t slot, std::size_t i, Slot count) {
     const auto of = [i](const Row<V>(&rows)[3]) {
       return Vec3<const V*>{rows[0].value + i, rows[1].value + i, rows[2].value + i};
     };
     const Vec3<const V*> e = of(block.beta_e), b = of(block.beta_b);
-    const Vec3<Reals> offset{read_as<Isa, V>(p.x + slot, count), read_as<Isa, V>(p.y + slot, count), read_as<Isa, V>(p.z + slot, count)};
-    const Vec3<Reals> before{read_as<Isa, V>(p.vx + slot, count), read_as<Isa, V>(p.vy + slot, count), read_as<Isa, V>(p.vz + slot, count)};
-    const auto after = mover.push_in_scaled({offset, before}, Vec3<Reals>{load<lanes>(e.x), load<lanes>(e.y), load<lanes>(e.z)},
-                                            Vec3<Reals>{load<lanes>(b.x), load<lanes>(b.y), load<lanes>(b.z)});
+    const Vec3<Reals> offset{read_as<Isa, V>(p.x + slot, count), read_as<Isa, V>(p.y + slot, count),
+                             read_as<Isa, V>(p.z + slot, count)};
+    const Vec3<Reals> before{read_as<Isa, V>(p.vx + slot, count), read_as<Isa, V>(p.vy + slot, count),
+                             read_as<Isa, V>(p.vz + slot, count)};
+    const auto after = mover.push_in_scaled(
+        {offset, before}, Vec3<Reals>{load<lanes>(e.x), load<lanes>(e.y), load<lanes>(e.z)},
+        Vec3<Reals>{load<lanes>(b.x), load<lanes>(b.y), load<lanes>(b.z)});
     const Vec3<V*> velocities{p.vx, p.vy, p.vz};
     SEMIPIC_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
@@ -135,7 +141,8 @@ class BlockPush {
 
   /// A step too long for an int, or a NaN, is taken as one that leaves any box.
   SEMIPIC_HD static void wrap(const X* moved, X* offset, int* halves, Slot size) {
-    const auto below_one = broadcast<Isa, Offsets>(stored_offset<X>(1)), most = broadcast<Isa, Offsets>(0x1p30F);
+    const auto below_one = broadcast<Isa, Offsets>(stored_offset<X>(1)),
+               most = broadcast<Isa, Offsets>(0x1p30F);
     for (std::size_t i = 0; i < size; i += lanes) {
       const Offsets s = load<lanes>(moved + i);
       Offsets whole = s, twice = s + s;
@@ -150,7 +157,8 @@ class BlockPush {
 
   template <int dims>
   SEMIPIC_HD void rebin(Block<X, V>& block) const {
-    const Vec3<const int*> halves = axes_.ordered<dims>(Vec3<const int*>{block.halves[0].value, block.halves[1].value, block.halves[2].value});
+    const Vec3<const int*> halves = axes_.ordered<dims>(
+        Vec3<const int*>{block.halves[0].value, block.halves[1].value, block.halves[2].value});
     const Stepper stepper = stepper_;
     const Slot size = block.size;
     Bin* key = key_ + block.first;
@@ -168,14 +176,17 @@ class BlockPush {
       marks_.moving[word] = signs(changed.value + i);
       for (Word astray = marks_.astray[word] = signs(lost.value + i); astray != 0; astray &= astray - 1) {
         const Slot n = i + std::countr_zero(astray);
-        columns_.set_offset(block.first + n, {block.moved[0].value[n], block.moved[1].value[n], block.moved[2].value[n]});
+        columns_.set_offset(block.first + n,
+                            {block.moved[0].value[n], block.moved[1].value[n], block.moved[2].value[n]});
       }
     }
   }
 
   template <int dims>
-  SEMIPIC_HD static Bin next_bin(const Stepper& stepper, const Block<X, V>& block, const Vec3<const int*>& halves, std::size_t i) {
-    return stepper.next_bin<dims>({block.cell[0].value[i], dims > 1 ? block.cell[1].value[i] : 0, dims > 2 ? block.cell[2].value[i] : 0},
+  SEMIPIC_HD static Bin next_bin(const Stepper& stepper, const Block<X, V>& block,
+                                 const Vec3<const int*>& halves, std::size_t i) {
+    return stepper.next_bin<dims>({block.cell[0].value[i], dims > 1 ? block.cell[1].value[i] : 0,
+                                   dims > 2 ? block.cell[2].value[i] : 0},
                                   {halves.x[i], halves.y[i], halves.z[i]}, block.species.value[i]);
   }
 

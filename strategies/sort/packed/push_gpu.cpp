@@ -1,5 +1,5 @@
-// The push of `sort=packed` on a GPU, where each warp takes an equal share of the slots. It reads neither the charges nor the
-// ignorable offsets, and writes only the velocities and the keys that change.
+// The push of `sort=packed` on a GPU, where each block takes an equal share of the slots. It reads neither
+// the charges nor the ignorable offsets, and writes only the velocities and the keys that change.
 #include "lib/exec/dispatch.hpp"
 #include "lib/exec/for_each.hpp"
 #include "strategies/frames/gpu/row_window.hpp"
@@ -10,7 +10,7 @@ namespace {
 
 constexpr int threads = 128;
 /// A lane loads its next particle while it pushes one.
-const int turns = std::getenv("T") ? std::atoi(std::getenv("T")) : 8, V_ = std::getenv("V") ? std::atoi(std::getenv("V")) : 0;
+constexpr Slot turns = 8;
 
 template <class X, class V>
 struct Push {
@@ -60,23 +60,20 @@ SEMIPIC_DEVICE Bin push_one(const Push<X, V>& p, Window& window, Loaded<X, V>& o
   return p.stepper.template next_bin<dims>(cell, vec_cast<int>(halves), species);
 }
 
-template <Shape shape, int dims, class X, class V, int variant>
-__global__ void __launch_bounds__(threads, warp::resident_blocks(shape == Shape::tsc && dims == 3 ? 4 : variant == 0 ? 6 : variant == 1 ? 5 : 7))
-    push_list(Push<X, V> p, int turns) {
+template <Shape shape, int dims, class X, class V>
+__global__ void __launch_bounds__(threads, warp::resident_blocks(shape == Shape::tsc && dims == 3 ? 4 : 6))
+    push_list(Push<X, V> p) {
   using Window = RowWindow<shape, dims, V, 2>;
   __shared__ typename Window::Shared by_warp[threads / warp::size];
   Window window(by_warp[warp::index_in_block()]);
   const Slot first = blockIdx.x * threads * turns;
-  const Slot end = first + min(p.size - first, Slot(turns * threads));
-  Slot i = first + threadIdx.x;
-  Loaded<X, V> next = load<dims>(p, min(i, end - 1)), later;
-  if (variant == 1) later = load<dims>(p, min(i + threads, end - 1));
-#pragma unroll (variant == 1 ? 2 : 1)
-  for (; i - warp::lane() < end; i += threads) {
+  const Slot end = first + min(p.size - first, turns * threads);
+  // Lanes past the end repeat the last particle, and store nothing.
+  Loaded<X, V> next = load<dims>(p, min(first + threadIdx.x, end - 1));
+#pragma unroll 1
+  for (Slot i = first + threadIdx.x; i - warp::lane() < end; i += threads) {
     Loaded<X, V> one = next;
-    if (variant == 1) next = later, later = load<dims>(p, min(i + 2 * threads, end - 1));
-    else if (variant == 2) one = load<dims>(p, min(i, end - 1));
-    else next = load<dims>(p, min(i + threads, end - 1));
+    next = load<dims>(p, min(i + threads, end - 1));
     const bool present = i < end;
     const Bin pushed = push_one<dims>(p, window, one);
     const Bin bin = present ? pushed : one.key;
@@ -99,20 +96,20 @@ void push_as(const Context& context, Particles& particles, const Fields& fields,
   const Columns<X, V> c = particles.columns<X, V>();
   const Mover<V> mover = Mover<V>::of(context.problem());
   const Push<X, V> push{axes,
-                           Stepper(particles.grid(), axes),
-                           axes.ordered<2>(Vec3<const X*>{c.x, c.y, c.z}),
-                           {c.vx, c.vy, c.vz},
-                           particles.key.data(),
-                           particles.size,
-                           AnyVectorFields<2>(fields.e_push, fields.b_node_old),
-                           particles.betas(),
-                           mover,
-                           {axes.ordered<2>(mover.dt_over_dx)},
-                           marks};
+                        Stepper(particles.grid(), axes),
+                        axes.ordered<2>(Vec3<const X*>{c.x, c.y, c.z}),
+                        {c.vx, c.vy, c.vz},
+                        particles.key.data(),
+                        particles.size,
+                        AnyVectorFields<2>(fields.e_push, fields.b_node_old),
+                        particles.betas(),
+                        mover,
+                        {axes.ordered<2>(mover.dt_over_dx)},
+                        marks};
   with_shape(context.problem().shape, [&]<class S>(S) {
     with_dims(axes, [&]<class D>(D) {
-      gpu::launch(context.exec(), V_ == 0 ? push_list<S::value, D::value, X, V, 0> : V_ == 1 ? push_list<S::value, D::value, X, V, 1> : push_list<S::value, D::value, X, V, 2>,
-                  gpu::blocks_for(particles.size, threads * turns), threads, push, turns);
+      gpu::launch(context.exec(), push_list<S::value, D::value, X, V>,
+                  gpu::blocks_for(particles.size, threads * turns), threads, push);
     });
   });
 }
