@@ -41,7 +41,7 @@ class SlidingRoom {
   }
 
   std::uint64_t free_slots(std::uint64_t particles) const {
-    return whole_lines(third_ * static_cast<double>(particles));
+    return whole_units(third_ * static_cast<double>(particles));
   }
   std::uint64_t capacity_for(std::uint64_t particles) const { return particles + free_slots(particles); }
   std::uint64_t lead(std::uint64_t capacity) const { return 2 * free_slots(capacity); }
@@ -51,15 +51,14 @@ class SlidingRoom {
     constexpr double shortest = 0.125, longest = 0.75, planes_reached = 1.25;
     const int planes = cells.z > 1 ? cells.z : cells.y > 1 ? cells.y : cells.x;
     const double share = 1 - planes_reached / planes / (2 * third_);
-    return whole_lines((share < shortest ? longest : std::min(share, longest)) * 2 * third_ *
+    return whole_units((share < shortest ? longest : std::min(share, longest)) * 2 * third_ *
                        static_cast<double>(particles));
   }
 
  private:
-  /// Whole wavefronts too, and at least one.
-  static std::uint64_t whole_lines(double slots) {
-    constexpr std::uint64_t line = 64;
-    return (static_cast<std::uint64_t>(slots) / line + 1) * line;
+  /// At least one.
+  static std::uint64_t whole_units(double slots) {
+    return (static_cast<std::uint64_t>(slots) / wave_unit + 1) * wave_unit;
   }
 
   double third_;
@@ -158,6 +157,8 @@ void Particles::add(RecordSpan records) {
   record_ranks_.reserve(records.size + 1);
   if (storage_ == Storage::list) {
     append_to_list(records);
+    // Scratch for a whole load would break a sliding list's bound on memory.
+    if (sliding_ && records.size > capacity_ / 8) record_bins_ = {*exec_, 0}, record_ranks_ = {*exec_, 0};
     return;
   }
   adds_since_layout_ = std::min(adds_since_layout_ + 1, adds_between_close_layouts);

@@ -24,6 +24,9 @@ enum class Storage {
 /// Such slots may hold any bit pattern.
 inline constexpr Slot readable_past_end = 16;
 
+/// A sliding list's lead and waves are whole multiples of this many slots.
+inline constexpr Slot wave_unit = 256;
+
 namespace detail {
 
 /// The particles that a store has gained or lost outright, and not by moving between bins or ranks.
@@ -77,8 +80,7 @@ class Particles {
   void slide();
   /// Regrows a sliding list that has used up half of its free slots.
   void keep_slots_free();
-  /// The slots of a sliding list that are moved at once: less than `lead`, and set by `size` and the
-  /// grid alone. A particle that moves further than the difference takes a detour.
+  /// How many slots of a sliding list to move at once, if its particles fill the box and stay close by.
   Slot wave() const;
 
   /// Sizes an empty store for about `expected[bin]` particles in each bin. Optional; it saves regrowth.

@@ -45,6 +45,7 @@ struct Moves {
   const Slot* source = nullptr;  ///< null if the sort has made the moves itself
   std::ptrdiff_t shift = 0;      ///< old slot i is now slot i + shift
   Slot old_size = 0;             ///< the old slots; those with the key `no_bin` are no source
+  Slot wave = no_bin;            ///< a multiple of `wave_unit`, unless one wave takes all
   Landing landing;
   Slot movers = 0;  ///< how many particles have changed their bin
 
@@ -57,8 +58,7 @@ struct Moves {
   /// Calls `fill(first, end)` for each wave of slots. One must be filled before the next is begun.
   template <class Fill>
   void for_each_wave(const Particles& particles, const Fill& fill) const {
-    const std::size_t wave = particles.wave();
-    const std::size_t waves = (particles.binned + wave - 1) / wave;
+    const std::size_t waves = (std::size_t{particles.binned} + wave - 1) / wave;
     for (std::size_t turn = 0; turn < waves; ++turn) {
       const std::size_t first = (shift < 0 ? waves - 1 - turn : turn) * wave;
       fill(static_cast<Slot>(first),

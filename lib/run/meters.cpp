@@ -76,6 +76,9 @@ HostMemoryUse host_memory_use() {
   for (std::string word; status >> word;) {
     if (std::uint64_t size = 0; (word == "VmPeak:" || word == "VmSize:") && status >> size) {
       use.peak_mapped = std::max(use.peak_mapped, size * kibibyte);
+    } else if (word == "VmHWM:" && status >> size) {
+      use.peak_resident =
+          size * kibibyte;  // ru_maxrss starts at the peak of the process that launched this one
     }
   }
   return use;

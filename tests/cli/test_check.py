@@ -135,10 +135,14 @@ def test_a_moving_slab_takes_what_is_reported_and_does_not_grow(semipic, run_cas
     )
     early, late = (run_case(path, {"time.steps": steps}).summary for steps in (15, 60))
     assert late["peak_host_bytes"] < 1.1 * early["peak_host_bytes"]
-    assert late["peak_memory_bytes"] == pytest.approx(late["peak_host_bytes"], rel=0.1)
+    program = run_case(path, {"species.*.particles_per_cell": 1, "grid.cells": [16, 1, 1]}).summary[
+        "peak_host_bytes"
+    ]
+    assert late["peak_memory_bytes"] == pytest.approx(late["peak_host_bytes"] - program, rel=0.1)
     assert estimate(check(semipic, path).stdout, "memory") == pytest.approx(
-        late["peak_memory_bytes"], rel=0.15
+        late["peak_memory_bytes"], rel=0.1
     )
+    assert late["peak_memory_bytes"] < 1.45 * 64 * late["particles"]
 
 
 def test_a_whole_spectrum_takes_memory_in_proportion_to_the_cells(run_case):

@@ -34,6 +34,7 @@ PIPELINES = [
     ("partial", "moment"),
     ("incremental", "moment"),
     ("incremental", "fused"),
+    ("packed", "stream"),
 ]
 
 
@@ -70,9 +71,9 @@ def assert_resumes_exactly(run_case, case, settings, stops=(7, 13), **options):
 @pytest.mark.parametrize("shape", ["cic", "tsc"])
 @pytest.mark.parametrize("number", range(len(PIPELINES)))
 def test_two_restarts_are_bit_exact(run_case, case, shape, number):
-    # Each pipeline and each precision comes twice, with another partner each time.
+    # Each pipeline comes twice, with another precision each time.
     sort, deposit = PIPELINES[number]
-    precision = PRECISIONS[number if shape == "cic" else (number + 1) % len(PRECISIONS)]
+    precision = PRECISIONS[(number + (shape == "tsc")) % len(PRECISIONS)]
     strategy = {"backend": "cpu", "sort": sort, "deposit": deposit, "precision": precision}
     threads = "1" if deposit == "atomic" else "2"
     assert_resumes_exactly(

@@ -60,11 +60,13 @@ def test_every_kernel_agrees_with_the_reference(build, lanes):
     for name in (
         "partial",
         "incremental",
+        "packed",
         "atomic",
         "sorted",
         "mma",
         "moment",
         "fused",
+        "stream",
         "chebyshev",
         "fourier",
         "lines",
@@ -80,6 +82,19 @@ def test_one_block_solves_small_systems(build, lanes):
         build / "bin/semipic", lanes, "--set=strategy.deposit=atomic", *(f"--set={one}" for one in method)
     )
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_integer_sums_and_ordered_arrivals_agree_with_the_reference(build, lanes):
+    done = verify(
+        build / "bin/semipic", lanes, "--set=strategy.repeatable=true", "--set=strategy.solver=gmres"
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_warps_that_share_a_cell_agree_with_the_reference(build, lanes):
+    done = verify(build / "bin/semipic", lanes, "--set=strategy.deposit=fused", "--set=strategy.solver=gmres")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert re.search(r"^ok .*column", done.stdout, re.MULTILINE)
 
 
 def test_a_wrong_lane_index_is_caught(build, lanes, tmp_path):

@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "lib/case/case.hpp"
+#include "lib/case/formula_program.hpp"
 #include "lib/case/physics_changes.hpp"
 #include "lib/core/error.hpp"
 #include "lib/load/survey.hpp"
@@ -236,6 +237,36 @@ TEST_CASE("formulas mean what they do on paper, in any locale") {
   CHECK(value_of("mod(-1, 4)") == 3);
   CHECK(value_of("0.5 && 0.5") == 1);
   CHECK(value_of("1 <= 2 && 2 != 3 ? sech(0) : 5") == 1);
+}
+
+TEST_CASE("a formula's program gives what the formula does") {
+  std::vector<std::string> texts{"x",
+                                 "-x^2 + +y - 2*z + 1",
+                                 "3*x - 4",
+                                 "x*x*x/y",
+                                 "2^-y^2 - (x - z)^3",
+                                 "min(x, y, z, 0.4) + 2*max(z, x, y)",
+                                 "x < 0.5 ? (y > 0.5 ? 1 : x) : z <= 0.5 ? y : -2",
+                                 "1 + (x >= y && y != z || x == 0.25 ? 2*x : 3)*4",
+                                 "0.5 && x",
+                                 "a*x + pi"};
+#define SEMIPIC_UNARY(name, function) \
+  texts.emplace_back(#name "(x + " + std::string(#name == std::string("acosh") ? "1)" : "0)"));
+#define SEMIPIC_BINARY(name, function) texts.emplace_back(#name "(x, y)");
+  SEMIPIC_UNARY_FUNCTIONS(SEMIPIC_UNARY)
+  SEMIPIC_BINARY_FUNCTIONS(SEMIPIC_BINARY)
+  for (const std::string& text : texts) {
+    const Formula formula = compile_formula(text, {{"a", 7}}, "key");
+    const formula::Program program = formula::program_of(formula);
+    for (const Real3 place : {Real3{0.25, 0.75, 0.75}, Real3{0.25, 0.125, 0.5}, Real3{0.875, 0.5, 0.25},
+                              Real3{0.625, 0.75, 0.875}}) {
+      std::vector<double> stack(program.depth + 1, -1);
+      CAPTURE(text, place.x, place.y);
+      CHECK(formula::run(program.code.data(), static_cast<int>(program.code.size()), place, stack.data(),
+                         1) == Evaluator(formula)(place));
+      CHECK(stack.back() == -1);
+    }
+  }
 }
 
 TEST_CASE("files as people save them give the clean file's case") {

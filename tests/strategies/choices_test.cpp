@@ -70,6 +70,10 @@ TEST_CASE("a choice that cannot work is refused with the reason and a way out") 
   const char* single = "single-particles-moments-fields";
   CHECK_THAT(refusal({"cpu", "none", "sorted"}), contains("sort=none") && contains("use sort=full"));
   CHECK_THAT(refusal({"cpu", "full", "fused"}), contains("use sort=incremental"));
+  CHECK_THAT(refusal({"cpu", "full", "stream"}), contains("use sort=packed"));
+  CHECK_THAT(refusal({.deposit = "atomic", .repeatable = true}), contains("strategy.repeatable"));
+  CHECK_THAT(refusal({.backend = "cuda", .sort = "incremental", .repeatable = true}, machine_with_gpu()),
+             contains("use sort=auto"));
   CHECK_THAT(refusal({"cpu", "full", "mma"}), contains("deposit=mma") && contains("use deposit=sorted"));
   CHECK_THAT(refusal({"cuda"}), contains("backend=cuda") && contains("use backend=cpu"));
   CHECK_THAT(refusal({"hip"}, machine_with_gpu()), contains("backend=hip"));
@@ -89,12 +93,28 @@ TEST_CASE("an unknown name is bad input, whatever else stands against the choice
 TEST_CASE("auto fills in around a named choice, and never takes TF32") {
   CHECK(resolved({.sort = "none"}).deposit.name == "atomic");
   CHECK(resolved({.deposit = "fused"}).sort.name == "incremental");
+  CHECK(resolved({.sort = "packed"}).deposit.name == "stream");
+  CHECK(resolved({.repeatable = true}, machine_with_gpu()).deposit.name == "stream");
   CHECK(resolved({}).variant.backend == Backend::cpu);
   CHECK(resolved({}, machine_with_gpu()).variant.backend == Backend::cuda);
   for (const char* sort : {"auto", "full"}) {
     const StrategyChoice names{.sort = sort, .precision = "single-particles-moments-fields"};
     CHECK(resolved(names, machine_with_gpu(), Shape::tsc).deposit.name != "mma-tf32");
   }
+}
+
+TEST_CASE("auto packs a large plasma unless it is crowded, even and slow") {
+  const auto deposit_for = [](double per_cell, double leaving, bool even, double particles = 1e8) {
+    const Workload workload{
+        .particles_per_cell = per_cell, .particles = particles, .leaving = leaving, .stays_even = even};
+    return resolve({}, box({8, 8, 8}, "------", Shape::cic), workload, catalog(), machine_with_gpu())
+        .deposit.name;
+  };
+  CHECK(deposit_for(1000, 0.02, true) == "fused");
+  CHECK(deposit_for(64, 0.02, true) == "stream");
+  CHECK(deposit_for(1000, 0.4, true) == "stream");
+  CHECK(deposit_for(1000, 0.02, false) == "stream");
+  CHECK(deposit_for(64, 0.02, true, 1e4) == "moment");
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
-// The particle store under uneven plasmas, and the memory of the precision levels.
+// The particle stores under uneven plasmas, the clearing of what they deposit, and the memory of the
+// precision levels.
 #include "experiments/app/verify/gather.hpp"
 #include "experiments/app/verify/particle_deviation.hpp"
 #include "experiments/app/verify/random_state.hpp"
@@ -35,10 +36,11 @@ Flight pile_up(verify::Random& random) {
 }
 
 /// The charges are too small to bend a path.
-HostState ballistic_state(const Problem& problem, Flight (*draw)(verify::Random&)) {
+HostState ballistic_state(const Problem& problem, Flight (*draw)(verify::Random&),
+                          int count = particle_count) {
   verify::Random random(5);
   HostState state = vacuum(problem.grid);
-  for (int i = 0; i < particle_count; ++i) {
+  for (int i = 0; i < count; ++i) {
     const auto [position, velocity] = draw(random);
     const Real3 dx = problem.grid.spacing();
     add_particle(problem, state, position,
@@ -85,6 +87,93 @@ TEST_CASE("the incremental sort follows uneven plasmas, in memory that follows t
     REQUIRE(verify::census_deviation(problem, actual, expected).where.empty());
     CHECK(verify::motion_deviation(problem, actual, expected, 0, 0).position.error < 1e-13);
   }
+}
+
+constexpr Int3 tall_box{4, 4, 40};
+
+Real3 anywhere(verify::Random& random) {
+  return {random.uniform(0, tall_box.x), random.uniform(0, tall_box.y), random.uniform(0, tall_box.z)};
+}
+/// Only those that cross the periodic ends move far in the store.
+Flight simmer(verify::Random& random) { return {anywhere(random), random.vector(0.6)}; }
+Flight wind(verify::Random& random) { return {anywhere(random), random.vector(0.05) + Real3{0.3, 0, -0.5}}; }
+Flight shuffle(verify::Random& random) { return {anywhere(random), random.vector(25)}; }
+Flight collapse(verify::Random& random) {
+  const Real3 position = anywhere(random);
+  return {position, 1.0 / flight_steps * (Real3{1.25, 2.25, 20.25} - position)};
+}
+
+TEST_CASE("the packed sort follows any motion within 1.4 times the bare particles", "[device]") {
+  constexpr int count = 100'000;
+  const std::string deposit = GENERATE("moment", "stream");
+  const std::size_t plasma = GENERATE(0, 1, 2, 3);
+  const Problem problem = box(tall_box, "------", plasma % 2 == 0 ? Shape::cic : Shape::tsc);
+  const Plan plan = plan_for(problem, {tested_backend_name(), "packed", deposit});
+  CAPTURE(label(plan), plasma);
+  const HostState start =
+      ballistic_state(problem, std::array{simmer, wind, shuffle, collapse}[plasma], count);
+  const auto empty = started(problem, plan, vacuum(problem.grid));
+  const auto simulation = started(problem, plan, start);
+  const Particles& particles = simulation->state().particles;
+  const auto held = [](const Simulation& one) {
+    return static_cast<double>(one.context().exec().memory_use().current);
+  };
+
+  int slides = 0;
+  for (int step = 1; step <= flight_steps; ++step) {
+    const bool below = particles.lead_is_below();
+    simulation->pipeline().advance(simulation->state());
+    slides += particles.lead_is_below() != below ? 1 : 0;
+    CAPTURE(step);
+    REQUIRE(verify::grouping_deviation(*simulation).where.empty());
+    CHECK(held(*simulation) - held(*empty) < 1.4 * 64 * count);
+  }
+  // A shuffle is beyond the waves, and so is the end of a collapse.
+  CHECK(slides == std::array{flight_steps, flight_steps, 0, flight_steps - 1}[plasma]);
+  const verify::Records actual = verify::gather_state(*simulation).particles;
+  const verify::Records expected = in_free_flight(problem, start, flight_steps);
+  REQUIRE(verify::census_deviation(problem, actual, expected).where.empty());
+  CHECK(verify::motion_deviation(problem, actual, expected, 0, 0).position.error < 1e-13);
+}
+
+TEST_CASE("particles that move in waves are pushed and deposited as the reference does", "[device]") {
+  const Problem problem = box(tall_box, GENERATE("------", "EM--ME"), GENERATE(Shape::cic, Shape::tsc));
+  const HostState start =
+      verify::random_state(problem, {.most_per_cell = 24, .travel = 0.1, .fast_travel = 2.5});
+  verify::Bench bench({"tall", problem, start}, 2);
+  for (const char* precision : {"double", "single-position"}) {
+    const StrategyChoice names{tested_backend_name(), "packed", "stream", precision, "auto",
+                               precision[0] == 'd'};
+    const auto simulation = started(problem, plan_for(problem, names), start);
+    const bool below = simulation->state().particles.lead_is_below();
+    simulation->step();
+    REQUIRE(simulation->state().particles.lead_is_below() != below);
+    check_agrees_with_reference(bench, plan_for(problem, names));
+  }
+}
+
+TEST_CASE("a mass matrix that is cleared only in part holds nothing of earlier steps", "[device]") {
+  const Int3 cells = GENERATE(Int3{10, 22, 20}, Int3{66, 64, 1});
+  const Problem problem = box(cells, GENERATE("------", "EMME--"), GENERATE(Shape::cic, Shape::tsc));
+  Plan plan = plan_for(problem, {tested_backend_name(), "packed", "stream"});
+  plan.choice.solver.plasma = {.known = true, .filled = GENERATE(0.1, 1.0)};
+  CAPTURE(label(plan), cells.z, problem.grid.periodic(0), plan.choice.solver.plasma.filled);
+  const auto simulation =
+      started(problem, plan,
+              verify::random_state(
+                  problem, {.travel = 3, .fast_travel = 9, .first_cell = {0, 5, 0}, .end_cell = {2, 7, 1}}));
+  for (int step = 0; step < 4; ++step) simulation->pipeline().advance(simulation->state());
+  const HostField partly = simulation->state().moments.mass.download();
+  simulation->pipeline().forget_moments();
+  simulation->start();
+  const HostField wholly = simulation->state().moments.mass.download();
+
+  double largest = 0, error = 0;
+  for (std::size_t i = 0; i < wholly.values.size(); ++i) {
+    largest = std::max(largest, std::abs(wholly.values[i]));
+    error = std::max(error, std::abs(partly.values[i] - wholly.values[i]));
+  }
+  CHECK(error < 1e-14 * largest);
 }
 
 TEST_CASE("each FP32 level halves the arrays that it names", "[device]") {

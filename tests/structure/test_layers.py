@@ -87,7 +87,12 @@ def test_gpu_sources_include_no_host_library():
 
 
 def test_only_the_portability_layer_asks_for_the_vendor():
-    allowed = ("lib/exec/", "lib/core/portable.hpp", "strategies/frames/gpu/mma_tile.hpp")
+    allowed = (
+        "lib/exec/",
+        "lib/core/portable.hpp",
+        "strategies/frames/gpu/mma_tile.hpp",
+        "strategies/frames/gpu/hints.hpp",
+    )
     asking = [
         str(path.relative_to(ROOT))
         for folder in USES

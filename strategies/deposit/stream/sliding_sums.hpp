@@ -1,7 +1,7 @@
 // The moment form for a warp that walks along a row of cells. Along the row the tiles hold products of the
 // weights themselves, each for one node, and keep them until the warp has passed that node's last cell. So a
 // cell adds one plane of nodes to the mesh, and not two or three. Along the other live axes the tiles hold
-// powers of the offset. See docs/moment-form.md.
+// powers of the offset. See docs/packed-sort.md.
 //
 // x, y and z here are the axes in the order of LiveAxes.
 #pragma once
@@ -82,9 +82,9 @@ class SlidingSums {
  public:
   struct Shared {
     BatchTable<row_count> table;
-    // One plane's finished moments, by power of y and of z.
+    // Finished moments, by power of y and of z.
     double mass[mass_y][Pairs<2>::functions][blocks_width];
-    double current[current_y][current_z][planes];
+    double current[current_y][current_z][side * planes];
   };
 
   SEMIPIC_DEVICE explicit SlidingSums(Shared& shared) : shared_(shared) {}
@@ -142,15 +142,21 @@ class SlidingSums {
 
   /// Leaves `cell` for one that lies `steps` further along its row; `side` or more leaves the row.
   SEMIPIC_DEVICE void leave(Int3 cell, int steps, const LiveAxes& axes, const MeshSinks& sinks) {
+    const int passed = min(steps, side);
+    // The first node along x has sums at every distance, and fills the lanes. The others fit in one more
+    // turn.
 #pragma unroll 1
-    for (int node = 0; node < min(steps, side); ++node) {
-      take_out(cell.x + node);
+    for (int turn = 0; turn < min(passed, 2); ++turn) {
+      take_out(cell.x, turn, turn == 0 ? 1 : passed);
+      if (turn == 0) take_out_current(cell.x, passed);
       warp::sync();
-      const int x = axes.part(0, cell.x + first_node_of(shape) + node);
       sinks.with_type([&](auto number) {
         using T = decltype(number);
-        if (warp::lane() < (side - node) * block_entries) add_blocks<T>(x, cell, axes, sinks);
-        if (warp::lane() < planes) add_current<T>(x, cell, axes, sinks);
+        const int lane = unhoisted_lane(), group = lane / block_entries;
+        const int node = group + turn < side ? turn : 2;
+        if (group < side && node < passed)
+          add_blocks<T>(lane, node, node == turn ? group : 0, cell, axes, sinks);
+        if (turn == 0 && lane < passed * planes) add_current<T>(lane, cell, axes, sinks);
       });
       warp::sync();
     }
@@ -194,38 +200,54 @@ class SlidingSums {
       product(current_[c], current_group, b);
   }
 
-  /// Moves the sums of the plane of nodes numbered `node` to shared memory, and zeroes them.
-  SEMIPIC_DEVICE void take_out(unsigned node) {
+  SEMIPIC_DEVICE static void take(double& sum, double& to) { to = sum, sum = 0; }
+
+  /// Which node of the support of cell `x` has this place, out of `places`.
+  template <int places>
+  SEMIPIC_DEVICE static int node_in(int place, unsigned x) {
+    const int node = place - static_cast<int>(x % places);
+    return node < 0 ? node + places : node;
+  }
+
+  /// Moves the mass matrix's sums at the nodes [first, end) of a cell to shared memory, and zeroes them.
+  SEMIPIC_DEVICE void take_out(unsigned x, int first, int end) {
     const int lane = unhoisted_lane();
-    const auto take = [](double& sum, double& to) { to = sum, sum = 0; };
 #pragma unroll
-    for (int g = 0; g < groups; ++g) {
+    for (int g = 0; g < mass_groups; ++g) {
       const int row = g * tile_side + Lanes::d_row(lane);
       const int place = row / mass_y, b = row % mass_y;
       const int distance = place < side ? 0 : place < 2 * side - 1 ? 1 : 2;
-      const int due = distance == 0 ? node % side : distance == 1 ? side + node % (side - 1) : 2 * side - 1;
-      if (g < mass_groups && row < mass_rows && place == due) {
-        const int m = min(g, mass_groups - 1);
+      const int node = distance == 0   ? node_in<side>(place, x)
+                       : distance == 1 ? node_in<side - 1>(place - side, x)
+                                       : 0;
+      if (row >= mass_rows || node < first || node >= end) continue;
+      const int block = (node == 2 ? 2 : distance) * block_entries;
 #pragma unroll
-        for (int r = 0; r < Lanes::results; ++r) {
-          const int column = Lanes::d_column(lane, r);
+      for (int r = 0; r < Lanes::results; ++r) {
+        const int column = Lanes::d_column(lane, r);
 #pragma unroll
-          for (int c = 0; c < mass_z; ++c)
-            take(mass_[c][m].entry[r], shared_.mass[b][c][distance * block_entries + column]);
-          double& last = joint ? current_[0][m % 2].entry[r] : last_[m].entry[r];
-          if (column < mass_z) take(last, shared_.mass[b][column][distance * block_entries + last_entry]);
-        }
+        for (int c = 0; c < mass_z; ++c) take(mass_[c][g].entry[r], shared_.mass[b][c][block + column]);
+        double& last = joint ? current_[0][g % 2].entry[r] : last_[g].entry[r];
+        if (column < mass_z) take(last, shared_.mass[b][column][block + last_entry]);
       }
-      const int own = row - mass_rows - static_cast<int>(node % side) * current_y;
-      if (g >= current_group && own >= 0 && own < current_y) {
+    }
+  }
+
+  /// The same for the current at the nodes below `end`.
+  SEMIPIC_DEVICE void take_out_current(unsigned x, int end) {
+    const int lane = unhoisted_lane();
 #pragma unroll
-        for (int cr = 0; cr < current_products * Lanes::results; ++cr) {
-          const int column = Lanes::d_column(lane, cr % Lanes::results) - current_column;
-          const int c = cr / Lanes::results * powers_per_product + column / planes;
-          if (column >= 0 && column < planes * powers_per_product && c < current_z) {
-            take(current_[cr / Lanes::results][max(g - current_group, 0)].entry[cr % Lanes::results],
-                 shared_.current[own][c][column % planes]);
-          }
+    for (int g = current_group; g < groups; ++g) {
+      const int row = g * tile_side + Lanes::d_row(lane) - mass_rows;
+      const int node = node_in<side>(row / current_y, x);
+      if (row < 0 || row >= side * current_y || node >= end) continue;
+#pragma unroll
+      for (int cr = 0; cr < current_products * Lanes::results; ++cr) {
+        const int column = Lanes::d_column(lane, cr % Lanes::results) - current_column;
+        const int c = cr / Lanes::results * powers_per_product + column / planes;
+        if (column >= 0 && column < planes * powers_per_product && c < current_z) {
+          take(current_[cr / Lanes::results][g - current_group].entry[cr % Lanes::results],
+               shared_.current[row % current_y][c][node * planes + column % planes]);
         }
       }
     }
@@ -263,15 +285,14 @@ class SlidingSums {
     return axis < dims ? axes.part(axis, cell[axis] + first_node_of(shape) + node) : 0;
   }
 
-  /// A lane takes one entry at one distance along x.
+  /// A lane takes one entry at one node and distance along x.
   template <class T>
-  SEMIPIC_DEVICE void add_blocks(unsigned x, Int3 cell, const LiveAxes& axes, const MeshSinks& sinks) const {
-    const unsigned lane = unhoisted_lane();
+  SEMIPIC_DEVICE void add_blocks(int lane, int node, int distance, Int3 cell, const LiveAxes& axes,
+                                 const MeshSinks& sinks) const {
     constexpr unsigned block_bytes = block_entries * sizeof(T);
     const std::size_t kind_bytes = sinks.points * block_bytes;
-    char* const own = static_cast<char*>(sinks.mass) +
-                      lane / block_entries * axes.kind_stride.x * kind_bytes + std::size_t{x} * block_bytes +
-                      lane % block_entries * sizeof(T);
+    char* const own = static_cast<char*>(sinks.mass) + distance * axes.kind_stride.x * kind_bytes +
+                      std::size_t{part(axes, cell, 0, node)} * block_bytes + lane % block_entries * sizeof(T);
     // Where a pair of nodes along y or z files its blocks.
     const auto place = [&](int pair, int axis) -> std::size_t {
       if (axis >= dims) return 0;
@@ -285,13 +306,13 @@ class SlidingSums {
   }
 
   template <class T>
-  SEMIPIC_DEVICE void add_current(unsigned x, Int3 cell, const LiveAxes& axes, const MeshSinks& sinks) const {
-    const unsigned plane = unhoisted_lane();
+  SEMIPIC_DEVICE void add_current(int lane, Int3 cell, const LiveAxes& axes, const MeshSinks& sinks) const {
+    const unsigned plane = lane % planes;
     const double scale = plane == charge_plane ? sinks.charge_scale : sinks.current_scale;
-    T* const own = static_cast<T*>(sinks.current) + plane * sinks.points + x;
+    T* const own = static_cast<T*>(sinks.current) + plane * sinks.points + part(axes, cell, 0, lane / planes);
     const auto place = [&](int node, int axis) { return part(axes, cell, axis, node) * sizeof(T); };
     expand<T, Nodes<1>, Nodes<2>>(
-        shared_.current, plane, reinterpret_cast<char*>(own), [&](int y) { return place(y, 1); },
+        shared_.current, lane, reinterpret_cast<char*>(own), [&](int y) { return place(y, 1); },
         [&](int z) { return place(z, 2); }, scale);
   }
 

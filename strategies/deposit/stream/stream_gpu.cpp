@@ -228,19 +228,18 @@ __global__ void __launch_bounds__(Tuning<shape, dims, hot>::threads,
   }
 }
 
-/// Returns the number of shares in `energy`. The shares do not depend on whether the particles move.
+/// Returns the number of shares in `energy`. The shares do not depend on the waves.
 template <Shape shape, int dims, bool hot>
 std::size_t launch_waves(const Stream& stream, const Particles& particles, const Moves& moves,
                          Array<double>* energy) {
   using Tuned = Tuning<shape, dims, hot>;
-  const Slot wave = particles.wave();
-  const auto shares_before = [&](Slot slot) {
-    return slot / wave * gpu::blocks_for(wave, Tuned::share) + gpu::blocks_for(slot % wave, Tuned::share);
-  };
-  const std::size_t measured = energy != nullptr ? shares_before(particles.binned) : 0;
+  static_assert(wave_unit % Tuned::share == 0);
+  const std::size_t measured = energy != nullptr ? gpu::blocks_for(particles.binned, Tuned::share) : 0;
   if (energy != nullptr) energy->reserve(measured * stream.axes.species);
   moves.for_each_wave(particles, [&](Slot first, Slot end) {
-    double* sums = energy != nullptr ? energy->data() + shares_before(first) * stream.axes.species : nullptr;
+    double* sums = energy != nullptr
+                       ? energy->data() + std::size_t{first / Tuned::share} * stream.axes.species
+                       : nullptr;
     gpu::launch(particles.exec(), stream_shares<shape, dims, hot>,
                 gpu::blocks_for(end - first, std::size_t{Tuned::share} * Tuned::warps), Tuned::threads,
                 stream, first, end, sums);

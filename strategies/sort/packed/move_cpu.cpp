@@ -62,7 +62,7 @@ void move_on_cpu(Particles& particles, const Moves& moves) {
   };
   particles.for_each_attribute(note);
   note(particles.key, sizeof(Bin));
-#pragma omp parallel if (particles.wave() > least_parallel_wave)
+#pragma omp parallel if (moves.wave > least_parallel_wave)
   moves.for_each_wave(particles, [&](std::size_t first, std::size_t end) {
     const std::size_t threads = omp_get_num_threads(), thread = omp_get_thread_num();
     const std::size_t low = first + (end - first) * thread / threads,

@@ -99,7 +99,17 @@ class PackedSort final : public SlidingSort {
     provide_marks(particles);
     provide(exec_, source_, particles.size, particles.capacity());
     const Slot movers = rank_movers(context, particles);
-    const Slot strays = find_sources(particles);
+    place_bins(particles);
+    // Short waves leave more of the lead for particles that go far, and cost a GPU more launches.
+    constexpr int steps_to_stay_short = 64;
+    const Slot short_wave = (particles.lead() / 8 / wave_unit + 1) * wave_unit;
+    Slot wave = short_steps_ > 0 ? short_wave : particles.wave();
+    short_steps_ = std::max(short_steps_ - 1, 0);
+    Slot strays = find_sources(particles, wave);
+    if (strays > room_for_strays(particles) && particles.binned > 0) {
+      if (wave > short_wave) strays = find_sources(particles, wave = short_wave);
+      short_steps_ = steps_to_stay_short;
+    }
 
     const Slot old_size = particles.size;
     const auto lead = static_cast<std::ptrdiff_t>(particles.lead());
@@ -113,7 +123,7 @@ class PackedSort final : public SlidingSort {
     kernels_.rescue(particles, landing, strays_.data(), strays, old_size + (below ? 0 : particles.lead()),
                     source_.data());
     particles.slide();
-    return Moves{source_.data(), below ? lead : -lead, old_size, landing, movers};
+    return Moves{source_.data(), below ? lead : -lead, old_size, wave, landing, movers};
   }
 
   Movers movers() const { return {moving_.data(), before_.data()}; }
@@ -143,19 +153,23 @@ class PackedSort final : public SlidingSort {
     return static_cast<Slot>(count);
   }
 
-  /// Returns the number of strays.
-  Slot find_sources(Particles& particles) {
+  Arrivals arrivals() const { return {arriving_.data(), arriving_before_.data()}; }
+
+  void place_bins(Particles& particles) {
     const Bin bins = particles.grid().bin_count();
-    const Slot room = room_for_strays(particles);
     provide(exec_, arriving_before_, bins, bins);
+    counting_.exclusive_scan(exec_, arriving_.data(), bins, arriving_before_.data());
+    kernels_.place_bins(particles, movers(), arrivals());
+  }
+
+  /// Returns the number of strays.
+  Slot find_sources(const Particles& particles, Slot wave) {
+    const Slot room = room_for_strays(particles);
     provide(exec_, strays_, room, room + room / 8);
-    const Arrivals arrivals{arriving_.data(), arriving_before_.data()};
-    counting_.exclusive_scan(exec_, arrivals.count, bins, arrivals.before);
-    kernels_.place_bins(particles, movers(), arrivals);
     strays_found_.zero();
-    const Strays strays{particles.lead() - particles.wave(), !particles.lead_is_below(), room,
-                        strays_found_.data(), strays_.data()};
-    kernels_.find_sources(particles, movers(), ranks_.data(), arrivals, strays, source_.data());
+    const Strays strays{particles.lead() - wave, !particles.lead_is_below(), room, strays_found_.data(),
+                        strays_.data()};
+    kernels_.find_sources(particles, movers(), ranks_.data(), arrivals(), strays, source_.data());
     return strays_found_.download().front();
   }
 
@@ -179,6 +193,7 @@ class PackedSort final : public SlidingSort {
   const Counting& counting_;
   RecordOrder order_;
   bool pushed_ = false;
+  int short_steps_ = 0;
   Landing landing_;
   Array<Word> moving_, astray_;
   Array<Slot> before_;                      ///< by word

@@ -1,5 +1,6 @@
 #include "strategies/sort/packed/plan_kernels.hpp"
 
+#include "lib/exec/bits.hpp"
 #include "lib/exec/dispatch.hpp"
 #include "lib/exec/for_each.hpp"
 
@@ -7,21 +8,9 @@ namespace semipic {
 namespace {
 
 using namespace packed;
+using detail::lowest_one;
+using detail::ones;
 
-SEMIPIC_HD Slot ones(Word word) {
-#ifdef __CUDA_ARCH__
-  return __popc(word);
-#else
-  return __builtin_popcount(word);
-#endif
-}
-SEMIPIC_HD Slot lowest_one(Word word) {
-#ifdef __CUDA_ARCH__
-  return __ffs(static_cast<int>(word)) - 1;
-#else
-  return __builtin_ctz(word);
-#endif
-}
 /// The bits of a word's slots below `slot`, which may lie in any word.
 SEMIPIC_HD Word bits_below(std::size_t word, Slot slot) {
   return word < slot / word_bits ? ~Word{0} : word > slot / word_bits ? 0 : (Word{1} << slot % word_bits) - 1;
