@@ -101,6 +101,15 @@ Value<Smoothing> smoothing() {
       });
 }
 
+Value<Scheme> scheme() {
+  return section<Scheme>({
+      key("magnetic_field", one_of<Scheme::MagneticField>({"step", "centred"}),
+          "Particles turn in B(n), or in B half a step later.", &Scheme::magnetic_field),
+      key("gauss", one_of<Scheme::Gauss>({"off", "displace"}), "Move the electrons to restore Gauss's law.",
+          &Scheme::gauss),
+  });
+}
+
 Value<Case> fields() {
   const Value<VectorProfile> field = vector_profile().named("field");
   return section<Case>({
@@ -235,6 +244,7 @@ Value<Case> whole_case(const std::vector<DiagnosticEntry>& entries) {
       key("time", time_steps(), "").required(),
       key("shape", one_of<Shape>(as_names(shape_names)), "", &Case::problem, &Problem::shape),
       key("smoothing", smoothing(), "", &Case::problem, &Problem::smoothing),
+      key("scheme", scheme(), "A flowing plasma needs both of its keys.", &Case::problem, &Problem::scheme),
       key("fields", fields(), ""),
       key("initial_state", initial_state(), "An openPMD snapshot to start from, relative to this file."),
       key("species", species_list(), ""),

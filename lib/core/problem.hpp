@@ -17,6 +17,18 @@ struct Smoothing {
   double alpha = 0.5;  ///< centre weight of the 7-point filter
 };
 
+/// Departures from the papers' step, which keep a flow flowing. See docs/method.md.
+struct Scheme {
+  enum class MagneticField { step, centred };
+  enum class Gauss { off, displace };
+
+  MagneticField magnetic_field = MagneticField::step;
+  Gauss gauss = Gauss::off;
+
+  bool centres_b() const { return magnetic_field == MagneticField::centred; }
+  bool displaces() const { return gauss == Gauss::displace; }
+};
+
 struct Species {
   std::string name;
   double charge_to_mass = 1;
@@ -31,6 +43,14 @@ struct Problem {
   Smoothing smoothing;
   Real3 b_external;  ///< felt by particles only, and not counted in the energy
   std::vector<Species> species;
+  Scheme scheme = {};
+
+  /// The electrons are the negative species with at least half the largest |q/m| of those.
+  bool is_electron(const Species& one) const {
+    return one.charge_to_mass < 0 && std::none_of(species.begin(), species.end(), [&](const Species& other) {
+             return other.charge_to_mass < 2 * one.charge_to_mass;
+           });
+  }
 
   /// The faces of the box that remove a species' particles: bit 2 axis for the low one, and the next bit for
   /// the high one.
