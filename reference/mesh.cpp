@@ -54,6 +54,20 @@ Image fold(const Grid& grid, Int3 node) {
           .charge = x.tangential * y.tangential * z.tangential};
 }
 
+CellImage fold_cell(const Grid& grid, Int3 cell) {
+  CellImage image{cell};
+  for (int axis = 0; axis < 3; ++axis) {
+    const int cells = grid.cells[axis];
+    int& i = image.cell[axis];
+    if (grid.periodic(axis)) i = (i % cells + cells) % cells;
+    while (i < 0 || i >= cells) {
+      if (grid.boundaries[axis][i < 0 ? 0 : 1] == Boundary::pec) image.charge *= -1;
+      i = (i < 0 ? 0 : 2 * cells) - 1 - i;
+    }
+  }
+  return image;
+}
+
 double node_volume(const Grid& grid, Int3 node) {
   double volume = grid.cell_volume();
   for (int axis = 0; axis < 3; ++axis) {

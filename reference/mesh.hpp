@@ -31,6 +31,15 @@ struct Image {
 /// `node` may lie anywhere.
 Image fold(const Grid& grid, Int3 node);
 
+/// The charge in some cell equals that in `cell` times a sign.
+struct CellImage {
+  Int3 cell;
+  double charge = 1;
+};
+
+/// `cell` may lie anywhere.
+CellImage fold_cell(const Grid& grid, Int3 cell);
+
 /// The cell volume, halved for each wall that the node lies on.
 double node_volume(const Grid& grid, Int3 node);
 

@@ -7,7 +7,7 @@ namespace semipic::reference {
 
 Moments deposit(const Problem& problem, const HostState& state) {
   const Grid& grid = problem.grid;
-  const HostField b_node = average_to_nodes(grid, state.b);
+  const HostField b_node = average_to_nodes(grid, turning_field(problem, state));
   Moments moments{HostField(grid.nodes(), 1), HostField(grid.nodes(), 3), MassMatrix(grid, problem.shape)};
   for (const ParticleRecord& particle : state.particles) {
     const auto [touches, beta, alpha] = response_of(problem, particle, b_node);

@@ -77,6 +77,14 @@ HostField divergence(const Grid& grid, const HostField& e) {
   return result;
 }
 
+HostField gradient(const Grid& grid, const HostField& scalar) {
+  HostField result(grid.nodes(), 3);
+  for_each_corner(grid, [&](Int3 cell, Int3 node, Real3 slope) {
+    add_at(result, node, -grid.cell_volume() / node_volume(grid, node) * scalar(0, cell) * slope);
+  });
+  return pinned(grid, result);
+}
+
 HostField average_to_nodes(const Grid& grid, const HostField& b) {
   HostField result(grid.nodes(), 3);
   for_each_corner(grid, [&](Int3 cell, Int3 node, Real3 /*gradient*/) {
@@ -95,6 +103,20 @@ HostField average_to_cells(const Grid& grid, const HostField& scalar) {
 HostField smoothed(const Problem& problem, HostField field) {
   for (int pass = 0; pass < problem.smoothing.passes; ++pass) field = filtered_once(problem, field);
   return field;
+}
+
+HostField smoothed_on_centres(const Problem& problem, HostField charge) {
+  for (int pass = 0; pass < problem.smoothing.passes; ++pass) {
+    HostField result(charge.extent, 1);
+    for_each_point(charge.extent, [&](Int3 cell) {
+      for_each_point({-1, -1, -1}, {2, 2, 2}, [&](Int3 step) {
+        const CellImage other = fold_cell(problem.grid, cell + step);
+        result(0, cell) += filter_weight(problem.smoothing, step) * other.charge * charge(0, other.cell);
+      });
+    });
+    charge = result;
+  }
+  return charge;
 }
 
 }  // namespace semipic::reference

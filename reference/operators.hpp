@@ -11,6 +11,8 @@ HostField curl(const Grid& grid, const HostField& e);
 HostField adjoint_curl(const Grid& grid, const HostField& b);
 /// div e, on the cell centres.
 HostField divergence(const Grid& grid, const HostField& e);
+/// grad f, on the nodes: minus the adjoint of `divergence`.
+HostField gradient(const Grid& grid, const HostField& scalar);
 
 /// The mean of B over the cells that meet at each node. Gathering drops the components that a wall pins.
 HostField average_to_nodes(const Grid& grid, const HostField& b);
@@ -19,5 +21,7 @@ HostField average_to_cells(const Grid& grid, const HostField& scalar);
 
 /// S f for a nodal field: three components have the parities of E, and a single one that of a charge.
 HostField smoothed(const Problem& problem, HostField field);
+/// S rho for a charge on the cell centres.
+HostField smoothed_on_centres(const Problem& problem, HostField charge);
 
 }  // namespace semipic::reference

@@ -36,6 +36,12 @@ bool meets_wall(const Problem& problem, const ParticleRecord& particle) {
 
 }  // namespace
 
+HostField turning_field(const Problem& problem, const HostState& state) {
+  HostField b = state.b;
+  if (problem.scheme.centres_b()) add_scaled(b, -problem.dt / 2, curl(problem.grid, state.e));
+  return b;
+}
+
 Response response_of(const Problem& problem, const ParticleRecord& particle, const HostField& b_node) {
   Response response{support(problem, particle)};
   response.beta = problem.species[particle.species].charge_to_mass * problem.dt / 2;
@@ -71,7 +77,8 @@ void move(const Problem& problem, ParticleRecord& particle, double dt) {
 }
 
 std::vector<ParticleRecord> push(const Problem& problem, std::vector<ParticleRecord>& particles,
-                                 const HostField& e_smoothed, const HostField& b) {
+                                 const HostField& e_smoothed, const HostField& b,
+                                 const HostField& displacement) {
   const HostField b_node = average_to_nodes(problem.grid, b);
   std::vector<ParticleRecord> absorbed;
   std::size_t kept = 0;
@@ -79,6 +86,10 @@ std::vector<ParticleRecord> push(const Problem& problem, std::vector<ParticleRec
     const auto [touches, beta, alpha] = response_of(problem, particle, b_node);
     const Real3 e_particle = gather(touches, e_smoothed, &Image::electric);
     particle.velocity = 2.0 * times(alpha, particle.velocity + beta * e_particle) - particle.velocity;
+    if (!displacement.values.empty() && problem.is_electron(problem.species[particle.species])) {
+      const Real3 xi = gather(touches, displacement, &Image::electric);
+      for (int axis = 0; axis < 3; ++axis) particle.offset[axis] += xi[axis] / problem.grid.spacing()[axis];
+    }
     const bool lost =
         problem.species[particle.species].at_walls == AtWalls::absorb && meets_wall(problem, particle);
     move(problem, particle, problem.dt);

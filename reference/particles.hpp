@@ -13,15 +13,20 @@ struct Response {
   Matrix3 alpha;    ///< (I - [b]x + b b^T) / (1 + b.b), with b = beta B_p
 };
 
-/// `b_node` is B(n) on the nodes, without B_external.
+/// The cell-centred B that alpha is built from: B(n), or B(n) - (dt/2) C E(n) if the scheme centres it.
+HostField turning_field(const Problem& problem, const HostState& state);
+
+/// `b_node` is `turning_field` on the nodes, without B_external.
 Response response_of(const Problem& problem, const ParticleRecord& particle, const HostField& b_node);
 
 /// x += dt v, through periodic ends and off walls. Throws Failure if the result is not finite.
 void move(const Problem& problem, ParticleRecord& particle, double dt);
 
-/// Takes v(n) and x(n + 1/2) to v(n + 1) and x(n + 3/2), in S E(n + theta) and the cell-centred B(n).
+/// Takes v(n) and x(n + 1/2) to v(n + 1) and x(n + 3/2), in S E(n + theta) and `turning_field`.
+/// Electrons also move by the nodal `displacement`, unless it is empty.
 /// Returns the particles that walls have absorbed, which it takes out.
 std::vector<ParticleRecord> push(const Problem& problem, std::vector<ParticleRecord>& particles,
-                                 const HostField& e_smoothed, const HostField& b);
+                                 const HostField& e_smoothed, const HostField& b,
+                                 const HostField& displacement = {});
 
 }  // namespace semipic::reference

@@ -6,6 +6,12 @@
 
 namespace semipic::reference {
 
+/// What `scheme.gauss = "displace"` keeps from step to step. See gauss.hpp.
+struct GaussMemory {
+  HostField earlier;  ///< `centre_charge` at n - 1/2; empty before the first step
+  double background = 0;
+};
+
 class Simulation {
  public:
   /// Starts from the whole box's `state`: zeroes the components of E that a wall pins, and deposits.
@@ -21,17 +27,23 @@ class Simulation {
   const Moments& moments() const { return moments_; }
 
   /// rho(n - 1/2) on the nodes, for the Gauss residual; at the start it equals rho(n + 1/2). Besides `state`
-  /// only this and the ledger carry over, so a restart that assigns them after construction is bit-exact.
+  /// only this, `gauss` and the ledger carry over, so a restart that assigns them after construction is
+  /// bit-exact.
   HostField& previous_charge() { return previous_charge_; }
   const HostField& previous_charge() const { return previous_charge_; }
+  GaussMemory& gauss() { return gauss_; }
   Ledger& ledger() { return ledger_; }
 
  private:
+  /// For the push of this step, or empty. It brings `gauss` up to date.
+  HostField next_displacement();
+
   Problem problem_;
   SolverChoice solver_;
   HostState state_;
   Moments moments_;
   HostField previous_charge_;
+  GaussMemory gauss_;
   Ledger ledger_;
 };
 

@@ -58,6 +58,7 @@ SortEntry sort_none() {
   entry.rating = rated(0);
   entry.gives = Order::unordered;
   entry.repeats = Repeats::on_cpu;
+  entry.displaces = true;
   entry.make = by_side<Sort>(make_no_sort, make_no_sort);
   return entry;
 }
@@ -67,6 +68,7 @@ SortEntry sort_full() {
   entry.rating = rated(1);
   entry.extra_bytes_per_particle = sizeof(double) + sizeof(Slot);
   entry.repeats = Repeats::on_cpu;
+  entry.displaces = true;
   entry.make = by_side<Sort>(make_full_sort, make_full_sort);
   return entry;
 }
@@ -92,6 +94,7 @@ SortEntry sort_incremental() {
   };
   entry.storage = Storage::bins;
   entry.repeats = Repeats::on_cpu;
+  entry.displaces = true;
   entry.make = by_side<Sort>(make_incremental_cpu, IF_GPU_BUILT(make_incremental_gpu));
   return entry;
 }
@@ -102,6 +105,7 @@ SortEntry sort_packed() {
   entry.slides = true;
   entry.extra_bytes_per_particle = 2 * sizeof(Slot) + 1;
   entry.repeats = Repeats::everywhere;
+  entry.displaces = true;
   entry.make = make_packed_sort;
   return entry;
 }
@@ -174,6 +178,7 @@ DepositEntry deposit_fused() {
   };
   entry.fused = true;
   entry.repeats = Repeats::on_cpu;
+  entry.displaces = true;
   entry.make = by_side<Deposit>(make_fused_cpu, IF_GPU_BUILT(make_fused_gpu));
   return entry;
 }

@@ -41,6 +41,11 @@ class Field {
   FieldView<T> view() const {
     return {values_.data<T>(), layout_.size(), width_};
   }
+  /// For a field that may be empty, and then has no type.
+  template <class T>
+  FieldView<T> view_if_any() const {
+    return planes_ > 0 ? view<T>() : FieldView<T>{};
+  }
   Array<std::byte>& bytes() { return values_.bytes(); }
   const Array<std::byte>& bytes() const { return values_.bytes(); }
   void zero() { bytes().zero(); }

@@ -24,8 +24,9 @@ struct Fields {
   Field e_theta;  ///< the latest solution E(n + theta), in FP64
   // What particles gather. Their ghosts are filled.
   Field e_push;      ///< S E(n + theta)
-  Field b_node;      ///< the latest B averaged to the nodes, plus B_external: for the deposit
+  Field b_node;      ///< the latest B or B* on the nodes, plus B_external: for the deposit
   Field b_node_old;  ///< the same one step earlier: for the push, which reuses its deposit's alpha
+  Field shift;       ///< in cells, for the electrons' next push; empty unless the scheme displaces them
 };
 
 /// What a deposit is asked for. A step needs `all`; the others are the papers' benchmarks.

@@ -8,18 +8,31 @@
 
 namespace semipic {
 
+/// What `scheme.gauss = "displace"` keeps from step to step: the charge on the cell centres, in FP64.
+struct GaussMemory {
+  Field earlier, latest;  ///< at n - 1/2 and n + 1/2; empty if the scheme is off
+  bool has_earlier = false;
+  double background = 0;  ///< a uniform density that has no particles
+};
+
 struct State {
   State(Executor& exec, const Problem& problem, const Layout& layout, Precision precision, Storage storage,
         Quantities quantities = Quantities::all)
       : fields(exec, layout, row_of(precision).field),
         moments(exec, layout, problem.shape, precision, quantities),
-        particles(exec, problem, layout, precision, storage) {}
+        particles(exec, problem, layout, precision, storage) {
+    if (!problem.scheme.displaces()) return;
+    fields.shift = Field(exec, layout, Location::node, row_of(precision).field, 3);
+    for (Field* charge : {&gauss.earlier, &gauss.latest})
+      *charge = Field(exec, layout, Location::cell, Scalar::f64, 1);
+  }
 
   std::int64_t step = 0;
   Fields fields;
   Moments moments;      ///< from x(n + 1/2), v(n) and B(n)
   Particles particles;  ///< x(n + 1/2) and v(n)
   Ledger ledger;        ///< of the whole box since step 0, the same on every rank
+  GaussMemory gauss;
 };
 
 }  // namespace semipic

@@ -16,6 +16,7 @@ namespace {
 
 const std::vector<std::string> electric_datasets{"E/x", "E/y", "E/z"};
 const std::vector<std::string> magnetic_datasets{"B/x", "B/y", "B/z"};
+const std::vector<std::string> gauss_datasets{"gauss/earlier_charge"};
 
 /// The particles in each cell, which lets a store be sized before they are read.
 std::vector<std::string> count_datasets(const Problem& problem) {
@@ -113,6 +114,18 @@ void read_field(const h5::Object& file, const std::vector<std::string>& datasets
   field.upload(read_box(file, datasets, field.layout().first, field.owned()));
 }
 
+void write_gauss(GatheredFile& file, const Grid& grid, const GaussMemory& gauss) {
+  file.edit(
+      [background = gauss.background](h5::OutputFile& root) { root.set("gauss_background", background); });
+  if (gauss.has_earlier) file.write_field(gauss_datasets, grid.cells, gauss.earlier.download());
+}
+
+void read_gauss(const h5::Object& file, GaussMemory& gauss) {
+  gauss.background = file.number("gauss_background");
+  gauss.has_earlier = file.has("gauss");
+  if (gauss.has_earlier) read_field(file, gauss_datasets, gauss.earlier);
+}
+
 void reserve_particles(const h5::Object& file, const Problem& problem, Particles& particles) {
   const BinGrid& grid = particles.grid();
   const HostField counts = read_box(file, count_datasets(problem), grid.first, grid.cells);
@@ -180,6 +193,7 @@ void write_checkpoint(const FileSeries& series, const Context& context, const St
   const Grid& grid = context.problem().grid;
   file.write_field(electric_datasets, grid.nodes(), state.fields.e.download());
   file.write_field(magnetic_datasets, grid.cells, state.fields.b.download());
+  if (context.problem().scheme.displaces()) write_gauss(file, grid, state.gauss);
   write_particles(file, context, checksums, state.particles);
   write_by_rank<std::byte>(
       file, context.communicator(), checksums, "carried",
@@ -234,6 +248,7 @@ bool read_checkpoint(const Path& path, const Context& context, State& state, con
   state.step = static_cast<std::int64_t>(file.number("step"));
   read_field(file, electric_datasets, state.fields.e);
   read_field(file, magnetic_datasets, state.fields.b);
+  if (context.problem().scheme.displaces()) read_gauss(file, state.gauss);
   reserve_particles(file, context.problem(), state.particles);
 
   const h5::Object list = file.open("particles");
@@ -258,7 +273,8 @@ bool read_checkpoint(const Path& path, const Context& context, State& state, con
 double checkpoint_bytes(const Problem& problem, double particles, double carried_bytes) {
   constexpr double overhead = 14000;
   const Grid& grid = problem.grid;
-  const double values = 3 * static_cast<double>(product(grid.nodes()) + product(grid.cells)) +
+  const double charges = problem.scheme.displaces() ? static_cast<double>(product(grid.cells)) : 0;
+  const double values = charges + 3 * static_cast<double>(product(grid.nodes()) + product(grid.cells)) +
                         static_cast<double>(problem.species.size()) *
                             static_cast<double>(product(particle_cells(grid, problem.shape)));
   return overhead + values * sizeof(double) + particles * sizeof(ParticleRecord) + carried_bytes;

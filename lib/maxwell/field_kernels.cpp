@@ -4,49 +4,16 @@
 #include "lib/exec/dispatch.hpp"
 #include "lib/exec/for_each.hpp"
 #include "lib/maxwell/coefficients.hpp"
-#include "lib/maxwell/site.hpp"
+#include "lib/maxwell/cube.hpp"
 
 namespace semipic {
 namespace {
 
-using Point = NodeSite<OneLane<double>>;
-
-/// Where the eight points around a point begin.
-enum Around { cells_around_node = -1, nodes_around_cell = 0 };
-
-/// Over eight points: their sum, and along each axis the upper four minus the lower four.
-struct Cube {
-  double sum;
-  Real3 rise;
-};
-
-template <Around low, class T>
-SEMIPIC_HD Cube cube(const Point& point, const T* field, int component) {
-  const T* plane = field + component * point.mesh.stored();
-  double sum[2][2];
-  double rise[2][2];
-  SEMIPIC_UNROLL
-  for (int row = 0; row < 4; ++row) {
-    const T* values = plane + point.row(low + row % 2, low + row / 2);
-    const double lower = point.at<low>(values);
-    const double upper = point.at<low + 1>(values);
-    sum[row / 2][row % 2] = lower + upper;
-    rise[row / 2][row % 2] = upper - lower;
-  }
-  return {
-      (sum[0][0] + sum[0][1]) + (sum[1][0] + sum[1][1]),
-      {(rise[0][0] + rise[0][1]) + (rise[1][0] + rise[1][1]),
-       (sum[0][1] - sum[0][0]) + (sum[1][1] - sum[1][0]), (sum[1][0] - sum[0][0]) + (sum[1][1] - sum[0][1])}};
-}
-
-/// h times the curl (TPIC Eq. 10), for k = h / (4 dx). Cells to nodes, it is the adjoint of nodes to cells.
-template <Around low, class T>
-SEMIPIC_HD Real3 curl(const Point& point, const T* field, Real3 k) {
-  const Real3 x = cube<low>(point, field, 0).rise;
-  const Real3 y = cube<low>(point, field, 1).rise;
-  const Real3 z = cube<low>(point, field, 2).rise;
-  return {k.y * z.y - k.z * y.z, k.z * x.z - k.x * z.x, k.x * y.x - k.y * x.y};
-}
+using detail::cells_around_node;
+using detail::cube;
+using detail::curl;
+using detail::nodes_around_cell;
+using detail::Point;
 
 SEMIPIC_HD bool inside(Int3 point, Int3 box) {
   return point.x >= 0 && point.y >= 0 && point.z >= 0 && point.x < box.x && point.y < box.y &&
@@ -115,6 +82,19 @@ struct Advance {
     const int i = point.index(true);
     carried.charge[i] = charge[i];
     if (i == 0) *carried.stepped = std::byte{1};
+  }
+};
+
+template <class T>
+struct CentreB {
+  Mesh mesh;
+  Real3 k;  ///< (dt / 2) / (4 dx)
+  const T* e;
+  Planes b, centred;
+
+  SEMIPIC_HD void operator()(Int3 cell) const {
+    const Point point{mesh, cell};
+    point.write(centred, point.read(b) - curl<nodes_around_cell>(point, e, k));
   }
 };
 
@@ -205,10 +185,19 @@ struct Kernels final : FieldKernels {
                           moments.current.view<T>().block(charge_plane, 0), carried});
     });
   }
-  void average_b(Executor& exec, const Mesh& mesh, Fields& fields) const override {
-    with_scalar(fields.b.scalar(), [&](auto real) {
+  void average_b(Executor& exec, const Mesh& mesh, const Field& b, Field& b_node) const override {
+    with_scalar(b.scalar(), [&](auto real) {
       using T = decltype(real);
-      for_each(exec, mesh.nodes, AverageB<T>{mesh, fields.b.view<T>().data, planes_of(fields.b_node)});
+      for_each(exec, mesh.nodes, AverageB<T>{mesh, b.view<T>().data, planes_of(b_node)});
+    });
+  }
+  void centre_b(Executor& exec, const Problem& problem, const Mesh& mesh, const Fields& fields,
+                Field& centred) const override {
+    with_scalar(fields.e.scalar(), [&](auto real) {
+      using T = decltype(real);
+      for_each(exec, centred.owned(),
+               CentreB<T>{mesh, 0.5 / problem.theta * coefficients_of(problem).curl, fields.e.view<T>().data,
+                          planes_of(fields.b), planes_of(centred)});
     });
   }
   void add_uniform(Executor& exec, Real3 value, Field& field) const override {

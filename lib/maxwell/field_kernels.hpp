@@ -28,7 +28,13 @@ struct FieldKernels : KernelTable {
   virtual void advance(Executor& exec, const Problem& problem, const Mesh& mesh, Fields& fields,
                        const Moments& moments, const Carried& carried) const = 0;
   /// Writes the owned points of `b_node`.
-  virtual void average_b(Executor& exec, const Mesh& mesh, Fields& fields) const = 0;
+  virtual void average_b(Executor& exec, const Mesh& mesh, const Field& b, Field& b_node) const = 0;
+  void average_b(Executor& exec, const Mesh& mesh, Fields& fields) const {
+    average_b(exec, mesh, fields.b, fields.b_node);
+  }
+  /// Writes B* = B - (dt/2) C E to the owned cells of `centred`.
+  virtual void centre_b(Executor& exec, const Problem& problem, const Mesh& mesh, const Fields& fields,
+                        Field& centred) const = 0;
   /// At every stored point.
   virtual void add_uniform(Executor& exec, Real3 value, Field& field) const = 0;
   /// The charge density at the time of E.

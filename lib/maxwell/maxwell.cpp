@@ -37,6 +37,8 @@ struct Maxwell::Parts {
         sums(context.exec(), FieldSums::count) {
     guess.bytes().zero();
     stepped.zero();
+    if (context.problem().scheme.centres_b())
+      b_centred = {context.exec(), context.layout(), Location::cell, row_of(context.precision()).field, 3};
   }
 
   Carried carried() const { return {guess.data<double>(), kept_charge.view<double>().data, stepped.data()}; }
@@ -50,6 +52,7 @@ struct Maxwell::Parts {
   Array<std::byte> stepped;
   std::array<Field, 2> charge;  ///< scratch for smoothing it
   Array<double> sums;
+  Field b_centred;
 };
 
 Maxwell::Maxwell(const Context& context, const SolverChoice& choice)
@@ -116,7 +119,13 @@ void Maxwell::advance(Fields& fields, const Moments& moments) {
 
 void Maxwell::make_b_node(Fields& fields) {
   context_.halo().copy(fields.b, Parity::magnetic);
-  parts_->table.average_b(context_.exec(), parts_->sweeper.mesh(), fields);
+  const Mesh& mesh = parts_->sweeper.mesh();
+  const bool centres = context_.problem().scheme.centres_b();
+  if (centres) {
+    parts_->table.centre_b(context_.exec(), context_.problem(), mesh, fields, parts_->b_centred);
+    context_.halo().copy(parts_->b_centred, Parity::magnetic);
+  }
+  parts_->table.average_b(context_.exec(), mesh, centres ? parts_->b_centred : fields.b, fields.b_node);
   context_.halo().copy(fields.b_node, Parity::magnetic);
   // The external field has no image in a wall, so it is added after the ghosts are filled.
   const Real3 external = context_.problem().b_external;
@@ -139,6 +148,7 @@ FieldTotals Maxwell::totals(const Fields& fields, const Moments& moments) {
           std::sqrt(sums[FieldSums::gauss_squared] / static_cast<double>(product(problem.grid.cells)))};
 }
 
+Sweeper& Maxwell::sweeper() { return parts_->sweeper; }
 FieldOperator& Maxwell::field_operator() { return parts_->a; }
 Vector Maxwell::right_hand_side() const { return vector_of(parts_->rhs); }
 Vector Maxwell::solution() const { return vector_of(parts_->x); }
@@ -171,7 +181,9 @@ std::uint64_t maxwell_bytes(const Problem& problem, const Layout& layout, Precis
   const std::uint64_t charges = 3 * mesh.stored() * sizeof(double);
   const std::uint64_t scratch =
       9 * mesh.stored() * (sizeof(double) + (inner != detail::InnerPrecision::full ? sizeof(float) : 0));
-  return mass + plasma + vectors + charges + scratch;
+  const std::uint64_t b_centred =
+      problem.scheme.centres_b() ? 3 * mesh.stored() * size_of(row_of(precision).field) : 0;
+  return mass + plasma + vectors + charges + scratch + b_centred;
 }
 
 std::uint64_t vector_bytes(const Layout& layout, Precision precision, const SolverChoice& choice) {

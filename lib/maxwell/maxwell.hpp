@@ -14,6 +14,7 @@
 namespace semipic {
 
 class FieldOperator;
+class Sweeper;
 
 struct FieldTotals {
   double energy_electric = 0;
@@ -40,6 +41,8 @@ class Maxwell {
   /// Over all ranks. The charge is the mean of the kept one and that of `moments`; at the start, the latter.
   FieldTotals totals(const Fields& fields, const Moments& moments);
 
+  /// Its scratch fields are free between the calls above.
+  Sweeper& sweeper();
   /// With the next two, the system of the latest solve.
   FieldOperator& field_operator();
   Vector right_hand_side() const;

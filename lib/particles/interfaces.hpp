@@ -13,6 +13,7 @@ class Sort {
   virtual ~Sort() = default;
 
   /// Takes v(n) and x(n + 1/2) to v(n + 1) and x(n + 3/2) in `e_push` and `b_node_old`, and fills the outbox.
+  /// If its entry `displaces`, it also moves the electrons by `shift`.
   /// The default serves Storage::list: it updates `key`, which is `no_bin` where a particle left the rank or
   /// was removed.
   virtual void push(const Context& context, Particles& particles, const Fields& fields);

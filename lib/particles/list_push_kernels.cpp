@@ -1,4 +1,5 @@
 // TPIC Eq. 6 for a list of particles: gather, new velocity, new position, new bin.
+#include "lib/data/displacement.hpp"
 #include "lib/data/support.hpp"
 #include "lib/exec/dispatch.hpp"
 #include "lib/exec/for_each.hpp"
@@ -14,7 +15,8 @@ struct PushParticle {
   Layout layout;
   Columns<X, V> columns;
   Bin* key;
-  FieldView<F> e, b;
+  FieldView<F> e, b, shift;
+  ElectronTest is_displaced;
   const double* betas;
   Mover<V> mover;
   OutboxView outbox;
@@ -33,7 +35,8 @@ struct PushParticle {
       const Support<shape, V> support(layout, cell, s);
       const auto moved =
           mover.push({s, v}, typename Mover<V>::Beta(betas[species]), support.gather(e), support.gather(b));
-      offset = vec_cast<X>(moved.offset);
+      offset =
+          vec_cast<X>(is_displaced(betas[species]) ? moved.offset + support.gather(shift) : moved.offset);
       v = moved.velocity;
     }
     if (!grid.limits<X, shape>(cell).hold(offset)) change_cell(slot, cell, species, offset, v);
@@ -67,8 +70,8 @@ struct Kernels final : ListPush {
       for_each(particles.exec(), std::size_t{particles.size},
                PushParticle<typename L::Position, V, F, S::value>{
                    particles.grid(), fields.e_push.layout(), particles.columns<L>(), particles.key.data(),
-                   fields.e_push.view<F>(), fields.b_node_old.view<F>(), particles.betas(),
-                   Mover<V>::of(problem), outbox, first_pass});
+                   fields.e_push.view<F>(), fields.b_node_old.view<F>(), fields.shift.view_if_any<F>(),
+                   ElectronTest(problem), particles.betas(), Mover<V>::of(problem), outbox, first_pass});
     });
   }
 };

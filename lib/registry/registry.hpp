@@ -23,6 +23,7 @@ struct Variant {
   Shape shape = Shape::cic;
   Quantities quantities = Quantities::all;
   bool repeatable = false;
+  bool displaces = false;  ///< `scheme.gauss` is "displace"
 };
 
 /// Where a sort or a deposit can give the same bits on every run, as `strategy.repeatable` asks.
@@ -62,6 +63,8 @@ struct SortEntry : Entry {
   std::function<std::unique_ptr<Sort>(const Context&)> make;
   bool slides = false;  ///< `make` returns a SlidingSort
   Repeats repeats = Repeats::nowhere;
+  /// Its push displaces the electrons (displacement.hpp), as the default Sort::push does.
+  bool displaces = false;
 };
 
 struct DepositEntry : Entry {
@@ -74,6 +77,7 @@ struct DepositEntry : Entry {
   /// Along an ignorable axis it files the whole mass matrix under distance 0.
   bool folds_ignorable_axes = false;
   Repeats repeats = Repeats::nowhere;
+  bool displaces = false;  ///< as for a sort; only a `fused` deposit needs it
 };
 
 /// A number under a case's `solver.options`, which belongs to the entry that declares it.

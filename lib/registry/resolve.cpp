@@ -32,6 +32,9 @@ const auto& named(const Rows& rows, std::string_view axis, const std::string& na
                              fmt::join(names, ", ")));
 }
 
+bool misses_displacement(const SortEntry& sort) { return !sort.displaces; }
+bool misses_displacement(const DepositEntry& deposit) { return deposit.fused && !deposit.displaces; }
+
 /// Adds what speaks against an entry to `reasons`, and says whether nothing does.
 template <class E>
 bool admits(const E& entry, std::string_view axis, const Variant& variant, const Machine& machine,
@@ -43,6 +46,8 @@ bool admits(const E& entry, std::string_view axis, const Variant& variant, const
       reason =
           fmt::format("its order varies from run to run; use {}=auto, or strategy.repeatable=false", axis);
     }
+    if (reason.empty() && variant.displaces && misses_displacement(entry))
+      reason = fmt::format("its push does not displace electrons; use {}=auto, or scheme.gauss=off", axis);
   }
   if (reason.empty() && entry.unavailable) reason = entry.unavailable(machine);
   if (!reason.empty()) reasons.push_back(fmt::format("{}={}: {}", axis, entry.name, reason));
@@ -280,8 +285,12 @@ Plan resolve(const Choice& choice, const Problem& problem, const Workload& workl
     wanted.solver.plasma = workload.plasma;
     wanted.solver.may_switch |= choice.strategy.solver == automatic;
     if (backend == Backend::reference) fix_reference_choice(wanted, registry, reasons);
-    const Variant variant{is_gpu(backend) ? backend : Backend::cpu, precision, problem.shape, quantities,
-                          choice.strategy.repeatable && backend != Backend::reference};
+    const Variant variant{is_gpu(backend) ? backend : Backend::cpu,
+                          precision,
+                          problem.shape,
+                          quantities,
+                          choice.strategy.repeatable && backend != Backend::reference,
+                          problem.scheme.displaces()};
     std::optional<Plan> plan = resolver.on(variant, wanted, reasons);
     if (plan) {
       plan->variant.backend = backend;

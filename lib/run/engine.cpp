@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "lib/core/error.hpp"
 #include "lib/run/meters.hpp"
@@ -43,8 +44,13 @@ class ReferenceEngine final : public Engine {
   const Context& context() const override { return store_.context(); }
 
   State& state() override {
-    if (store_is_behind_) store_.load(reference_->state());
-    store_is_behind_ = false;
+    if (std::exchange(store_is_behind_, false)) {
+      store_.load(reference_->state());
+      GaussMemory& gauss = store_.state().gauss;
+      gauss.background = reference_->gauss().background;
+      gauss.has_earlier = !reference_->gauss().earlier.values.empty();
+      if (gauss.has_earlier) gauss.earlier.upload(reference_->gauss().earlier);
+    }
     return store_.state();
   }
 
@@ -56,6 +62,8 @@ class ReferenceEngine final : public Engine {
   void start() override {
     reference_.emplace(context().problem(), store_.download(), store_.plan().choice.solver);
     reference_->ledger() = store_.state().ledger;
+    const GaussMemory& gauss = store_.state().gauss;
+    if (gauss.has_earlier) reference_->gauss() = {gauss.earlier.download(), gauss.background};
     store_is_behind_ = true;
   }
 

@@ -14,6 +14,7 @@
 #include "lib/maxwell/maxwell.hpp"
 #include "lib/run/console.hpp"
 #include "lib/run/estimate.hpp"
+#include "lib/step/displacer.hpp"
 
 namespace semipic {
 namespace {
@@ -108,6 +109,18 @@ double repeating_bytes(const Plan& plan, const Share& share) {
          share.particles() * sorting_bytes_per_particle;
 }
 
+double displacing_bytes(const Prepared& run, const Share& share) {
+  const Problem& problem = run.setup.problem;
+  if (!problem.scheme.displaces()) return 0;
+  const double occupied_cells =
+      run.plan.sort.gives == Order::unordered
+          ? 0
+          : static_cast<double>(share.population.occupied_bins) /
+                static_cast<double>(std::max<std::size_t>(problem.species.size(), 1));
+  return Displacer::bytes(share.layout, row_of(run.plan.variant.precision).field) +
+         CellParts::bytes(share.layout, problem.shape, occupied_cells, share.particles());
+}
+
 /// What writing a snapshot or a checkpoint takes for a moment.
 double output_bytes(const Case& setup, const Share& share) {
   const OutputSetup& output = setup.output;
@@ -153,7 +166,7 @@ double solve_bytes(const Problem& problem, const Plan& plan, const Layout& layou
 double rank_bytes(const Prepared& run, const Share& share) {
   const Plan& plan = run.plan;
   double held = mesh_bytes(plan.variant, share) + solve_bytes(run.setup.problem, plan, share.layout) +
-                store_bytes(run, share);
+                store_bytes(run, share) + displacing_bytes(run, share);
   for (const DiagnosticRequest& request : run.setup.diagnostics)
     held += diagnostic_bytes(request, run.setup.problem.grid);
   const double stepping = halo_bytes(plan.variant, share) + moving_bytes(run, share) +

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "lib/particles/particle_kernels.hpp"
+#include "lib/step/displacer.hpp"
 
 namespace semipic {
 namespace {
@@ -43,7 +44,10 @@ Simulation::Simulation(const Problem& problem, const Plan& plan, const Communica
     a.precondition_with(plan.preconditioner.make(context_, a, plan.choice.solver));
   }
   for (const StageEntry& entry : plan.stages) stages_.push_back(entry.make(context_));
+  if (problem.scheme.displaces()) displacer_ = std::make_unique<Displacer>(context_, maxwell_.sweeper());
 }
+
+Simulation::~Simulation() = default;
 
 SolveReport Simulation::step() {
   SolveReport report = solve();
@@ -52,6 +56,7 @@ SolveReport Simulation::step() {
   advance_fields(booked);
   run_stages(StageEntry::When::before_push, booked);
   advance_particles(booked);
+  if (displacer_) displacer_->advance(state_);
   if (keeps_ledger_) close_books(booked);
   ++state_.step;
   return report;
@@ -105,6 +110,7 @@ SolveReport Simulation::solve() {
 void Simulation::start() {
   maxwell_.start(state_.fields);
   pipeline_.prime(state_);
+  if (displacer_) displacer_->start(state_);
 }
 
 Totals Simulation::totals() {
@@ -144,6 +150,7 @@ void Simulation::load(const HostState& host) {
                                plan_.sort.storage);
   if (plan_.sort.slides) state_.particles.make_sliding();
   state_.particles.add(host.particles);
+  state_.gauss.has_earlier = false;
   ids_known_ = false;
 }
 
@@ -159,6 +166,7 @@ std::vector<Array<std::byte>*> Simulation::carried_arrays() {
                        &state_.moments.mass}) {
     arrays.push_back(&field->bytes());
   }
+  if (displacer_) arrays.insert(arrays.end(), {&fields.shift.bytes(), &state_.gauss.latest.bytes()});
   return arrays;
 }
 

@@ -10,10 +10,13 @@
 
 namespace semipic {
 
+class Displacer;
+
 /// Construct it, fill `state()` with E, B and particles (or call `load`), call `start`, then `step`.
 class Simulation {
  public:
   Simulation(const Problem& problem, const Plan& plan, const Communicator& communicator = {});
+  ~Simulation();
 
   const Plan& plan() const { return plan_; }
   const Context& context() const { return context_; }
@@ -27,8 +30,8 @@ class Simulation {
 
   /// Prepares the fields, then sorts and deposits the particles for the first solve.
   void start();
-  /// With the particles, all that a bit-exact restart needs. Restoring them, and adding the particles in
-  /// storage order under the same plan and decomposition, takes the place of `start`.
+  /// With the particles and State::gauss, all that a bit-exact restart needs. Restoring them, and adding the
+  /// particles in storage order under the same plan and decomposition, takes the place of `start`.
   std::vector<Array<std::byte>*> carried_arrays();
 
   /// One step, timed in `context().timers()`. If the solve does not converge, the state stays at step n.
@@ -52,6 +55,7 @@ class Simulation {
   Maxwell maxwell_;
   Pipeline pipeline_;
   std::unique_ptr<Solver> solver_;
+  std::unique_ptr<Displacer> displacer_;  ///< null unless the scheme displaces
   Array<double> kinetic_sums_;
   std::vector<std::unique_ptr<Stage>> stages_;  ///< as in the plan
   bool keeps_ledger_;

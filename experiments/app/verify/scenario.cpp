@@ -12,6 +12,8 @@ constexpr Ends pmc{Boundary::pmc, Boundary::pmc};
 constexpr Ends pec_pmc{Boundary::pec, Boundary::pmc};
 constexpr Ends pmc_pec{Boundary::pmc, Boundary::pec};
 
+constexpr Scheme flowing{Scheme::MagneticField::centred, Scheme::Gauss::displace};
+
 struct Design {
   const char* name;
   Int3 cells;
@@ -23,6 +25,7 @@ struct Design {
   Recipe recipe;
   bool self_exchange = false;
   int absorbed_species = 0;  ///< the first so many
+  Scheme scheme = {};
 };
 
 /// The crowds lie on both sides of the sizes of tiles, SIMD packs, warps and wavefronts.
@@ -93,11 +96,35 @@ std::vector<Design> designs() {
        .cells = {1, 3, 1},
        .species = 2,
        .recipe = {.crowds = {4100, 2300}, .travel = 0.1, .fast_travel = 2.5}},
+      // The scheme for flows, with two kinds of electron.
+      {.name = "flow",
+       .cells = {5, 4, 3},
+       .boundaries = {pec_pmc, ring, pmc_pec},
+       .smoothing = {.stencil = 7, .passes = 3, .alpha = 0.4},
+       .species = 5,
+       .recipe = {.most_per_cell = 3, .crowds = {70, 33, 600}, .empty_species = 2, .fast_travel = 2.5},
+       .self_exchange = true,
+       .scheme = flowing},
+      {.name = "flow_slice",
+       .cells = {9, 1, 2},
+       .boundaries = {pec, ring, ring},
+       .smoothing = {.stencil = 27, .passes = 1},
+       .theta = 0.6,
+       .species = 2,
+       .recipe = {.crowds = {1100, 33}, .fast_travel = 2.5},
+       .absorbed_species = 1,
+       .scheme = flowing},
+      {.name = "flow_line",
+       .cells = {1, 1, 7},
+       .species = 2,
+       .recipe = {.most_per_cell = 40, .crowds = {2100, 130}, .fast_travel = 2.5},
+       .scheme = flowing},
   };
 }
 
 Problem problem_of(const Design& design, Shape shape) {
-  std::vector<Species> species{{"electrons", -12}, {"ions", 1}, {"alphas", 0.5}, {"positrons", 12}};
+  std::vector<Species> species{
+      {"electrons", -12}, {"ions", 1}, {"alphas", 0.5}, {"positrons", 12}, {"beam", -9}};
   for (int s = 0; s < design.absorbed_species; ++s) species[s].at_walls = AtWalls::absorb;
   const Int3 n = design.cells;
   return {.grid = {n, {0.31 * n.x, 0.23 * n.y, 0.37 * n.z}, design.boundaries},
@@ -106,7 +133,8 @@ Problem problem_of(const Design& design, Shape shape) {
           .shape = shape,
           .smoothing = design.smoothing,
           .b_external = {0.3, -0.2, 0.5},
-          .species = {species.begin(), species.begin() + design.species}};
+          .species = {species.begin(), species.begin() + design.species},
+          .scheme = design.scheme};
 }
 
 }  // namespace

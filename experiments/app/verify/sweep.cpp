@@ -94,7 +94,11 @@ Names shown_by(const Plan& plan, const Scenario& scenario, bool quick) {
     if (!scenario.principal) return {};
     return {(quick ? backend : level) + deposit + std::to_string(static_cast<int>(plan.variant.quantities))};
   }
+  // Each push has instances of its own for the displacement.
+  const bool shows_push = plan.variant.displaces && scenario.self_exchange;
+  const std::string push = "displaced by " + (plan.deposit.fused ? deposit : sort);
   if (quick) {
+    if (shows_push) return {backend + push, place};
     if (!scenario.principal) return {backend + scenario.name, backend + "elsewhere " + preconditioner};
     return {shape + deposit,          shape + sort,  backend + solver,
             backend + preconditioner, shape + inner, backend + names.precision};
@@ -106,6 +110,7 @@ Names shown_by(const Plan& plan, const Scenario& scenario, bool quick) {
                                level + inner, backend + solver + preconditioner + inner});
   }
   if (scenario.principal || scenario.self_exchange) shown.push_back(place + sort + deposit);
+  if (shows_push) shown.push_back(level + push);
   return shown;
 }
 

@@ -5,7 +5,7 @@
 
 #include "experiments/app/verify/deviation.hpp"
 #include "lib/core/box.hpp"
-#include "reference/shape.hpp"
+#include "reference/particles.hpp"
 
 namespace semipic::verify {
 namespace {
@@ -29,7 +29,8 @@ HostField largest_nearby(const Grid& grid, const HostField& field) {
 
 /// An error in B_p, relative to the largest B, reaches alpha multiplied by this.
 double gyration(const Problem& problem, const HostState& state) {
-  const double b = largest_magnitude(state.b) + std::sqrt(dot(problem.b_external, problem.b_external));
+  const double b = largest_magnitude(reference::turning_field(problem, state)) +
+                   std::sqrt(dot(problem.b_external, problem.b_external));
   double beta = 0;
   for (int s = 0; s < std::ssize(problem.species); ++s) beta = std::max(beta, beta_of(problem, s));
   return 1 + beta * b;

@@ -7,11 +7,13 @@
 #include <algorithm>
 #include <numbers>
 #include <numeric>
+#include <optional>
 
 #include "experiments/app/verify/gather.hpp"
 #include "experiments/app/verify/mass_deviation.hpp"
 #include "experiments/app/verify/particle_deviation.hpp"
 #include "experiments/app/verify/random_state.hpp"
+#include "experiments/app/verify/shift_deviation.hpp"
 #include "experiments/app/verify/tolerance.hpp"
 #include "lib/core/box.hpp"
 #include "lib/core/error.hpp"
@@ -52,7 +54,9 @@ class Trial {
         history_(history),
         communicator_(communicator),
         simulation_(problem, plan, communicator),
-        now_(problem, plan, history[0]) {}
+        now_(problem, plan, history[0]) {
+    if (problem.scheme.displaces()) shift_.emplace(problem, history[0]);
+  }
 
   std::vector<Check> run() {
     check_start();
@@ -115,6 +119,10 @@ class Trial {
     check_mass();
     check_current();
     check_totals(charge_before);
+    if (shift_) {
+      record("shift", shift_->next(now_.state, now_.scales, gather(simulation_.state().fields.shift)),
+             now_.tolerances.moments);
+    }
     check_against_history();
   }
 
@@ -189,8 +197,9 @@ class Trial {
   /// A particle that lands within rounding of an absorbing wall may be there or not: it goes as in `actual`.
   Pushed push_like(const HostField& e_theta, const Records& actual) {
     Records inside = now_.state.particles;
-    const Records outside =
-        reference::push(problem_, inside, reference::smoothed(problem_, e_theta), now_.state.b);
+    const Records outside = reference::push(problem_, inside, reference::smoothed(problem_, e_theta),
+                                            reference::turning_field(problem_, now_.state),
+                                            shift_ ? shift_->displacement() : HostField{});
     const auto holds = [](const Records& records, const ParticleRecord& p) {
       return std::ranges::binary_search(records, p.id, {}, &ParticleRecord::id);
     };
@@ -255,6 +264,7 @@ class Trial {
   const Communicator& communicator_;
   Simulation simulation_;
   Snapshot now_;
+  std::optional<ShiftCheck> shift_;
   Ledger ledger_;
   int step_ = 0;
   double drift_scale_ = 0;

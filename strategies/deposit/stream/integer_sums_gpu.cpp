@@ -2,10 +2,10 @@
 #include <bit>
 #include <cmath>
 
+#include "lib/data/live_axes.hpp"
 #include "lib/diagnostics/species_reader.hpp"
 #include "lib/exec/dispatch.hpp"
 #include "strategies/deposit/stream/mesh_sink.hpp"
-#include "strategies/frames/live_axes.hpp"
 
 namespace semipic::stream {
 namespace {

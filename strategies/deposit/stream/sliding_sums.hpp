@@ -6,12 +6,12 @@
 // x, y and z here are the axes in the order of LiveAxes.
 #pragma once
 
+#include "lib/data/live_axes.hpp"
 #include "strategies/deposit/moment/bases.hpp"
 #include "strategies/deposit/stream/mesh_sink.hpp"
 #include "strategies/frames/gpu/cell_deposit.hpp"
 #include "strategies/frames/gpu/hints.hpp"
 #include "strategies/frames/gpu/mma_tile.hpp"
-#include "strategies/frames/live_axes.hpp"
 
 namespace semipic::stream {
 

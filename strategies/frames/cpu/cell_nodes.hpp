@@ -4,8 +4,8 @@
 #include <array>
 
 #include "lib/data/field.hpp"
+#include "lib/data/live_axes.hpp"
 #include "lib/physics/mass_stencil.hpp"
-#include "strategies/frames/live_axes.hpp"
 
 namespace semipic::cpu {
 

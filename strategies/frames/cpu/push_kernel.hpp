@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "lib/comm/context.hpp"
+#include "lib/data/displacement.hpp"
 #include "lib/data/state.hpp"
 #include "lib/physics/mover.hpp"
 #include "strategies/frames/cpu/bin_push.hpp"
@@ -28,6 +29,8 @@ class PushKernel {
         energy_(particles.bin_energy.data()),
         e_(fields.e_push.view<F>()),
         b_(fields.b_node_old.view<F>()),
+        shift_(fields.shift.view_if_any<F>()),
+        is_displaced_(context.problem()),
         betas_(particles.betas()),
         mover_(Mover<V>::of(context.problem())) {}
 
@@ -44,7 +47,13 @@ class PushKernel {
     const Cell cell{grid_.limits<X, shape>(local), {e_, nodes}, {b_, nodes}};
     RunMask* masks = leavers.masks.data();
     for (int species = 0; species < grid_.species; masks += runs_in(first_bin + species++)) {
-      Isa::run([&] { push_bin(cell, first_bin + species, Beta(betas_[species]), masks, ahead); });
+      const Beta beta(betas_[species]);
+      if (is_displaced_(betas_[species])) {
+        const Gather shift(shift_, nodes);
+        Isa::run([&] { push_bin(cell, &shift, first_bin + species, beta, masks, ahead); });
+      } else {
+        Isa::run([&] { push_bin(cell, nullptr, first_bin + species, beta, masks, ahead); });
+      }
     }
     // Branching on the masks only now keeps the arithmetic above flowing.
     for (int species = grid_.species - 1; species >= 0; --species) {
@@ -58,16 +67,21 @@ class PushKernel {
   using Reals = Pack<V, lanes>;
   using Doubles = Pack<double, lanes>;
 
+  using Gather = Interpolant<Isa, V, shape>;
+
   struct Cell {
     CellLimits<X> limits;
-    Interpolant<Isa, V, shape> e, b;
+    Gather e, b;
   };
 
   using Beta = typename Mover<V>::Beta;
 
   Slot runs_in(Bin bin) const { return (count_[bin] + run_length - 1) / run_length; }
 
-  SEMIPIC_HD void push_bin(const Cell& cell, Bin bin, Beta beta, RunMask* masks, Lookahead& ahead) const {
+  /// `shift` is a `const Gather*`, or `nullptr` itself for a species that is not displaced.
+  template <class Shift>
+  SEMIPIC_HD void push_bin(const Cell& cell, Shift shift, Bin bin, Beta beta, RunMask* masks,
+                           Lookahead& ahead) const {
     const Columns<X, V> columns = columns_;
     const Slot end = begin_[bin] + count_[bin];
     Doubles energies{};
@@ -77,7 +91,8 @@ class PushKernel {
       for (Slot done = 0; done < count; done += lanes) {
         ahead.advance(lanes);
         __builtin_prefetch(columns.id + first + done);  // for take_out
-        staying |= RunMask{push_pack(cell, beta, columns, first + done, count - done, energies)} << done;
+        staying |= RunMask{push_pack(cell, shift, beta, columns, first + done, count - done, energies)}
+                   << done;
       }
       *masks++ = ~staying & (~RunMask{0} >> (run_length - count));
     }
@@ -101,13 +116,15 @@ class PushKernel {
   }
 
   /// Returns a bit for each lane that stays.
-  SEMIPIC_HD unsigned push_pack(const Cell& cell, Beta beta, const Columns<X, V>& p, Slot i, Slot count,
-                                Doubles& energies) const {
+  template <class Shift>
+  SEMIPIC_HD unsigned push_pack(const Cell& cell, Shift shift, Beta beta, const Columns<X, V>& p, Slot i,
+                                Slot count, Doubles& energies) const {
     const Vec3<Reals> offset{read_as<Isa, V>(p.x + i, count), read_as<Isa, V>(p.y + i, count),
                              read_as<Isa, V>(p.z + i, count)};
     const Vec3<Reals> before{read_as<Isa, V>(p.vx + i, count), read_as<Isa, V>(p.vy + i, count),
                              read_as<Isa, V>(p.vz + i, count)};
-    const auto after = mover_.push({offset, before}, beta, cell.e.at(offset), cell.b.at(offset));
+    auto after = mover_.push({offset, before}, beta, cell.e.at(offset), cell.b.at(offset));
+    if constexpr (std::is_pointer_v<Shift>) after.offset = after.offset + shift->at(offset);
     const Vec3<Reals>& v = after.velocity;
     const Vec3<Doubles> wide{pack_cast<double>(v.x), pack_cast<double>(v.y), pack_cast<double>(v.z)};
     energies += Mover<double>::energy(read_as<Isa, double>(p.charge + i, count), wide);
@@ -131,7 +148,8 @@ class PushKernel {
   const Slot* begin_;
   Slot* count_;
   double* energy_;
-  FieldView<F> e_, b_;
+  FieldView<F> e_, b_, shift_;
+  ElectronTest is_displaced_;
   const double* betas_;
   Mover<V> mover_;
 };

@@ -2,6 +2,7 @@
 // particles that stay, while they are still in registers.
 #pragma once
 
+#include "lib/data/displacement.hpp"
 #include "strategies/frames/gpu/bin_sweep.hpp"
 
 namespace semipic {
@@ -9,7 +10,8 @@ namespace semipic {
 template <class L>
 struct PushSource {
   Layout layout;
-  FieldView<typename L::Field> e, b;
+  FieldView<typename L::Field> e, b, shift;
+  ElectronTest is_displaced;
   const double* betas;
   Vec3<typename L::Velocity> dt_over_dx;
   double* bin_energy;
@@ -19,6 +21,8 @@ struct PushSource {
       : layout(context.layout()),
         e(fields.e_push.view<typename L::Field>()),
         b(fields.b_node_old.view<typename L::Field>()),
+        shift(fields.shift.view_if_any<typename L::Field>()),
+        is_displaced(context.problem()),
         betas(particles.betas()),
         dt_over_dx(vec_cast<typename L::Velocity>(cells_per_speed(context.problem()))),
         bin_energy(particles.bin_energy.data()) {
@@ -29,13 +33,15 @@ struct PushSource {
 template <class L, Shape shape>
 struct PushFields {
   using V = typename L::Velocity;
-  Interpolant<shape, V> e, b;
+  Interpolant<shape, V> e, b, shift;
 
   /// The result is rounded as it will be stored, so the deposit and the next push see the same weights.
-  SEMIPIC_DEVICE void push(Sample<L>& p, const Vec3<V>& dt_over_dx) const {
+  SEMIPIC_DEVICE void push(Sample<L>& p, const Vec3<V>& dt_over_dx, bool displaced) const {
     const Vec3<V> t = centred<V>(p.offset);
-    const auto moved = Mover<V>{dt_over_dx}.push({vec_cast<V>(p.offset), p.velocity},
-                                                 typename Mover<V>::Beta(p.beta), e.at(t), b.at(t));
+    Vec3<V> start = vec_cast<V>(p.offset);
+    if (displaced) start = start + shift.at(t);
+    const auto moved =
+        Mover<V>{dt_over_dx}.push({start, p.velocity}, typename Mover<V>::Beta(p.beta), e.at(t), b.at(t));
     p.offset = vec_cast<typename L::Position>(moved.offset);
     p.velocity = moved.velocity;
   }
@@ -78,6 +84,7 @@ __global__ void __launch_bounds__(Accumulator::threads, warp::resident_blocks(Ac
   const auto limits = sweep.grid.template limits<typename L::Position, shape>(cell);
   shared.fields.e.load(source.e, source.layout, cell);
   shared.fields.b.load(source.b, source.layout, cell);
+  if (source.is_displaced.takes_any()) shared.fields.shift.load(source.shift, source.layout, cell);
   warp::sync();
   Accumulator accumulator(shared.deposit, target, cell);
 
@@ -89,7 +96,7 @@ __global__ void __launch_bounds__(Accumulator::threads, warp::resident_blocks(Ac
         .run([&](Slot slot, Sample<L> p, bool present, int count) {
           p.beta = beta;
           p.inverse_beta = inverse_beta;
-          shared.fields.push(p, source.dt_over_dx);
+          shared.fields.push(p, source.dt_over_dx, source.is_displaced(beta));
           if (source.ignorable != 0) wrap_along(source.ignorable, p.offset);
           if (present) {
             sweep.columns.set_offset(slot, p.offset);

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "lib/data/field.hpp"
+#include "lib/data/live_axes.hpp"
 #include "strategies/frames/gpu/hints.hpp"
-#include "strategies/frames/live_axes.hpp"
 
 namespace semipic {
 
@@ -39,9 +39,11 @@ class RowWindow {
   SEMIPIC_DEVICE explicit RowWindow(Shared& shared) : shared_(shared) {}
 
   /// Gives each lane the fields at its particle, and returns its cell. `number` is that cell's, and does not
-  /// fall from lane to lane.
-  SEMIPIC_DEVICE Int3 gather(const LiveAxes& axes, const AnyVectorFields<fields>& mesh, unsigned number,
-                             const Vec3<Real>& offset, Vec3<Real> (&values)[fields]) {
+  /// fall from lane to lane. The window holds the first fields of `mesh`, and a lane may go without the last
+  /// of those.
+  template <int given>
+  SEMIPIC_DEVICE Int3 gather(const LiveAxes& axes, const AnyVectorFields<given>& mesh, unsigned number,
+                             const Vec3<Real>& offset, Vec3<Real> (&values)[fields], bool with_last = true) {
     Int3 cell;
     bool waiting = true;
     for (warp::Mask left = ~warp::Mask{0}; left != 0; left = warp::ballot(waiting)) {
@@ -50,8 +52,10 @@ class RowWindow {
       if (!waiting || number - first_ >= span_) continue;
       cell = {corner_.x + static_cast<int>(number - first_), corner_.y, corner_.z};
 #pragma unroll
-      for (int field = 0; field < fields; ++field)
-        values[field] = sum<0>(shared_.value[field][number - first_], offset);
+      for (int field = 0; field < fields; ++field) {
+        if (with_last || field + 1 < fields)
+          values[field] = sum<0>(shared_.value[field][number - first_], offset);
+      }
       waiting = false;
     }
     return cell;
@@ -72,7 +76,8 @@ class RowWindow {
     }
   }
 
-  SEMIPIC_DEVICE void move_to(const LiveAxes& axes, const AnyVectorFields<fields>& mesh, unsigned number) {
+  template <int given>
+  SEMIPIC_DEVICE void move_to(const LiveAxes& axes, const AnyVectorFields<given>& mesh, unsigned number) {
     first_ = number;
     corner_ = axes.cell_at<dims>(number);
     span_ = min(nodes - side + 1, axes.cells.x - corner_.x);
@@ -86,8 +91,8 @@ class RowWindow {
   }
 
   /// A lane takes one node of a row, and all its components.
-  template <class T>
-  SEMIPIC_DEVICE void load(const LiveAxes& axes, const AnyVectorFields<fields>& mesh) {
+  template <class T, int given>
+  SEMIPIC_DEVICE void load(const LiveAxes& axes, const AnyVectorFields<given>& mesh) {
     const int lane = unhoisted_lane();
     constexpr int turns = (nodes * rows + warp::size - 1) / warp::size;
     const int node = min(lane % nodes, static_cast<int>(span_) + side - 2);

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
+#include "lib/data/live_axes.hpp"
 #include "lib/particles/interfaces.hpp"
-#include "strategies/frames/live_axes.hpp"
 
 namespace semipic::packed {
 

@@ -2,7 +2,9 @@
 // block passes through three short loops, whose turns the processor can overlap: fields, motion and bins.
 #include <algorithm>
 #include <functional>
+#include <utility>
 
+#include "lib/data/displacement.hpp"
 #include "lib/exec/dispatch.hpp"
 #include "strategies/frames/cpu/interpolant.hpp"
 #include "strategies/sort/packed/marks.hpp"
@@ -42,6 +44,8 @@ class BlockPush {
         count_(particles.count.data()),
         e_(fields.e_push),
         b_(fields.b_node_old),
+        shift_(fields.shift),
+        is_displaced_(context.problem()),
         betas_(particles.betas()),
         mover_(Mover<V>::of(context.problem())),
         shape_(context.problem().shape),
@@ -55,6 +59,12 @@ class BlockPush {
       with_shape(shape_, [&]<class S>(S) { Isa::run([&] { gather<S::value, D::value>(block); }); });
     });
     advance(block);
+    if (is_displaced_.takes_any()) {
+      with_dims(axes_, [&]<class D>(D) {
+        with_shape(shape_, [&]<class S>(S) { Isa::run([&] { displace<S::value, D::value>(block); }); });
+      });
+    }
+    store_offsets(block);
     with_dims(axes_, [&]<class D>(D) { Isa::run([&] { rebin<D::value>(block); }); });
   }
 
@@ -79,9 +89,7 @@ class BlockPush {
         const typename Mover<V>::Beta beta(betas_[species]);
         for (std::size_t i = slot; i < bin_end; i += lanes) {
           fetch_ahead(i);
-          const Vec3<Reals> s{pack_cast<V>(load<lanes>(offset.x + i)),
-                              pack_cast<V>(load<lanes>(offset.y + i)),
-                              pack_cast<V>(load<lanes>(offset.z + i))};
+          const Vec3<Reals> s = offsets_at(offset, i);
           const Vec3<Reals> beta_e = beta.times(e.at(s)), beta_b = beta.times(b.at(s));
           SEMIPIC_UNROLL
           for (int axis = 0; axis < 3; ++axis) {
@@ -112,6 +120,38 @@ class BlockPush {
       Slot i = 0;
       for (; i + lanes <= size; i += lanes) advance_pack(block, p, mover, first + i, i, lanes);
       if (i < size) advance_pack(block, p, mover, first + i, i, size - i);
+    });
+  }
+
+  /// Adds to the electrons' `moved`, while the store still has their old offsets.
+  template <Shape shape, int dims>
+  SEMIPIC_HD void displace(Block<X, V>& block) const {
+    const Vec3<const X*> offset = axes_.ordered<dims>(Vec3<const X*>{columns_.x, columns_.y, columns_.z});
+    const Slot first = block.first, end = first + block.size;
+    for (Slot slot = first; slot < end;) {
+      const Bin bin = key_[slot], number = axes_.by_species.into(bin);
+      const Slot bin_begin = std::exchange(slot, std::min(begin_[bin] + count_[bin], end));
+      if (!is_displaced_(betas_[bin - number * axes_.species])) continue;
+      const Interpolant<Isa, V, shape, dims> shift(shift_,
+                                                   CellNodes<shape>(axes_, axes_.cell_at<dims>(number)));
+      for (Slot i = bin_begin; i < slot; i += lanes) {
+        const Vec3<Reals> by = shift.at(offsets_at(offset, i));
+        SEMIPIC_UNROLL
+        for (int axis = 0; axis < 3; ++axis) {
+          X* moved = block.moved[axis].value + (i - first);
+          Isa::write(moved, load<lanes>(moved) + pack_cast<X>(by[axis]), slot - i);
+        }
+      }
+    }
+  }
+
+  SEMIPIC_HD static Vec3<Reals> offsets_at(const Vec3<const X*>& offset, std::size_t i) {
+    return {pack_cast<V>(load<lanes>(offset.x + i)), pack_cast<V>(load<lanes>(offset.y + i)),
+            pack_cast<V>(load<lanes>(offset.z + i))};
+  }
+
+  void store_offsets(Block<X, V>& block) const {
+    Isa::run([&block, p = columns_, first = block.first, size = block.size] {
       wrap(block.moved[0].value, p.x + first, block.halves[0].value, size);
       wrap(block.moved[1].value, p.y + first, block.halves[1].value, size);
       wrap(block.moved[2].value, p.z + first, block.halves[2].value, size);
@@ -202,7 +242,8 @@ class BlockPush {
   Columns<X, V> columns_;
   Bin* key_;
   const Slot *begin_, *count_;
-  AnyVectorField e_, b_;
+  AnyVectorField e_, b_, shift_;
+  ElectronTest is_displaced_;
   const double* betas_;
   Mover<V> mover_;
   Shape shape_;

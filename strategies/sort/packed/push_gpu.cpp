@@ -1,5 +1,7 @@
 // The push of `sort=packed` on a GPU, where each block takes an equal share of the slots. It reads neither
-// the charges nor the ignorable offsets, and writes only the velocities and the keys that change.
+// the charges nor the ignorable offsets, and writes only the velocities and the keys that change. A
+// displaced electron's old offsets take its shift, and its Landing then starts from there.
+#include "lib/data/displacement.hpp"
 #include "lib/exec/dispatch.hpp"
 #include "lib/exec/for_each.hpp"
 #include "strategies/frames/gpu/row_window.hpp"
@@ -16,11 +18,12 @@ template <class X, class V>
 struct Push {
   LiveAxes axes;
   Stepper stepper;
-  Vec3<const X*> offset;  ///< in the order of `axes`
+  Vec3<X*> offset;  ///< in the order of `axes`
   Vec3<V*> velocity;
   Bin* key;
   Slot size;
-  AnyVectorFields<2> e_and_b;
+  AnyVectorFields<3> e_b_and_shift;
+  ElectronTest is_displaced;
   const double* betas;
   Mover<V> mover, live_mover;  ///< the second in the order of `axes`
   Marks marks;
@@ -40,17 +43,28 @@ SEMIPIC_DEVICE Loaded<X, V> load(const Push<X, V>& p, Slot i) {
           {p.velocity.x[i], p.velocity.y[i], p.velocity.z[i]}};
 }
 
-/// Returns the next bin, or `no_bin`.
-template <int dims, class X, class V, class Window>
-SEMIPIC_DEVICE Bin push_one(const Push<X, V>& p, Window& window, Loaded<X, V>& one) {
+/// Returns the next bin, or `no_bin`. `slot` is `no_bin` for a lane that stores nothing.
+template <int dims, bool displaces, class X, class V, class Window>
+SEMIPIC_DEVICE Bin push_one(const Push<X, V>& p, Window& window, Loaded<X, V>& one, Slot slot) {
   const Bin number = p.axes.by_species.into(one.key);
   const Bin species = one.key - number * p.axes.species;
   const typename Mover<V>::Beta beta(p.betas[species]);
-  const Vec3<V> s = vec_cast<V>(one.offset);
-  Vec3<V> fields[2];
-  const Int3 cell = window.gather(p.axes, p.e_and_b, number, s, fields);
+  const bool displaced = displaces && p.is_displaced(p.betas[species]);
+  Vec3<V> s = vec_cast<V>(one.offset);
+  Vec3<V> fields[displaces ? 3 : 2];
+  const Int3 cell = window.gather(p.axes, p.e_b_and_shift, number, s, fields, displaced || !displaces);
   const Vec3<V> v = p.mover.push({s, one.velocity}, beta, fields[0], fields[1]).velocity;
   one.velocity = v;
+  if constexpr (displaces) {
+    if (displaced) {
+      one.offset = vec_cast<X>(s + p.axes.template ordered<dims>(fields[2]));
+      s = vec_cast<V>(one.offset);
+#pragma unroll
+      for (int axis = 0; axis < dims; ++axis) {
+        if (slot != no_bin) p.offset[axis][slot] = one.offset[axis];
+      }
+    }
+  }
 
   const Vec3<V>& scale = p.mover.dt_over_dx;
   const V step = std::fabs(scale.x * v.x) + std::fabs(scale.y * v.y) + std::fabs(scale.z * v.z);
@@ -60,10 +74,10 @@ SEMIPIC_DEVICE Bin push_one(const Push<X, V>& p, Window& window, Loaded<X, V>& o
   return p.stepper.template next_bin<dims>(cell, vec_cast<int>(halves), species);
 }
 
-template <Shape shape, int dims, class X, class V>
+template <Shape shape, int dims, bool displaces, class X, class V>
 __global__ void __launch_bounds__(threads, warp::resident_blocks(shape == Shape::tsc && dims == 3 ? 4 : 6))
     push_list(Push<X, V> p) {
-  using Window = RowWindow<shape, dims, V, 2>;
+  using Window = RowWindow<shape, dims, V, displaces ? 3 : 2>;
   __shared__ typename Window::Shared by_warp[threads / warp::size];
   Window window(by_warp[warp::index_in_block()]);
   const Slot first = blockIdx.x * threads * turns;
@@ -75,7 +89,7 @@ __global__ void __launch_bounds__(threads, warp::resident_blocks(shape == Shape:
     Loaded<X, V> one = next;
     next = load<dims>(p, min(i + threads, end - 1));
     const bool present = i < end;
-    const Bin pushed = push_one<dims>(p, window, one);
+    const Bin pushed = push_one<dims, displaces>(p, window, one, present ? i : no_bin);
     const Bin bin = present ? pushed : one.key;
     if (present) {
       p.velocity.x[i] = one.velocity.x, p.velocity.y[i] = one.velocity.y, p.velocity.z[i] = one.velocity.z;
@@ -97,18 +111,21 @@ void push_as(const Context& context, Particles& particles, const Fields& fields,
   const Mover<V> mover = Mover<V>::of(context.problem());
   const Push<X, V> push{axes,
                         Stepper(particles.grid(), axes),
-                        axes.ordered<2>(Vec3<const X*>{c.x, c.y, c.z}),
+                        axes.ordered<2>(Vec3<X*>{c.x, c.y, c.z}),
                         {c.vx, c.vy, c.vz},
                         particles.key.data(),
                         particles.size,
-                        AnyVectorFields<2>(fields.e_push, fields.b_node_old),
+                        AnyVectorFields<3>(fields.e_push, fields.b_node_old, fields.shift),
+                        ElectronTest(context.problem()),
                         particles.betas(),
                         mover,
                         {axes.ordered<2>(mover.dt_over_dx)},
                         marks};
   with_shape(context.problem().shape, [&]<class S>(S) {
     with_dims(axes, [&]<class D>(D) {
-      gpu::launch(context.exec(), push_list<S::value, D::value, X, V>,
+      gpu::launch(context.exec(),
+                  push.is_displaced.takes_any() ? push_list<S::value, D::value, true, X, V>
+                                                : push_list<S::value, D::value, false, X, V>,
                   gpu::blocks_for(particles.size, threads * turns), threads, push);
     });
   });

@@ -1,0 +1,115 @@
+#include <algorithm>
+#include <numbers>
+
+#include "lib/exec/dispatch.hpp"
+#include "lib/exec/for_each.hpp"
+#include "lib/maxwell/cube.hpp"
+#include "lib/step/displacer.hpp"
+
+namespace semipic {
+namespace {
+
+using detail::cube;
+using detail::Point;
+
+/// The error of the shortest waves decays up to about 1.3.
+constexpr double gain = 0.5;
+/// In cells.
+constexpr double longest_shift = 0.1;
+
+/// 1 / (4 dx), and 0 along an ignorable axis.
+Real3 slopes_of(const Grid& grid) {
+  Real3 k;
+  for (int axis = 0; axis < 3; ++axis) k[axis] = grid.nodes()[axis] > 1 ? 0.25 / grid.spacing()[axis] : 0;
+  return k;
+}
+
+struct Mean {
+  const double *one, *other;
+  double* result;
+  SEMIPIC_HD void operator()(std::size_t i) const { result[i] = (one[i] + other[i]) / 2; }
+};
+
+struct Total {
+  const double* values;
+  SEMIPIC_HD void operator()(std::size_t i, Sums<1>& sums) const { sums[0] += values[i]; }
+};
+
+template <class T>
+struct Residual {
+  Mesh mesh;
+  Real3 k;
+  const T* e;
+  double* charge;
+
+  SEMIPIC_HD void operator()(Int3 cell) const {
+    const Point point{mesh, cell};
+    double& value = charge[point.index(true)];
+    value = detail::divergence(point, e, k) - 4 * std::numbers::pi * value;
+  }
+};
+
+struct Gradient {
+  Mesh mesh;
+  Real3 k;
+  const double* centres;
+  Planes slope;
+
+  SEMIPIC_HD void operator()(Int3 node) const {
+    const Point point{mesh, node};
+    const Real3 rise = cube<detail::cells_around_node>(point, centres, 0).rise;
+    point.write(slope, point.unless_pinned({k.x * rise.x, k.y * rise.y, k.z * rise.z}));
+  }
+};
+
+struct MakeShift {
+  Mesh mesh;
+  Real3 k;
+  double spacing;
+  Planes slope, shift;
+  const double* electrons;
+
+  SEMIPIC_HD void operator()(Int3 node) const {
+    const Point point{mesh, node};
+    const Real3 flux = gain * spacing * spacing / (4 * std::numbers::pi) * point.read(slope);
+    const double density = -electrons[point.index(true)];
+    const double least_density = sqrt(dot(flux, flux)) / (longest_shift * spacing);
+    const Real3 xi = density > 0 ? -1 / fmax(density, least_density) * flux : Real3{};
+    point.write(shift, point.unless_pinned({4 * k.x * xi.x, 4 * k.y * xi.y, 4 * k.z * xi.z}));
+  }
+};
+
+double* values_of(const Field& field) { return field.view<double>().data; }
+
+struct Kernels final : DisplacerKernels {
+  void mean(Executor& exec, const Field& one, const Field& other, Field& result) const override {
+    for_each(exec, result.layout().size(), Mean{values_of(one), values_of(other), values_of(result)});
+  }
+  void residual(Executor& exec, const Grid& grid, const Mesh& mesh, const Field& e,
+                Field& charge) const override {
+    with_scalar(e.scalar(), [&]<class T>(T) {
+      for_each(exec, charge.owned(), Residual<T>{mesh, slopes_of(grid), e.view<T>().data, values_of(charge)});
+    });
+  }
+  void total(Executor& exec, const Field& field, double* result) const override {
+    sum<1>(exec, field.layout().size(), Total{values_of(field)}, result);
+  }
+  void gradient(Executor& exec, const Grid& grid, const Mesh& mesh, const Field& centres,
+                Field& slope) const override {
+    for_each(exec, mesh.nodes, Gradient{mesh, slopes_of(grid), values_of(centres), planes_of(slope)});
+  }
+  void make_shift(Executor& exec, const Grid& grid, const Mesh& mesh, Planes slope, const Field& electrons,
+                  Field& shift) const override {
+    const Real3 k = slopes_of(grid);
+    const double steepest = std::max({k.x, k.y, k.z});
+    for_each(exec, mesh.nodes,
+             MakeShift{mesh, k, steepest > 0 ? 0.25 / steepest : 1, slope, planes_of(shift),
+                       values_of(electrons)});
+  }
+};
+
+}  // namespace
+
+SEMIPIC_EXPORT_KERNELS(DisplacerKernels, Kernels)
+
+}  // namespace semipic
