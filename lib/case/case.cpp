@@ -116,6 +116,8 @@ Value<Case> fields() {
       key("E", field, "", &Case::fields, &FieldSetup::e),
       key("B", field, "", &Case::fields, &FieldSetup::b),
       key("A", field, "Its discrete curl is added to B.", &Case::fields, &FieldSetup::a),
+      key("from_charge", boolean(), "Add to E the gradient field that the density profiles ask for.",
+          &Case::fields, &FieldSetup::from_charge),
       key("B_external", triple(number()), "Uniform, felt by particles only.", &Case::problem,
           &Problem::b_external),
   });

@@ -32,7 +32,8 @@ struct VectorProfile {
 
 struct FieldSetup {
   VectorProfile e, b;
-  VectorProfile a;  ///< its discrete curl is added to B
+  VectorProfile a;           ///< its discrete curl is added to B
+  bool from_charge = false;  ///< E gains the gradient with which it obeys Gauss's law
 };
 
 enum class Loading { random, lattice, quiet };

@@ -51,11 +51,13 @@ std::vector<std::string> idle_keys(const Case& setup) {
     keys.add(is_given(setup.fields.e), "fields.E");
     keys.add(is_given(setup.fields.b), "fields.B");
     keys.add(is_given(setup.fields.a), "fields.A");
+    keys.add(setup.fields.from_charge, "fields.from_charge");
     keys.since("the fields come from initial_state; set initial_state.fields=false to use the case's");
   }
   if (setup.particles_from_file()) {
     for (std::size_t index = 0; index < setup.species.size(); ++index)
       add_loading(setup.species[index], prefix(index), keys);
+    keys.add(setup.fields.from_charge && !setup.fields_from_file(), "fields.from_charge");
     keys.since("the particles come from initial_state; set initial_state.particles=false to use the case's");
   }
   if (problem.smoothing.passes == 0) {

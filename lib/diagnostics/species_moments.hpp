@@ -1,4 +1,4 @@
-// One species' charge density, current and pressure tensor on the nodes, from x(n + 1/2) and v(n).
+// One species' charge density, current and pressure tensor on the nodes, from x(n) and v(n).
 #pragma once
 
 #include "lib/comm/context.hpp"
@@ -18,16 +18,17 @@ inline constexpr int pressure =
 inline constexpr int count = 10;
 }  // namespace moment_plane
 
-/// Collective. A nodal FP64 field, complete on the owned nodes.
+/// Collective. A nodal FP64 field, complete on the owned nodes. x(n) is x(n + 1/2) - v(n) dt / 2.
 Field species_moments(const Context& context, const State& state, int species);
 
 struct SpeciesMomentKernels : KernelTable {
-  /// Adds the sums of q, q v and q v v, times W / `volume`.
-  virtual void deposit(Executor& exec, const Particles& particles, int species, double volume,
-                       Field& moments) const = 0;
+  /// Adds the sums of q, q v and q v v, times W / `volume`, with each offset moved by -`back` v. It leaves
+  /// out the particles that this takes from their cells; see stray_kernels.hpp.
+  virtual void deposit(Executor& exec, const Particles& particles, int species, double volume, Field& moments,
+                       Real3 back = {}) const = 0;
   /// The same, with the additions in a fixed order on a GPU too, if the store has no tail.
   virtual void deposit_in_order(Executor& exec, const Particles& particles, int species, double volume,
-                                Field& moments) const = 0;
+                                Field& moments, Real3 back = {}) const = 0;
   /// Turns the summed q v v into the pressure.
   virtual void remove_flow(Executor& exec, double charge_to_mass, Field& moments) const = 0;
 };

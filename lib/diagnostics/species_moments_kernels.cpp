@@ -1,4 +1,5 @@
 // Deposits a species' first ten moments. A thread sums one bin for one node, and then adds to the mesh once.
+#include "lib/diagnostics/moment_terms.hpp"
 #include "lib/diagnostics/species_moments.hpp"
 #include "lib/diagnostics/species_reader.hpp"
 #include "lib/exec/dispatch.hpp"
@@ -6,22 +7,10 @@
 namespace semipic {
 namespace {
 
-using Terms = Sums<moment_plane::count>;
-
-SEMIPIC_HD void add_terms(double q, const Real3& v, Terms& terms) {
-  terms[moment_plane::density] += q;
-  int pair = moment_plane::pressure;
-  SEMIPIC_UNROLL
-  for (int i = 0; i < 3; ++i) {
-    terms[moment_plane::current + i] += q * v[i];
-    SEMIPIC_UNROLL
-    for (int j = i; j < 3; ++j) terms[pair++] += q * v[i] * v[j];
-  }
-}
-
 template <Shape shape>
 struct DepositOnNodes {
   SpeciesReader reader;
+  Real3 back;
   Layout layout;
   FieldView<double> moments;
   double per_volume;
@@ -31,11 +20,12 @@ struct DepositOnNodes {
     const Stretch stretch = reader.stretch(thread / nodes);
     if (stretch.first >= stretch.end) return;
     const Int3 node = distance_of(shape, first_node + static_cast<int>(thread % nodes));
+    const CellLimits<double> limits = reader.grid.limits<double, shape>(stretch.cell);
     Terms terms;
     for (Slot i = stretch.first; i < stretch.end; i += stretch.stride) {
-      const Real3 s = reader.offset[i];
-      const double w = weight<shape>(node.x, s.x) * weight<shape>(node.y, s.y) * weight<shape>(node.z, s.z);
-      add_terms(w * reader.charge[i], reader.velocity[i], terms);
+      const Real3 v = reader.velocity[i];
+      const Real3 s = offset_before(reader.offset[i], v, back);
+      if (limits.hold(s)) add_terms(weight_on<shape>(node, s) * reader.charge[i], v, terms);
     }
     constexpr int first = first_node_of(shape);
     const int index = layout.index(stretch.cell + node + Int3{first, first, first});
@@ -68,30 +58,30 @@ struct RemoveFlow {
 
 /// With one thread for a bin and one node of the support per launch no two threads meet, so the sums have a
 /// fixed order.
-void deposit_on_nodes(Executor& exec, const SpeciesReader& reader, bool node_by_node, double volume,
-                      Field& moments) {
+void deposit_on_nodes(Executor& exec, const SpeciesReader& reader, Real3 back, bool node_by_node,
+                      double volume, Field& moments) {
   with_shape(reader.grid.box.shape, [&](auto tag) {
     constexpr Shape shape = decltype(tag)::value;
     const int nodes = node_by_node ? 1 : kinds_of(shape);
     for (int first = 0; first < kinds_of(shape); first += nodes) {
-      for_each(
-          exec, reader.stretches() * nodes,
-          DepositOnNodes<shape>{reader, moments.layout(), moments.view<double>(), 1 / volume, first, nodes});
+      for_each(exec, reader.stretches() * nodes,
+               DepositOnNodes<shape>{reader, back, moments.layout(), moments.view<double>(), 1 / volume,
+                                     first, nodes});
     }
   });
 }
 
 struct Kernels final : SpeciesMomentKernels {
-  void deposit(Executor& exec, const Particles& particles, int species, double volume,
-               Field& moments) const override {
-    if (this_side == Side::cpu) return deposit_in_order(exec, particles, species, volume, moments);
-    deposit_on_nodes(exec, SpeciesReader(particles, species, sharers_of_long_bins(particles)), false, volume,
-                     moments);
+  void deposit(Executor& exec, const Particles& particles, int species, double volume, Field& moments,
+               Real3 back) const override {
+    if (this_side == Side::cpu) return deposit_in_order(exec, particles, species, volume, moments, back);
+    deposit_on_nodes(exec, SpeciesReader(particles, species, sharers_of_long_bins(particles)), back, false,
+                     volume, moments);
   }
 
   void deposit_in_order(Executor& exec, const Particles& particles, int species, double volume,
-                        Field& moments) const override {
-    deposit_on_nodes(exec, SpeciesReader(particles, species, 1), true, volume, moments);
+                        Field& moments, Real3 back) const override {
+    deposit_on_nodes(exec, SpeciesReader(particles, species, 1), back, true, volume, moments);
   }
 
   void remove_flow(Executor& exec, double charge_to_mass, Field& moments) const override {

@@ -1,5 +1,9 @@
-// A species' weight, mean and mean square.
+// A species' weight, mean and mean square, and the momentum of the field.
 #include "lib/diagnostics/sums.hpp"
+
+#include <numbers>
+
+#include "lib/diagnostics/field_sums_kernels.hpp"
 
 namespace semipic {
 
@@ -17,6 +21,17 @@ Spread spread_of(const Context& context, const Particles& particles, int species
     spread.mean_square[axis] = sums[spread_term::second + axis] / spread.weight;
   }
   return spread;
+}
+
+Real3 field_momentum(const Context& context, const Fields& fields) {
+  Executor& exec = context.exec();
+  Field b(exec, context.layout(), Location::cell, fields.b.scalar(), 3);
+  exec.copy(b.bytes().data(), fields.b.bytes().data(), b.bytes().size());
+  context.halo().copy(b, Parity::magnetic);
+  const Array<double> partial(exec, 3);
+  kernels<FieldSumKernels>(exec).cross_products(exec, fields.e, b, partial.data());
+  const std::vector<double> sums = sum_over_ranks(context, partial);
+  return context.problem().grid.cell_volume() / (4 * std::numbers::pi) * Real3{sums[0], sums[1], sums[2]};
 }
 
 }  // namespace semipic

@@ -52,7 +52,7 @@ class Momentum final : public Diagnostic {
   }
 
   std::vector<double> measure(const State& state) const override {
-    std::vector<Real3> parts{field_momentum(state.fields)};
+    std::vector<Real3> parts{field_momentum(context_, state.fields)};
     int index = 0;
     for (const Species& species : context_.problem().species) {
       const Spread velocity = spread_of(context_, state.particles, index++, Attribute::velocity);
@@ -67,18 +67,6 @@ class Momentum final : public Diagnostic {
   }
 
  private:
-  /// The integral of E x B / (4 pi).
-  Real3 field_momentum(const Fields& fields) const {
-    Executor& exec = context_.exec();
-    Field b(exec, context_.layout(), Location::cell, fields.b.scalar(), 3);
-    exec.copy(b.bytes().data(), fields.b.bytes().data(), b.bytes().size());
-    context_.halo().copy(b, Parity::magnetic);
-    const Array<double> partial(exec, 3);
-    kernels<FieldSumKernels>(exec).cross_products(exec, fields.e, b, partial.data());
-    const std::vector<double> sums = sum_over_ranks(context_, partial);
-    return context_.problem().grid.cell_volume() / four_pi * Real3{sums[0], sums[1], sums[2]};
-  }
-
   const Context& context_;
 };
 

@@ -17,7 +17,6 @@ struct MeshRecord {
   std::vector<std::string> components;  ///< none for a scalar
   std::vector<double> dimension;
   double unit = 1;
-  double time_offset = 0;
 };
 
 /// How many of the points 0 .. n - 1 are multiples of the stride.
@@ -40,12 +39,11 @@ HostField sample(const HostField& box, int first_component, int components, Int3
 }
 
 /// Viewers know only scalars and vectors, so each component of the pressure is a record.
-std::vector<MeshRecord> moment_records(const std::string& species, const SiUnits& si, double time_offset) {
-  std::vector<MeshRecord> records{
-      {"rho_" + species, {}, {-3, 0, 1, 1}, si.charge_density(), time_offset},
-      {"J_" + species, axis_labels, {-2, 0, 0, 1}, si.current_density(), time_offset}};
+std::vector<MeshRecord> moment_records(const std::string& species, const SiUnits& si) {
+  std::vector<MeshRecord> records{{"rho_" + species, {}, {-3, 0, 1, 1}, si.charge_density()},
+                                  {"J_" + species, axis_labels, {-2, 0, 0, 1}, si.current_density()}};
   for (const char* name : {"Pxx_", "Pxy_", "Pxz_", "Pyy_", "Pyz_", "Pzz_"}) {
-    records.push_back({name + species, {}, {-1, 1, -2}, si.pressure(), time_offset});
+    records.push_back({name + species, {}, {-1, 1, -2}, si.pressure()});
   }
   return records;
 }
@@ -124,7 +122,7 @@ struct MeshWriter {
       mesh.set("gridGlobalOffset", std::vector<double>(3));
       mesh.set("gridUnitSI", grid_unit);
       mesh.set("fieldSmoothing", "none");
-      mesh.set("timeOffset", record.time_offset);
+      mesh.set("timeOffset", 0.0);
       set_dimension(mesh, record.dimension);
       for (const std::string& name : datasets) {
         root.dataset(name).set("unitSI", record.unit);
@@ -145,7 +143,7 @@ void write_meshes(GatheredFile& file, const std::string& group, const SnapshotCo
   writer.write(fields.b, {{"B", axis_labels, {0, 1, -2, -1}, si.magnetic()}});
   if (!contents.species_moments) return;
   for (int species = 0; species < static_cast<int>(problem.species.size()); ++species) {
-    writer.write(moments(species), moment_records(problem.species[species].name, si, problem.dt / 2));
+    writer.write(moments(species), moment_records(problem.species[species].name, si));
   }
 }
 

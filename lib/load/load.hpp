@@ -7,7 +7,7 @@
 
 namespace semipic {
 
-/// Throws BadInput where a profile is not finite.
+/// Collective with `fields.from_charge`. Throws BadInput where a profile is not finite.
 void load_fields(const Case& setup, const Context& context, Fields& fields);
 
 /// Collective; the store is empty. The particles and their ids depend on the case alone, not on the backend,

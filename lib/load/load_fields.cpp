@@ -1,4 +1,5 @@
 // The initial fields: E on the nodes, and B on the cell centres plus the discrete curl of A (TPIC Eq. 10).
+#include "lib/load/charge_field.hpp"
 #include "lib/load/load.hpp"
 #include "lib/load/magnetic_profile.hpp"
 
@@ -54,12 +55,18 @@ void add_curl(const VectorProfile& potential, const Grid& grid, HostField& b) {
   }
 }
 
+HostField electric_field(const Case& setup, const Context& context) {
+  HostField e = sample_field(setup.fields.e, setup.problem.grid, context.layout(), Location::node);
+  if (setup.fields.from_charge && !setup.particles_from_file()) detail::add_charge_field(setup, context, e);
+  return e;
+}
+
 }  // namespace
 
 void load_fields(const Case& setup, const Context& context, Fields& fields) {
   const Grid& grid = setup.problem.grid;
   const Layout& layout = context.layout();
-  fields.e.upload(sample_field(setup.fields.e, grid, layout, Location::node));
+  fields.e.upload(electric_field(setup, context));
   HostField b = sample_field(setup.fields.b, grid, layout, Location::cell);
   add_curl(setup.fields.a, grid, b);
   fields.b.upload(b);

@@ -12,14 +12,14 @@
 #include "lib/core/error.hpp"
 #include "lib/load/cell_profile.hpp"
 #include "lib/load/magnetic_profile.hpp"
+#include "lib/load/warnings.hpp"
 
 namespace semipic {
 namespace {
 
 /// Cells visited for each formula, counting only the axes that it uses: a few seconds' work at worst.
 constexpr std::int64_t most_checked_cells = std::int64_t{1} << 21;
-/// Cells visited for a figure that only informs, or warns.
-constexpr std::int64_t most_glanced_cells = std::int64_t{1} << 15;
+using detail::most_glanced_cells;
 constexpr Vec3<bool> all_axes{true, true, true};
 
 /// Means over the cells of a box.
@@ -157,6 +157,8 @@ void warn_of_plasma(const Case& setup, Survey& survey) {
     if (species.estimated) accuracy = 0.03;
   }
   if (std::abs(net) <= accuracy * gross) return;
+  if (setup.fields.from_charge && !setup.fields_from_file() && detail::has_pec_wall(setup.problem.grid))
+    return;
   survey.warnings.push_back(fmt::format(
       "the plasma has a net charge of {:.3g}; it behaves as if a fixed background made it neutral", net));
 }
@@ -173,6 +175,10 @@ void survey_particles(const Case& setup, Survey& survey) {
   }
   survey.particles_per_cell = static_cast<double>(survey.particles) / static_cast<double>(occupied_cells);
   warn_of_plasma(setup, survey);
+  const detail::PlasmaSample plasma(setup);
+  detail::warn_of_flow(setup, plasma, survey.warnings);
+  detail::warn_of_loading(setup, plasma, survey.warnings);
+  if (!setup.fields_from_file()) detail::warn_of_imbalance(setup, survey.warnings);
 }
 
 void survey_fields(const Case& setup, Survey& survey) {
@@ -188,6 +194,7 @@ void survey_fields(const Case& setup, Survey& survey) {
     survey.warnings.emplace_back(
         "fields.B or fields.A is singular between mesh points, so div B was not checked");
   }
+  detail::warn_of_walls(setup, survey.peak_b, survey.warnings);
 }
 
 }  // namespace

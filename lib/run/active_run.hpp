@@ -29,7 +29,7 @@ class ActiveRun {
   const Summary& summary() const { return summary_; }
 
  private:
-  void load(const Context& context, State& state) const;
+  void load(const Context& context, State& state);
   void restore(const Path& checkpoint, const Summary& earlier);
   void take_over_folder(const Context& context, const std::string& earlier_record = {});
   void close_after(const std::exception& error);

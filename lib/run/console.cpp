@@ -40,6 +40,7 @@ void Console::say(const std::string& line) const {
 }
 
 void Console::warn(const std::string& line) const {
+  if (log_ != nullptr && std::ranges::count(*log_, line) == 0) log_->push_back(line);
   if (speaks_)
     put(stderr, fmt::format("{}warning: {}\n", isatty(STDERR_FILENO) != 0 ? erase_line : "", line));
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "lib/comm/communicator.hpp"
 #include "lib/run/meters.hpp"
@@ -16,13 +17,16 @@ std::string format_bytes(double bytes);
 
 class Console {
  public:
-  explicit Console(const Communicator& communicator) : speaks_(communicator.rank() == 0) {}
+  /// Warnings are also added to `log`, unless it has them.
+  explicit Console(const Communicator& communicator, std::vector<std::string>* log = nullptr)
+      : speaks_(communicator.rank() == 0), log_(log) {}
 
   void say(const std::string& line) const;
   void warn(const std::string& line) const;
 
  private:
   bool speaks_;
+  std::vector<std::string>* log_;
 };
 
 /// One line that is rewritten in place on a terminal; in a log, lines at growing intervals.

@@ -34,7 +34,7 @@ void measure_stage(Simulation& simulation, std::int64_t repeats, Summary& summar
     const bool failed = report.outcome == SolveReport::Outcome::not_converged;
     if (options.on_solve && what == "solve" && (told || failed)) options.on_solve(step, report);
     check_solve(step, report, solver);
-    notes.note(context.communicator(), step, report);
+    notes.note(Console(context.communicator(), &summary.warnings), step, report);
     return report;
   };
   // One whole step makes the fields that the push gathers.

@@ -148,10 +148,10 @@ Outputs::Outputs(const Path& folder, const Prepared& run, Engine& engine, const 
 
 Outputs::~Outputs() { queue_.close(); }
 
-void Outputs::check_resume(const std::string& record, std::int64_t step) {
+void Outputs::check_resume(const std::string& record, std::int64_t step, std::vector<std::string>* warnings) {
   const Communicator& communicator = engine_.context().communicator();
   on_rank_zero(communicator, [&] {
-    const detail::EarlierTables earlier(folder_, record, step, Console(communicator));
+    const detail::EarlierTables earlier(folder_, record, step, Console(communicator, warnings));
     earlier.check_history(history_columns(run_, logs_energy_factor(folder_, run_, true)));
     const Json items = resolved_json(run_.setup).at("diagnostics");
     for (std::size_t i = 0; i < items.size(); ++i)

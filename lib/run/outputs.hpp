@@ -59,8 +59,10 @@ class Outputs {
           std::optional<std::int64_t> resumed_step);
   /// The same in parts, of which only `open` changes a file.
   Outputs(const Path& folder, const Prepared& run, Engine& engine, const Machine& machine);
-  /// Throws BadInput unless the files can go on from the checkpoint that holds this record.
-  void check_resume(const std::string& record, std::int64_t step);
+  /// Throws BadInput unless the files can go on from the checkpoint that holds this record. What it
+  /// warns of is added to `warnings`.
+  void check_resume(const std::string& record, std::int64_t step,
+                    std::vector<std::string>* warnings = nullptr);
   void open(std::optional<std::int64_t> resumed_step);
 
   void write_history(std::int64_t step, const Totals& totals, const SolveReport& report);

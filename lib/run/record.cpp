@@ -35,16 +35,17 @@ constexpr std::array solve_counts{std::pair{"products", &Summary::products},
                                   std::pair{"rounds", &Summary::rounds}};
 
 Json summary_json(const Summary& summary) {
-  Json json{{"status", summary.status},
-            {"reason", summary.reason},
-            {"measure", summary.measure},
-            {"steps", summary.steps},
-            {"particles", summary.particles}};
+  Json json{{"status", summary.status}, {"reason", summary.reason},       {"measure", summary.measure},
+            {"steps", summary.steps},   {"particles", summary.particles}, {"warnings", summary.warnings}};
   if (summary.resumed_step) json["resumed_step"] = *summary.resumed_step;
   if (summary.measure == "run") {
     json["initial_energy"] = summary.initial_energy;
     json["energy_error"] = summary.energy_error;
     json["final_energies"] = summary.final_energies;
+  }
+  if (const std::optional<Real3>& momentum = summary.initial_momentum) {
+    json["initial_momentum"] = {momentum->x, momentum->y, momentum->z};
+    json["momentum_tolerance"] = summary.momentum_tolerance;
   }
   if (summary.ledger) {
     for (int account = 0; account < Ledger::accounts; ++account) {
@@ -102,6 +103,12 @@ Summary summary_from(const Json& json) {
   if (json.contains("energy_factor_error"))
     summary.energy_factor_error = json["energy_factor_error"].get<double>();
   summary.next_id = json.value("next_id", std::uint64_t{0});
+  summary.warnings = json.value("warnings", std::vector<std::string>{});
+  if (json.contains("initial_momentum")) {
+    const auto momentum = json["initial_momentum"].get<std::array<double, 3>>();
+    summary.initial_momentum = {momentum[0], momentum[1], momentum[2]};
+    json.at("momentum_tolerance").get_to(summary.momentum_tolerance);
+  }
   return summary;
 }
 

@@ -43,6 +43,11 @@ struct Summary {
       final_energies;                 ///< total, electric, magnetic and each kinetic one, when last inspected
   std::uint64_t peak_host_bytes = 0;  ///< the processes' resident memory, summed over the ranks
 
+  std::vector<std::string> warnings;  ///< all that the run has printed, on rank 0
+  /// What the run's momentum is compared with, if it is watched. See momentum_watch.hpp.
+  std::optional<Real3> initial_momentum;
+  double momentum_tolerance = 0;
+
   void add_solve(const SolveReport& report, const SolverChoice& choice);
   /// Collective.
   void set_peak_memory(const Communicator& communicator, std::uint64_t bytes_on_this_rank);

@@ -32,13 +32,12 @@ std::int64_t named_step(const FileSeries& series, const std::vector<std::int64_t
 }
 
 std::int64_t last_good_step(const FileSeries& series, const std::vector<std::int64_t>& steps,
-                            const Communicator& communicator) {
+                            const Communicator& communicator, const Console& console) {
   for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
     const std::string damage = checkpoint_damage(series.path_of(*step), communicator);
     if (damage.empty()) return *step;
     if (*step == steps.front()) throw Failure(damage + ", and there is no earlier checkpoint");
-    Console(communicator)
-        .warn(fmt::format("{}; falling back to the checkpoint of step {}", damage, *std::next(step)));
+    console.warn(fmt::format("{}; falling back to the checkpoint of step {}", damage, *std::next(step)));
   }
   return no_checkpoint;
 }
@@ -95,17 +94,19 @@ void refuse_rollback(const Path& folder, std::int64_t chosen) {
 }  // namespace
 
 std::optional<ResumePoint> find_resume_point(const Path& folder, std::optional<std::int64_t> step,
-                                             const Case& setup, const Communicator& communicator) {
+                                             const Case& setup, const Communicator& communicator,
+                                             std::vector<std::string>* warnings) {
+  const Console console(communicator, warnings);
   const FileSeries series = checkpoint_series(folder);
   std::vector<std::int64_t> steps;
   on_rank_zero(communicator, [&] { steps = series.steps(); });
   steps = broadcast_sequence(communicator, steps);
-  const std::int64_t chosen =
-      step ? named_step(series, steps, *step, communicator) : last_good_step(series, steps, communicator);
+  const std::int64_t chosen = step ? named_step(series, steps, *step, communicator)
+                                   : last_good_step(series, steps, communicator, console);
   const Path path = series.path_of(chosen);
   std::string record;
   on_rank_zero(communicator, [&] {
-    if (chosen == no_checkpoint) return allow_fresh_start(folder, setup, Console(communicator));
+    if (chosen == no_checkpoint) return allow_fresh_start(folder, setup, console);
     if (!step) refuse_rollback(folder, chosen);
     record = read_checkpoint_record(path);
   });

@@ -15,8 +15,9 @@ struct ResumePoint {
 /// Collective, and changes no file. Takes the named step, or else the last checkpoint that is whole. Returns
 /// nothing for a run that was killed before its first checkpoint, which starts again. Throws if there is no
 /// good checkpoint, if going back to it would discard results unasked, or if `setup` changes the physics or
-/// ends earlier.
+/// ends earlier. What it warns of is added to `warnings`.
 std::optional<ResumePoint> find_resume_point(const Path& folder, std::optional<std::int64_t> step,
-                                             const Case& setup, const Communicator& communicator);
+                                             const Case& setup, const Communicator& communicator,
+                                             std::vector<std::string>* warnings = nullptr);
 
 }  // namespace semipic

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "lib/core/error.hpp"
 #include "lib/io/initial_state.hpp"
 #include "lib/io/particle_pieces.hpp"
@@ -38,6 +41,7 @@ namespace detail {
 ActiveRun::ActiveRun(const Prepared& run, const RunRequest& request, const Machine& machine,
                      const Communicator& communicator)
     : run_(run), request_(request), machine_(machine), communicator_(communicator) {
+  summary_.warnings = run_.survey.warnings;  // which `admit` has printed
   on_rank_zero(communicator_, [&] { folder_.emplace(request_.folder, request_.use); });
 }
 
@@ -57,7 +61,8 @@ void ActiveRun::guarded(const std::function<void()>& work) {
 void ActiveRun::open() {
   std::optional<ResumePoint> point;
   if (request_.use == FolderUse::resume) {
-    point = find_resume_point(request_.folder, request_.resume_step, run_.setup, communicator_);
+    point = find_resume_point(request_.folder, request_.resume_step, run_.setup, communicator_,
+                              &summary_.warnings);
   }
   engine_ = make_engine(run_.setup.problem, run_.plan, communicator_);
   if (point) {
@@ -67,7 +72,7 @@ void ActiveRun::open() {
     engine_->start();
   }
   outputs_.emplace(request_.folder, run_, *engine_, machine_);
-  if (point) outputs_->check_resume(point->record, point->summary.steps);
+  if (point) outputs_->check_resume(point->record, point->summary.steps, &summary_.warnings);
   take_over_folder(engine_->context(), point ? point->record : "");
   outputs_->open(summary_.resumed_step);
   loop_.emplace(run_, *engine_, *outputs_, summary_, [this] { return record_ ? record_text() : ""; });
@@ -99,13 +104,13 @@ void ActiveRun::measure() {
   finish({});
 }
 
-void ActiveRun::load(const Context& context, State& state) const {
+void ActiveRun::load(const Context& context, State& state) {
   const Case& setup = run_.setup;
   if (!setup.fields_from_file()) load_fields(setup, context, state.fields);
   if (!setup.particles_from_file()) load_particles(setup, context, state.particles);
   if (setup.initial_state.empty()) return;
   for (const std::string& warning : load_initial_state(initial_source(setup), context, state))
-    Console(communicator_).warn(warning);
+    Console(communicator_, &summary_.warnings).warn(warning);
 }
 
 void ActiveRun::restore(const Path& checkpoint, const Summary& earlier) {
@@ -114,7 +119,10 @@ void ActiveRun::restore(const Path& checkpoint, const Summary& earlier) {
   state.ledger = earlier.ledger.value_or(Ledger{});
   state.particles.next_id = earlier.next_id;
   exact ? engine_->resume() : engine_->start();
-  summary_ = earlier;
+  const Summary opening = std::exchange(summary_, earlier);
+  for (const std::string& warning : opening.warnings) {
+    if (std::ranges::count(earlier.warnings, warning) == 0) summary_.warnings.push_back(warning);
+  }
   summary_.resumed_step = summary_.steps;
   Console(communicator_)
       .say(fmt::format("resuming at step {} from {}{}", summary_.steps, checkpoint.string(),

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "lib/maxwell/refinement.hpp"
-#include "lib/run/console.hpp"
 
 namespace semipic::detail {
 
@@ -24,10 +23,10 @@ StageSeconds solve_parts(const std::vector<TimedSpan>& spans) {
   return parts;
 }
 
-void SolveNotes::note(const Communicator& communicator, std::int64_t step, const SolveReport& report) {
+void SolveNotes::note(const Console& console, std::int64_t step, const SolveReport& report) {
   const auto once = [&](bool& said, const std::string& text) {
     if (!std::exchange(said, true))
-      Console(communicator).warn(fmt::format("step {}: {}, and is not reported again", step, text));
+      console.warn(fmt::format("step {}: {}, and is not reported again", step, text));
   };
   if (report.outcome == SolveReport::Outcome::round_off) {
     once(round_off_,

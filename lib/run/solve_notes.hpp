@@ -4,6 +4,7 @@
 #include "lib/core/choice.hpp"
 #include "lib/core/host_state.hpp"
 #include "lib/exec/timers.hpp"
+#include "lib/run/console.hpp"
 #include "lib/run/meters.hpp"
 
 namespace semipic::detail {
@@ -15,7 +16,7 @@ StageSeconds solve_parts(const std::vector<TimedSpan>& spans);
 /// Warns of each kind of event the first time that it happens.
 class SolveNotes {
  public:
-  void note(const Communicator& communicator, std::int64_t step, const SolveReport& report);
+  void note(const Console& console, std::int64_t step, const SolveReport& report);
 
  private:
   bool round_off_ = false, switched_ = false, widened_ = false;

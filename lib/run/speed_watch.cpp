@@ -6,7 +6,6 @@
 #include <bit>
 
 #include "lib/diagnostics/diagnostic.hpp"
-#include "lib/run/console.hpp"
 
 namespace semipic::detail {
 
@@ -14,7 +13,7 @@ SpeedWatch::SpeedWatch(const Prepared& run)
     : last_step_(run.setup.steps),
       warned_(std::ranges::any_of(run.survey.species, &SpeciesSurvey::exceeds_light)) {}
 
-void SpeedWatch::watch(Engine& engine, std::int64_t step) {
+void SpeedWatch::watch(Engine& engine, std::int64_t step, const Console& console) {
   // Powers of four catch a violent start, and a prime does not fall in with an oscillation.
   constexpr std::int64_t look_every = 499;
   constexpr double beyond_any_speed = 1e150;
@@ -28,10 +27,10 @@ void SpeedWatch::watch(Engine& engine, std::int64_t step) {
     const double share = make_diagnostic(context, too_fast)->measure(engine.state()).front();
     warned_ = share > 0;
     if (!warned_) continue;
-    Console(context.communicator())
-        .warn(fmt::format("at step {}, {:.3g}% of species {} is above the speed of light (c = 1), and the "
-                          "model is not relativistic",
-                          step, 100 * share, species[index].name));
+    console.warn(
+        fmt::format("at step {}, {:.3g}% of species {} is above the speed of light (c = 1), and the "
+                    "model is not relativistic",
+                    step, 100 * share, species[index].name));
   }
 }
 

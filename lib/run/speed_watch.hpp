@@ -1,6 +1,7 @@
 // Warns, once, when a run accelerates particles beyond the speed of light.
 #pragma once
 
+#include "lib/run/console.hpp"
 #include "lib/run/engine.hpp"
 #include "lib/run/prepare.hpp"
 
@@ -11,7 +12,7 @@ class SpeedWatch {
   explicit SpeedWatch(const Prepared& run);
 
   /// Collective, after each step. It looks only now and then, since that takes a pass over the particles.
-  void watch(Engine& engine, std::int64_t step);
+  void watch(Engine& engine, std::int64_t step, const Console& console);
 
  private:
   std::int64_t last_step_;

@@ -58,6 +58,7 @@ void TimeLoop::begin() {
     inspect(start);
     write_due();
   }
+  momentum_.emplace(run_, engine_, summary_);
 }
 
 void TimeLoop::step() {
@@ -123,9 +124,11 @@ void TimeLoop::advance() {
   summary_.steps = step;
   summary_.add_solve(report_, run_.plan.choice.solver);
   guard_->allow_for(report_);
-  notes_.note(communicator_, step, report_);
+  const Console console(communicator_, &summary_.warnings);
+  notes_.note(console, step, report_);
   if (inspecting) inspect(totals);
-  speeds_.watch(engine_, step);
+  speeds_.watch(engine_, step, console);
+  momentum_->watch(step, console);
 }
 
 void TimeLoop::inspect(const Totals& totals) {

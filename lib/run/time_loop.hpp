@@ -3,6 +3,7 @@
 
 #include "lib/run/console.hpp"
 #include "lib/run/guard.hpp"
+#include "lib/run/momentum_watch.hpp"
 #include "lib/run/outputs.hpp"
 #include "lib/run/record.hpp"
 #include "lib/run/solve_notes.hpp"
@@ -53,6 +54,7 @@ class TimeLoop {
   SolveReport report_;
   detail::SolveNotes notes_;
   detail::SpeedWatch speeds_;
+  std::optional<detail::MomentumWatch> momentum_;
   std::int64_t inspected_step_ = -1;
   std::int64_t saved_step_;
 };

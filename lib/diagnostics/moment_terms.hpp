@@ -1,0 +1,34 @@
+// One particle's part in the output moments, and where it lay at x(n), for `*_kernels.cpp` files.
+#pragma once
+
+#include "lib/diagnostics/species_moments.hpp"
+#include "lib/exec/for_each.hpp"
+
+namespace semipic {
+namespace {
+
+using Terms = Sums<moment_plane::count>;
+
+SEMIPIC_HD void add_terms(double q, const Real3& v, Terms& terms) {
+  terms[moment_plane::density] += q;
+  int pair = moment_plane::pressure;
+  SEMIPIC_UNROLL
+  for (int i = 0; i < 3; ++i) {
+    terms[moment_plane::current + i] += q * v[i];
+    SEMIPIC_UNROLL
+    for (int j = i; j < 3; ++j) terms[pair++] += q * v[i] * v[j];
+  }
+}
+
+template <Shape shape>
+SEMIPIC_HD double weight_on(Int3 node, const Real3& s) {
+  return weight<shape>(node.x, s.x) * weight<shape>(node.y, s.y) * weight<shape>(node.z, s.z);
+}
+
+/// The product is fused, so that every kernel agrees on whether a particle was in its cell.
+SEMIPIC_HD Real3 offset_before(const Real3& s, const Real3& v, const Real3& back) {
+  return {fma(-back.x, v.x, s.x), fma(-back.y, v.y, s.y), fma(-back.z, v.z, s.z)};
+}
+
+}  // namespace
+}  // namespace semipic
