@@ -73,7 +73,8 @@ void describe_solver(const h5::Object& meshes, const Problem& problem) {
   if (std::ranges::count(particles, "other") > 0) {
     meshes.set("particleBoundaryParameters", std::vector<std::string>(particles.size(), "by species"));
   }
-  meshes.set("chargeCorrection", "none");
+  meshes.set("chargeCorrection", problem.scheme.displaces() ? "other" : "none");
+  if (problem.scheme.displaces()) meshes.set("chargeCorrectionParameters", "period=1;electrons=displaced");
   const Smoothing& smoothing = problem.smoothing;
   meshes.set("currentSmoothing", smoothing.passes > 0 ? "other" : "none");
   if (smoothing.passes > 0) {

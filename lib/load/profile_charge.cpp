@@ -88,11 +88,12 @@ Samples spread_along(const Samples& from, int axis, int cells, const Rule& rule)
   return to;
 }
 
-void add_term(const Term& term, const Context& context, MeshValues& charge) {
+void add_term(const Term& term, int parts, const Context& context, MeshValues& charge) {
   const Grid& grid = context.problem().grid;
   const Layout& layout = context.layout();
   const Vec3<bool> varying = term.density->uses;
-  const Rule fine(context.problem().shape, parts_of_cell(grid, varying)), plain(context.problem().shape, 1);
+  // Two parts are exact for a constant, since a spline has its knots on the faces or on the centres.
+  const Rule fine(context.problem().shape, parts), plain(context.problem().shape, std::min(parts, 2));
   std::int64_t cells_at_once = samples_at_once;
   for (int axis = 0; axis < 3; ++axis) cells_at_once /= varying[axis] ? std::ssize(fine.fractions) : 1;
   for (const CellRange& cells : CellRange(layout.first, layout.cells).split(cells_at_once)) {
@@ -138,7 +139,10 @@ void add_listed(const ListedParticle& particle, const Context& context, MeshValu
 
 MeshValues profile_charge(const Case& setup, const Context& context) {
   MeshValues charge(context, Location::cell);
-  for (const Term& term : net_terms(setup)) add_term(term, context, charge);
+  const std::vector<Term> terms = net_terms(setup);
+  Vec3<bool> varying;
+  for (const Term& term : terms) varying = either(varying, term.density->uses);
+  for (const Term& term : terms) add_term(term, parts_of_cell(setup.problem.grid, varying), context, charge);
   for (const SpeciesSetup& species : setup.species) {
     if (!species.listed) continue;
     for (const ListedParticle& particle : *species.listed) add_listed(particle, context, charge);

@@ -82,3 +82,9 @@ def test_a_killed_run_shows_how_far_its_history_got(semipic, write_case, small_c
     last = history_rows(tmp_path / "out") - 1
     text = "".join(Report(semipic, tmp_path / "out").text.split()).replace(",", "")
     assert f"Steps{last}" in text or f"{last}Steps" in text
+
+
+def test_a_runs_warnings_are_on_its_page(semipic, run_case, small_case):
+    run = run_case(small_case, {"smoothing.stencil": 27})
+    semipic("report", run.folder)
+    assert '"alert">Warning: smoothing.stencil is ignored' in (run.folder / "report.html").read_text()

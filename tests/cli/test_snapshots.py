@@ -36,7 +36,7 @@ def units_of(path):
 @pytest.mark.parametrize(
     "settings",
     [
-        {**EVERYTHING, **WALLS, "smoothing.passes": 1, "shape": "tsc"},
+        {**EVERYTHING, **WALLS, "smoothing.passes": 1, "shape": "tsc", "scheme.gauss": "displace"},
         {"output.fields_every": 2},
         {"output.particles_every": 2},
         {**EVERYTHING, "species": []},

@@ -117,6 +117,8 @@ def run_page(run: Run) -> Page:
     page = Page(run.folder, run.name, f"{cells} cells; {strategy}")
     if warning := _UNFINISHED.get(run.summary.get("status", "running")):
         page.alert(f"{warning}: {run.summary['reason']}" if run.summary.get("reason") else f"{warning}.")
+    for printed in run.summary.get("warnings", []):
+        page.alert(f"Warning: {printed}.")
     figures = _latest_figures(run)
     page.tiles({title: shown(figures[key], key) for key, title in _TILES.items() if key in figures})
     add_section(page, _add_history, run)
