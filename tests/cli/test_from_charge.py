@@ -38,7 +38,7 @@ def field_of(run):
     ids=str,
 )
 def test_a_wave_of_charge_gets_its_field_between_any_walls(run_case, ends, shape):
-    """The wave is odd about a PEC wall and even about a PMC wall. The random particles leave no noise in E."""
+    """The wave is odd about a PEC wall and even about a PMC wall. Random particles leave no noise in E."""
     cells, length = np.array([24, 17, 13]), np.array([3.0, 2.5, 1.7])
     pairs = [[end, end] if isinstance(end, str) else end for end in ends]
     k = np.pi / length * [2 if low == "periodic" else 1 if low == high else 1.5 for low, high in pairs]

@@ -27,7 +27,7 @@ def printed(*runs):
         (WIND, {"time.steps": 190, "strategy.backend": "reference"}, 1),
         (WIND, {**SHORT, "fields.B": [0, 0, 0], "fields.B_external": [0, 0, 0.005]}, 1),
         (NOISY_FLOW, {"time.steps": 800}, 1),
-        (NOISY_FLOW, {"time.steps": 800, "grid.boundaries.y": "pec"}, 1),
+        (WIND, {**SHORT, "grid.cells": [32, 4, 1], "grid.boundaries.y": "pec"}, 1),
         (RESOLVED_FLOW, {}, 1),
     ],
 )
