@@ -11,6 +11,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 option(SEMIPIC_TESTS "Build the tests" ON)
+option(SEMIPIC_UNITY "Compile each module of glue code as one unit" ON)
 set(SEMIPIC_GPU auto CACHE STRING "GPU backend: auto, cuda, hip or none; emulated is for tests")
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-BUILD = ROOT / "build"
+BUILD = ROOT / "build-tidy"
 COMMON_FLAGS = ["-std=c++20", f"-I{ROOT}", f"-I{ROOT}/lib/api"]
 # GPU sources are read as HIP, which needs no compiler but clang.
 GPU_FLAGS = ["-x", "hip", "--offload-arch=gfx90a", "--cuda-host-only", "-nogpulib"]
@@ -47,6 +47,9 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("files", nargs="*", type=Path)
     arguments = parser.parse_args()
+    # clang-tidy needs a command for each source.
+    configure = ["cmake", "--preset=default", "-B", str(BUILD), "-DSEMIPIC_UNITY=OFF"]
+    subprocess.run(configure, cwd=ROOT, stdout=subprocess.DEVNULL, check=True)
     entries = json.loads((BUILD / "compile_commands.json").read_text())
     compiled = {Path(entry["file"]) for entry in entries if BUILD not in Path(entry["file"]).parents}
     sources = sources_covering({path.resolve() for path in arguments.files}, compiled)

@@ -221,7 +221,7 @@ Key<Case> remark(std::string_view name, const Json& schema, std::string_view hel
   return key(name, Value<Case>{read, [](const Case& /*setup*/) { return Json(); }, schema}, help).resumable();
 }
 
-void check_id_range(const InputObject& /*given*/, Case& setup) {
+void check_id_range(const Case& setup) {
   double ids = 0;
   for (const SpeciesSetup& species : setup.species) {
     ids += cell_count(setup.problem.grid) * species.particles_per_cell;
@@ -232,6 +232,15 @@ void check_id_range(const InputObject& /*given*/, Case& setup) {
                     "64-bit ids can number",
                     ids));
   }
+}
+
+void check_whole(const InputObject& /*given*/, Case& setup) {
+  check_id_range(setup);
+  const Problem& problem = setup.problem;
+  const auto is_electron = [&](const Species& species) { return problem.is_electron(species); };
+  if (problem.scheme.displaces() && std::ranges::none_of(problem.species, is_electron))
+    throw BadInput(
+        "scheme.gauss: \"displace\" moves electrons, but no species has a negative charge_to_mass");
 }
 
 Value<Case> whole_case(const std::vector<DiagnosticEntry>& entries) {
@@ -267,7 +276,7 @@ Value<Case> whole_case(const std::vector<DiagnosticEntry>& entries) {
                  "Written by a run: the values that auto chose, by path.",
                  [](const Input& input) { input.members(); }),
       });
-  return section<Case>(keys, check_id_range);
+  return section<Case>(keys, check_whole);
 }
 
 /// Only the schema depends on a registry's entries, so reading and writing share one description.

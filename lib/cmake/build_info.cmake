@@ -28,3 +28,4 @@ add_custom_target(semipic_revision BYPRODUCTS ${build_info} COMMENT "Reading the
                           -DVERSION=${PROJECT_VERSION} -DCOMPILER=${compilers} -P ${CMAKE_CURRENT_LIST_FILE})
 target_sources(semipic_run PRIVATE ${build_info})
 add_dependencies(semipic_run semipic_revision)
+set_source_files_properties(${build_info} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # it changes with each commit

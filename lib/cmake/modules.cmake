@@ -15,7 +15,8 @@ if(NOT SEMIPIC_GPU_BACKEND STREQUAL "none")
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Werror=switch;-Wno-psabi;-Wno-missing-field-initializers;-fno-math-errno>")
 
-# GLUE marks a module whose host code is not hot: it is optimised lightly, which halves its compile time.
+# GLUE marks a module whose host code is not hot: it is optimised lightly, and compiled as one unit, so that the
+# JSON and format templates are instantiated once. Its files must not reuse a private name.
 function(semipic_module name folder)
   cmake_parse_arguments(MODULE "GLUE" "" "USES;PRIVATE;INCLUDES" ${ARGN})
   set(target semipic_${name})
@@ -24,11 +25,13 @@ function(semipic_module name folder)
   list(FILTER sources EXCLUDE REGEX "_module\\.cpp$")
   add_library(${target} STATIC)
   semipic_add_sources(${target} ${sources})
-  foreach(source IN LISTS sources)
-    if(MODULE_GLUE AND NOT source MATCHES "_kernels\\.cpp$")
-      set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
-    endif()
-  endforeach()
+  if(MODULE_GLUE)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ${SEMIPIC_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+    target_compile_options(${target} PRIVATE $<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O1>)
+    # A source with options of its own stays out of the unit.
+    list(FILTER sources INCLUDE REGEX "_kernels\\.cpp$")
+    set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+  endif()
   target_link_libraries(${target} PUBLIC ${MODULE_USES} PRIVATE ${MODULE_PRIVATE})
   target_include_directories(${target} SYSTEM PRIVATE ${MODULE_INCLUDES})
 endfunction()

@@ -52,7 +52,8 @@ TEST_CASE("energy is conserved to 1e-13 over 1000 steps, and pinned E stays exac
 }
 
 TEST_CASE("every sort and deposit conserves energy", "[device]") {
-  const Problem problem = magnetised_box("EM--ME", GENERATE(Shape::cic, Shape::tsc));
+  Problem problem = magnetised_box("EM--ME", GENERATE(Shape::cic, Shape::tsc));
+  problem.scheme = GENERATE(Scheme{}, Scheme{Scheme::MagneticField::centred, Scheme::Gauss::displace});
   for (const Plan& plan : all_plans(problem, "single-position")) {
     INFO(label(plan));
     CHECK(energy_error(*started(problem, plan, hot_plasma(problem)), 100) < 1e-13);

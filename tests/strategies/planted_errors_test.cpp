@@ -36,8 +36,10 @@ struct TamperedSort : Sort {
 void leave_alone(const Particles& /*particles*/, const Field& /*b_node*/, Moments& /*moments*/) {}
 
 /// The failed stages of the registry's entry "planted", as `verify` prints them.
-std::string failures(const Registry& registry, const std::string& sort, const std::string& deposit) {
-  const std::vector scenarios{verify::awkward_scenarios(Shape::cic, 1).front()};
+std::string failures(const Registry& registry, const std::string& sort, const std::string& deposit,
+                     const std::string& scenario = "mixed") {
+  std::vector scenarios = verify::awkward_scenarios(Shape::cic, 1);
+  std::erase_if(scenarios, [&](const verify::Scenario& one) { return one.name != scenario; });
   const verify::SweepRequest request{{{"cpu", sort, deposit, "double", "gmres"}, {.preconditioner = "none"}}};
   std::string text;
   for (const auto& finding :
@@ -150,6 +152,25 @@ TEST_CASE("verify catches faulty sorts and pushes") {
                if (step > 0) particles.offset[2].data<double>()[7] *= 1 - 1e-9;
              }),
              contains("[push x] step 1: offset_z of particle"));
+}
+
+/// The full sort, with a push that displaces nothing.
+struct ForgetfulSort : TamperedSort {
+  ForgetfulSort() : TamperedSort([](Particles& /*particles*/, int /*step*/) {}) {}
+  void push(const Context& context, Particles& particles, const Fields& fields) override {
+    std::fill_n(fields.shift.bytes().data(), fields.shift.bytes().size(), std::byte{0});
+    Sort::push(context, particles, fields);
+  }
+};
+
+TEST_CASE("a push that does not displace is refused, or caught if its entry claims that it does") {
+  Registry registry = catalog();
+  SortEntry entry{{"planted", "a test"}};
+  entry.make = [](const Context& /*context*/) { return std::make_unique<ForgetfulSort>(); };
+  registry.sorts.push_back(entry);
+  CHECK_THROWS_WITH(failures(registry, "planted", "sorted", "flow"), contains("does not displace"));
+  registry.sorts.back().displaces = true;
+  CHECK_THAT(failures(registry, "planted", "sorted", "flow"), contains("[push x] step 2"));
 }
 
 }  // namespace

@@ -8,8 +8,8 @@ namespace semipic::verify {
 namespace {
 
 // Some seconds of the reference.
-constexpr std::uint64_t most_particles = 1'100'000;
-constexpr std::int64_t most_nodes = 40'000;
+constexpr std::uint64_t most_timed_particles = 1'100'000;
+constexpr std::int64_t most_timed_nodes = 40'000;
 
 bool belongs_to(const std::string& check, const std::string& stage) {
   if (stage == "deposit") return check.ends_with("mass") || check == "current" || check == "charge";
@@ -21,8 +21,8 @@ bool belongs_to(const std::string& check, const std::string& stage) {
 std::optional<double> stage_error(const Simulation& simulation, const std::string& stage) {
   const Problem& problem = simulation.context().problem();
   const Communicator& ranks = simulation.context().communicator();
-  if (ranks.sum_of(simulation.state().particles.size) > most_particles ||
-      product(problem.grid.nodes()) > most_nodes)
+  if (ranks.sum_of(simulation.state().particles.size) > most_timed_particles ||
+      product(problem.grid.nodes()) > most_timed_nodes)
     return {};
   std::optional<double> worst;
   try {
