@@ -175,10 +175,6 @@ void survey_particles(const Case& setup, Survey& survey) {
   }
   survey.particles_per_cell = static_cast<double>(survey.particles) / static_cast<double>(occupied_cells);
   warn_of_plasma(setup, survey);
-  const detail::PlasmaSample plasma(setup);
-  detail::warn_of_flow(setup, plasma, survey.warnings);
-  detail::warn_of_loading(setup, plasma, survey.warnings);
-  if (!setup.fields_from_file()) detail::warn_of_imbalance(setup, survey.warnings);
 }
 
 void survey_fields(const Case& setup, Survey& survey) {
@@ -194,7 +190,6 @@ void survey_fields(const Case& setup, Survey& survey) {
     survey.warnings.emplace_back(
         "fields.B or fields.A is singular between mesh points, so div B was not checked");
   }
-  detail::warn_of_walls(setup, survey.peak_b, survey.warnings);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "lib/core/error.hpp"
 #include "lib/io/initial_state.hpp"
 #include "lib/load/sketch.hpp"
+#include "lib/load/warnings.hpp"
 #include "lib/physics/particle_box.hpp"
 #include "lib/run/solve_outputs.hpp"
 
@@ -58,6 +59,15 @@ void warn_of_slow_particles(const Problem& problem, Survey& survey) {
                     "move below {:.0e}; use strategy.precision=double",
                     problem.species[index].name, cells, least_cells_per_step));
   }
+}
+
+void warn_of_physics(const Case& setup, Survey& survey) {
+  if (!setup.fields_from_file()) detail::warn_of_walls(setup, survey.peak_b, survey.warnings);
+  if (setup.particles_from_file()) return;
+  const detail::PlasmaSample plasma(setup);
+  detail::warn_of_flow(setup, plasma, survey.warnings);
+  detail::warn_of_loading(setup, plasma, survey.warnings);
+  if (!setup.fields_from_file()) detail::warn_of_imbalance(setup, survey.warnings);
 }
 
 void warn_of_choices(const Case& setup, const Plan& plan, const Machine& machine, Survey& survey) {
@@ -111,6 +121,7 @@ Prepared prepare(Case setup, const Registry& registry, const Machine& machine, i
   }
   plan.choice.parallel = resolve_transports(plan.choice.parallel, plan.variant.backend);
   const Int3 decomposition = Domain(setup.problem, plan.choice.parallel, ranks, 0).ranks();
+  warn_of_physics(setup, survey);
   warn_of_choices(setup, plan, machine, survey);
   setup.choice = plan.choice;
   return {std::move(setup), std::move(survey), std::move(plan), decomposition};
