@@ -103,7 +103,7 @@ def test_every_decomposition_and_backend_gives_the_same_field(run_case, walls):
         np.testing.assert_allclose(field_of(run_case(case, settings, ranks=ranks)), expected, atol=1e-12)
 
 
-def test_a_sharp_ball_has_coulombs_field_and_no_checkerboard(run_case):
+def test_a_sharp_ball_has_coulombs_field(run_case):
     case = case_of("1 + ((x - 4.05)^2 + (y - 3.9)^2 + (z - 4)^2 < 1)", (32, 32, 32), (8, 8, 8))
     case["grid"]["boundaries"] = dict.fromkeys("xyz", "pec")
     found = field_of(run_case(case))
@@ -112,6 +112,12 @@ def test_a_sharp_ball_has_coulombs_field_and_no_checkerboard(run_case):
     expected = r / 3 / np.maximum(distance, 1) ** 3
     clear = (distance < 2) & (np.abs(distance - 1) > 0.4)
     assert np.abs(found - expected)[:, clear].max() < 0.03 / 3
+
+
+def test_a_charge_near_the_checkerboard_gets_no_outsized_field(run_case):
+    """The spline leaves a charge of 0.0095, whose field is 0.0016. The bare stencil asks for 0.024."""
+    case = case_of("1 + 0.1*cos(15*pi*x/16)*cos(15*pi*y/16)", (32, 32, 1), (32, 32, 1))
+    assert 0.0005 < np.abs(field_of(run_case(case))).max() < 0.002
 
 
 def test_a_ripple_of_electrons_oscillates_only_with_its_field(run_case):

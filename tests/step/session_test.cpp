@@ -101,6 +101,18 @@ TEST_CASE("a session that ends early resumes bit for bit, with its ledger and it
   CHECK_THROWS_WITH(second.write_checkpoint(), contains("finished"));
 }
 
+TEST_CASE("a session's momentum is watched unless a stage may change it") {
+  const Scratch scratch;
+  SessionOptions options = scratch.options("run", FolderUse::overwrite);
+  options.settings.insert(options.settings.end(), {"grid.boundaries={}", R"(species=[
+      {"name": "e", "charge_to_mass": -16, "particles_per_cell": 4, "thermal_speed": 0.1},
+      {"name": "i", "charge_to_mass": 1, "positions_from": "e"}])"});
+  CHECK(Session(catalog(), options).run().initial_momentum.has_value());
+  options.stages = {
+      {"relay", StageEntry::When::after_push, [](const Context&) { return std::make_unique<Relay>(); }}};
+  CHECK_FALSE(Session(catalog(), options).run().initial_momentum.has_value());
+}
+
 TEST_CASE("a session keeps earlier results, and its guard stops a stage that does not book") {
   const Scratch scratch;
   Session(catalog(), scratch.options("run")).run();
