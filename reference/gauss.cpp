@@ -103,10 +103,12 @@ HostField electron_charge(const Problem& problem, const std::vector<ParticleReco
 HostField displacement(const Problem& problem, const HostState& state, const HostField& charge_before,
                        const HostField& charge_after) {
   const Grid& grid = problem.grid;
+  const Smoothing& filter = problem.smoothing;
   HostField residual = divergence(grid, state.e);
   for (const HostField* charge : {&charge_before, &charge_after})
-    add_scaled(residual, -4 * pi / 2, smoothed_on_centres(problem, *charge));
-  const HostField slope = smoothed(problem, gradient(grid, residual));
+    add_scaled(residual, -4 * pi / 2, smoothed_on_centres(problem, *charge, filter.passes));
+  const bool reverses_waves = filter.stencil == 7 && filter.alpha < 0.5 && filter.passes % 2 == 1;
+  const HostField slope = gradient(grid, smoothed_on_centres(problem, residual, reverses_waves ? 1 : 0));
   const HostField electrons = electron_charge(problem, state.particles);
 
   const double spacing = finest_spacing(grid);

@@ -61,7 +61,9 @@ CellImage fold_cell(const Grid& grid, Int3 cell) {
     int& i = image.cell[axis];
     if (grid.periodic(axis)) i = (i % cells + cells) % cells;
     while (i < 0 || i >= cells) {
-      if (grid.boundaries[axis][i < 0 ? 0 : 1] == Boundary::pec) image.charge *= -1;
+      const bool pec = grid.boundaries[axis][i < 0 ? 0 : 1] == Boundary::pec;
+      if (pec) image.charge *= -1;
+      for (int c = 0; c < 3; ++c) image.magnetic[c] *= pec == (c == axis) ? -1 : 1;
       i = (i < 0 ? 0 : 2 * cells) - 1 - i;
     }
   }

@@ -31,10 +31,11 @@ struct Image {
 /// `node` may lie anywhere.
 Image fold(const Grid& grid, Int3 node);
 
-/// The charge in some cell equals that in `cell` times a sign.
+/// A quantity in some cell equals that in `cell` times a sign.
 struct CellImage {
   Int3 cell;
   double charge = 1;
+  Real3 magnetic{1, 1, 1};
 };
 
 /// `cell` may lie anywhere.

@@ -105,18 +105,21 @@ HostField smoothed(const Problem& problem, HostField field) {
   return field;
 }
 
-HostField smoothed_on_centres(const Problem& problem, HostField charge) {
-  for (int pass = 0; pass < problem.smoothing.passes; ++pass) {
-    HostField result(charge.extent, 1);
-    for_each_point(charge.extent, [&](Int3 cell) {
+HostField smoothed_on_centres(const Problem& problem, HostField field, int passes) {
+  for (int pass = 0; pass < passes; ++pass) {
+    HostField result(field.extent, field.components);
+    for_each_point(field.extent, [&](Int3 cell) {
       for_each_point({-1, -1, -1}, {2, 2, 2}, [&](Int3 step) {
         const CellImage other = fold_cell(problem.grid, cell + step);
-        result(0, cell) += filter_weight(problem.smoothing, step) * other.charge * charge(0, other.cell);
+        for (int i = 0; i < field.components; ++i) {
+          const double sign = field.components == 1 ? other.charge : other.magnetic[i];
+          result(i, cell) += filter_weight(problem.smoothing, step) * sign * field(i, other.cell);
+        }
       });
     });
-    charge = result;
+    field = result;
   }
-  return charge;
+  return field;
 }
 
 }  // namespace semipic::reference

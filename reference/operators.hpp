@@ -21,7 +21,8 @@ HostField average_to_cells(const Grid& grid, const HostField& scalar);
 
 /// S f for a nodal field: three components have the parities of E, and a single one that of a charge.
 HostField smoothed(const Problem& problem, HostField field);
-/// S rho for a charge on the cell centres.
-HostField smoothed_on_centres(const Problem& problem, HostField charge);
+/// `passes` of the filter on the cell centres: three components have the parities of B, and a single one that
+/// of a charge.
+HostField smoothed_on_centres(const Problem& problem, HostField field, int passes);
 
 }  // namespace semipic::reference

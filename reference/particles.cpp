@@ -39,7 +39,7 @@ bool meets_wall(const Problem& problem, const ParticleRecord& particle) {
 HostField turning_field(const Problem& problem, const HostState& state) {
   HostField b = state.b;
   if (problem.scheme.centres_b()) add_scaled(b, -problem.dt / 2, curl(problem.grid, state.e));
-  return b;
+  return smoothed_on_centres(problem, b, problem.scheme.filters_b() ? problem.smoothing.passes : 0);
 }
 
 Response response_of(const Problem& problem, const ParticleRecord& particle, const HostField& b_node) {

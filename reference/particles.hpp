@@ -13,7 +13,8 @@ struct Response {
   Matrix3 alpha;    ///< (I - [b]x + b b^T) / (1 + b.b), with b = beta B_p
 };
 
-/// The cell-centred B that alpha is built from: B(n), or B(n) - (dt/2) C E(n) if the scheme centres it.
+/// The cell-centred B that alpha is built from: B(n), or B(n) - (dt/2) C E(n) if the scheme centres it, or S
+/// times that.
 HostField turning_field(const Problem& problem, const HostState& state);
 
 /// `b_node` is `turning_field` on the nodes, without B_external.

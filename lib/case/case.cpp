@@ -103,8 +103,9 @@ Value<Smoothing> smoothing() {
 
 Value<Scheme> scheme() {
   return section<Scheme>({
-      key("magnetic_field", one_of<Scheme::MagneticField>({"step", "centred"}),
-          "Particles turn in B(n), or in B half a step later.", &Scheme::magnetic_field),
+      key("magnetic_field", one_of<Scheme::MagneticField>({"step", "centred", "filtered"}),
+          "Particles turn in B(n), in B half a step later, or in that B smoothed like E.",
+          &Scheme::magnetic_field),
       key("gauss", one_of<Scheme::Gauss>({"off", "displace"}), "Move the electrons to restore Gauss's law.",
           &Scheme::gauss),
   });

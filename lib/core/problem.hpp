@@ -19,13 +19,14 @@ struct Smoothing {
 
 /// Departures from the papers' step, which keep a flow flowing. See docs/method.md.
 struct Scheme {
-  enum class MagneticField { step, centred };
+  enum class MagneticField { step, centred, filtered };
   enum class Gauss { off, displace };
 
   MagneticField magnetic_field = MagneticField::step;
   Gauss gauss = Gauss::off;
 
-  bool centres_b() const { return magnetic_field == MagneticField::centred; }
+  bool centres_b() const { return magnetic_field != MagneticField::step; }
+  bool filters_b() const { return magnetic_field == MagneticField::filtered; }
   bool displaces() const { return gauss == Gauss::displace; }
 };
 

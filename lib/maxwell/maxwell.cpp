@@ -126,10 +126,19 @@ void Maxwell::make_b_node(Fields& fields) {
     context_.halo().copy(parts_->b_centred, Parity::magnetic);
   }
   parts_->table.average_b(context_.exec(), mesh, centres ? parts_->b_centred : fields.b, fields.b_node);
+  if (context_.problem().scheme.filters_b()) filter_b_node(fields);
   context_.halo().copy(fields.b_node, Parity::magnetic);
   // The external field has no image in a wall, so it is added after the ghosts are filled.
   const Real3 external = context_.problem().b_external;
   if (external != Real3{}) parts_->table.add_uniform(context_.exec(), external, fields.b_node);
+}
+
+void Maxwell::filter_b_node(Fields& fields) {
+  Sweeper& sweeper = parts_->sweeper;
+  std::array<Field, 3>& scratch = sweeper.scratch(Scalar::f64);
+  const Operand filtered = sweeper.smooth(operand_of(fields.b_node, Parity::magnetic),
+                                          context_.problem().smoothing.passes, scratch[0], scratch[1]);
+  sweeper.copy(filtered.planes, planes_of(fields.b_node));
 }
 
 FieldTotals Maxwell::totals(const Fields& fields, const Moments& moments) {
@@ -148,7 +157,6 @@ FieldTotals Maxwell::totals(const Fields& fields, const Moments& moments) {
           std::sqrt(sums[FieldSums::gauss_squared] / static_cast<double>(product(problem.grid.cells)))};
 }
 
-Sweeper& Maxwell::sweeper() { return parts_->sweeper; }
 FieldOperator& Maxwell::field_operator() { return parts_->a; }
 Vector Maxwell::right_hand_side() const { return vector_of(parts_->rhs); }
 Vector Maxwell::solution() const { return vector_of(parts_->x); }

@@ -14,7 +14,6 @@
 namespace semipic {
 
 class FieldOperator;
-class Sweeper;
 
 struct FieldTotals {
   double energy_electric = 0;
@@ -41,8 +40,6 @@ class Maxwell {
   /// Over all ranks. The charge is the mean of the kept one and that of `moments`; at the start, the latter.
   FieldTotals totals(const Fields& fields, const Moments& moments);
 
-  /// Its scratch fields are free between the calls above.
-  Sweeper& sweeper();
   /// With the next two, the system of the latest solve.
   FieldOperator& field_operator();
   Vector right_hand_side() const;
@@ -56,6 +53,7 @@ class Maxwell {
   /// Makes `e_theta` and `e_push` from the solution.
   void publish(Fields& fields);
   void make_b_node(Fields& fields);
+  void filter_b_node(Fields& fields);
 
   struct Parts;
   const Context& context_;

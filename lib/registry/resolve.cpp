@@ -276,6 +276,8 @@ Plan resolve(const Choice& choice, const Problem& problem, const Workload& workl
   Workload known = workload;
   known.species = static_cast<int>(problem.species.size());
   known.problem = &problem;
+  // A rank that sends to itself cuts a local preconditioner as a neighbour would.
+  if (choice.parallel.self_exchange) known.ranks = std::max(known.ranks, 2);
   known.restart_named = choice.solver.restart_named || choice.solver.restart != SolverChoice{}.restart;
   const Resolver resolver(known, registry, machine);
   Reasons first_reasons;

@@ -4,6 +4,8 @@
 #include <numbers>
 #include <utility>
 
+#include "lib/maxwell/sweeper.hpp"
+
 namespace semipic {
 namespace {
 
@@ -17,14 +19,21 @@ bool mirrors_charge_oddly(const Grid& grid) {
   });
 }
 
+/// A displacement changes the residual through S, so a wave that S reverses needs one more pass to turn it
+/// back. Further passes would only weaken the correction.
+int passes_for_sign(const Smoothing& smoothing) {
+  return smoothing.stencil == 7 && smoothing.alpha < 0.5 ? smoothing.passes % 2 : 0;
+}
+
 }  // namespace
 
-Displacer::Displacer(const Context& context, Sweeper& sweeper)
+Displacer::Displacer(const Context& context)
     : context_(context),
-      sweeper_(sweeper),
+      mesh_(mesh_of(context.layout(), context.problem().shape)),
       kernels_(kernels<DisplacerKernels>(context.exec())),
       electrons_(scalar_field(context, Location::node)),
-      centres_{scalar_field(context, Location::cell), scalar_field(context, Location::cell)} {}
+      work_(scalar_field(context, Location::cell)),
+      spare_(scalar_field(context, Location::cell)) {}
 
 double Displacer::bytes(const Layout& layout, Scalar field) {
   return static_cast<double>(layout.size() * (5 * sizeof(double) + 3 * size_of(field)));
@@ -68,11 +77,10 @@ double Displacer::background_of(State& state) {
   const Grid& grid = context_.problem().grid;
   if (!mirrors_charge_oddly(grid)) return 0;
   Executor& exec = context_.exec();
-  Field& divergence = centres_[0];
-  divergence.zero();
-  kernels_.residual(exec, grid, sweeper_.mesh(), state.fields.e, divergence);
+  work_.zero();
+  kernels_.residual(exec, grid, mesh_, state.fields.e, work_);
   Array<double> sums(exec, 2);
-  kernels_.total(exec, divergence, sums.data());
+  kernels_.total(exec, work_, sums.data());
   kernels_.total(exec, state.gauss.latest, sums.data() + 1);
   context_.sum_on_device(sums.data(), 2);
   const std::vector<double> totals = sums.download();
@@ -80,31 +88,28 @@ double Displacer::background_of(State& state) {
 }
 
 // The filter's kernel is a plain stencil over filled ghosts, so it serves the centres as it does the nodes.
-Field& Displacer::smoothed_mean(const GaussMemory& memory) {
+void Displacer::smooth(int passes) {
   Executor& exec = context_.exec();
-  Field *from = &centres_.front(), *to = &centres_.back();
-  kernels_.mean(exec, memory.earlier, memory.latest, *from);
-  Mesh cells = sweeper_.mesh();
+  Mesh cells = mesh_;
   cells.nodes = context_.layout().cells;
   Smoothing once = context_.problem().smoothing;
-  for (int left = std::exchange(once.passes, 1); left > 0; --left, std::swap(from, to)) {
-    context_.halo().copy(*from, Parity::charge);
-    kernels<SmoothingKernels>(exec).smooth(exec, {cells}, once, 1, planes_of(*from), planes_of(*to));
+  once.passes = 1;
+  for (int pass = 0; pass < passes; ++pass) {
+    context_.halo().copy(work_, Parity::charge);
+    kernels<SmoothingKernels>(exec).smooth(exec, {cells}, once, 1, planes_of(work_), planes_of(spare_));
+    std::swap(work_, spare_);
   }
-  return *from;
 }
 
 void Displacer::make_shift(State& state) {
   const Problem& problem = context_.problem();
   Executor& exec = context_.exec();
-  Field& residual = smoothed_mean(state.gauss);
-  kernels_.residual(exec, problem.grid, sweeper_.mesh(), state.fields.e, residual);
-  context_.halo().copy(residual, Parity::charge);
-  std::array<Field, 3>& scratch = sweeper_.scratch(Scalar::f64);
-  kernels_.gradient(exec, problem.grid, sweeper_.mesh(), residual, scratch[0]);
-  const Operand slope =
-      sweeper_.filter(operand_of(scratch[0]), problem.smoothing.passes, scratch[0], scratch[1]);
-  kernels_.make_shift(exec, problem.grid, sweeper_.mesh(), slope.planes, electrons_, state.fields.shift);
+  kernels_.mean(exec, state.gauss.earlier, state.gauss.latest, work_);
+  smooth(problem.smoothing.passes);
+  kernels_.residual(exec, problem.grid, mesh_, state.fields.e, work_);
+  smooth(passes_for_sign(problem.smoothing));
+  context_.halo().copy(work_, Parity::charge);
+  kernels_.make_shift(exec, problem.grid, mesh_, work_, electrons_, state.fields.shift);
   context_.halo().copy(state.fields.shift, Parity::electric);
 }
 

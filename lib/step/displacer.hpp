@@ -2,9 +2,7 @@
 // docs/method.md.
 #pragma once
 
-#include <array>
-
-#include "lib/maxwell/sweeper.hpp"
+#include "lib/maxwell/mesh.hpp"
 #include "lib/particles/centre_charge.hpp"
 
 namespace semipic {
@@ -17,18 +15,15 @@ struct DisplacerKernels : KernelTable {
                         Field& charge) const = 0;
   /// The sum over the stored points.
   virtual void total(Executor& exec, const Field& field, double* sum) const = 0;
-  /// At the owned nodes, with zeros where a wall pins E.
-  virtual void gradient(Executor& exec, const Grid& grid, const Mesh& mesh, const Field& centres,
-                        Field& slope) const = 0;
-  /// From the smoothed gradient of the residual, at the owned nodes.
-  virtual void make_shift(Executor& exec, const Grid& grid, const Mesh& mesh, Planes slope,
+  /// From the gradient of `residual`, at the owned nodes.
+  virtual void make_shift(Executor& exec, const Grid& grid, const Mesh& mesh, const Field& residual,
                           const Field& electrons, Field& shift) const = 0;
 };
 
 /// Each call is collective, follows a sort, and leaves in Fields::shift what the next push will add.
 class Displacer {
  public:
-  Displacer(const Context& context, Sweeper& sweeper);
+  explicit Displacer(const Context& context);
 
   /// With no earlier charge in the state, the first push displaces nothing.
   void start(State& state);
@@ -41,15 +36,15 @@ class Displacer {
   void deposit(const Particles& particles, Field& centres);
   void complete(GaussMemory& memory);
   double background_of(State& state);
-  Field& smoothed_mean(const GaussMemory& memory);
+  void smooth(int passes);
   void make_shift(State& state);
 
   const Context& context_;
-  Sweeper& sweeper_;
+  Mesh mesh_;
   const DisplacerKernels& kernels_;
   CellParts parts_;
   Field electrons_;
-  std::array<Field, 2> centres_;
+  Field work_, spare_;  ///< on the centres
 };
 
 }  // namespace semipic

@@ -49,33 +49,22 @@ struct Residual {
   }
 };
 
-struct Gradient {
-  Mesh mesh;
-  Real3 k;
-  const double* centres;
-  Planes slope;
-
-  SEMIPIC_HD void operator()(Int3 node) const {
-    const Point point{mesh, node};
-    const Real3 rise = cube<detail::cells_around_node>(point, centres, 0).rise;
-    point.write(slope, point.unless_pinned({k.x * rise.x, k.y * rise.y, k.z * rise.z}));
-  }
-};
-
 struct MakeShift {
   Mesh mesh;
   Real3 k;
   double spacing;
-  Planes slope, shift;
-  const double* electrons;
+  const double *residual, *electrons;
+  Planes shift;
 
   SEMIPIC_HD void operator()(Int3 node) const {
     const Point point{mesh, node};
-    const Real3 flux = gain * spacing * spacing / (4 * std::numbers::pi) * point.read(slope);
+    const Real3 rise = cube<detail::cells_around_node>(point, residual, 0).rise;
+    const Real3 slope = point.unless_pinned({k.x * rise.x, k.y * rise.y, k.z * rise.z});
+    const Real3 flux = gain * spacing * spacing / (4 * std::numbers::pi) * slope;
     const double density = -electrons[point.index(true)];
     const double least_density = sqrt(dot(flux, flux)) / (longest_shift * spacing);
     const Real3 xi = density > 0 ? -1 / fmax(density, least_density) * flux : Real3{};
-    point.write(shift, point.unless_pinned({4 * k.x * xi.x, 4 * k.y * xi.y, 4 * k.z * xi.z}));
+    point.write(shift, {4 * k.x * xi.x, 4 * k.y * xi.y, 4 * k.z * xi.z});
   }
 };
 
@@ -94,17 +83,13 @@ struct Kernels final : DisplacerKernels {
   void total(Executor& exec, const Field& field, double* result) const override {
     sum<1>(exec, field.layout().size(), Total{values_of(field)}, result);
   }
-  void gradient(Executor& exec, const Grid& grid, const Mesh& mesh, const Field& centres,
-                Field& slope) const override {
-    for_each(exec, mesh.nodes, Gradient{mesh, slopes_of(grid), values_of(centres), planes_of(slope)});
-  }
-  void make_shift(Executor& exec, const Grid& grid, const Mesh& mesh, Planes slope, const Field& electrons,
-                  Field& shift) const override {
+  void make_shift(Executor& exec, const Grid& grid, const Mesh& mesh, const Field& residual,
+                  const Field& electrons, Field& shift) const override {
     const Real3 k = slopes_of(grid);
     const double steepest = std::max({k.x, k.y, k.z});
     for_each(exec, mesh.nodes,
-             MakeShift{mesh, k, steepest > 0 ? 0.25 / steepest : 1, slope, planes_of(shift),
-                       values_of(electrons)});
+             MakeShift{mesh, k, steepest > 0 ? 0.25 / steepest : 1, values_of(residual), values_of(electrons),
+                       planes_of(shift)});
   }
 };
 

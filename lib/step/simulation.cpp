@@ -44,7 +44,7 @@ Simulation::Simulation(const Problem& problem, const Plan& plan, const Communica
     a.precondition_with(plan.preconditioner.make(context_, a, plan.choice.solver));
   }
   for (const StageEntry& entry : plan.stages) stages_.push_back(entry.make(context_));
-  if (problem.scheme.displaces()) displacer_ = std::make_unique<Displacer>(context_, maxwell_.sweeper());
+  if (problem.scheme.displaces()) displacer_ = std::make_unique<Displacer>(context_);
 }
 
 Simulation::~Simulation() = default;

@@ -50,7 +50,12 @@ def case(small_case):
     small_case["time"]["steps"] = 8
     small_case["strategy"]["backend"] = BACKEND
     output = {"fields_every": 8, "particles_every": 8, "checkpoint_every": 100, "moments": False}
-    return {**small_case, "scheme": SCHEME, "smoothing": FILTER, "output": output}
+    return {
+        **small_case,
+        "scheme": {**SCHEME, "magnetic_field": "filtered"},
+        "smoothing": FILTER,
+        "output": output,
+    }
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ LAYOUTS = {
     "unsorted": ({"strategy.sort": "none"}, 1),
     "repeatable": ({"strategy.repeatable": True, **WALLS}, 1),
     "reference": ({"strategy.backend": "reference", **WALLS}, 1),
-    "own neighbour": ({"parallel.self_exchange": True, "solver.preconditioner": "none"}, 1),
+    "own neighbour": ({"parallel.self_exchange": True}, 1),
     "ranks": ({"parallel.ranks": [3, 1, 1]}, 3),
     "ranks and walls": ({"shape": "tsc", "parallel.ranks": [2, 2, 1], **WALLS}, 4),
 }

@@ -12,7 +12,8 @@ constexpr Ends pmc{Boundary::pmc, Boundary::pmc};
 constexpr Ends pec_pmc{Boundary::pec, Boundary::pmc};
 constexpr Ends pmc_pec{Boundary::pmc, Boundary::pec};
 
-constexpr Scheme flowing{Scheme::MagneticField::centred, Scheme::Gauss::displace};
+constexpr Scheme centred{Scheme::MagneticField::centred, Scheme::Gauss::displace};
+constexpr Scheme filtered{Scheme::MagneticField::filtered, Scheme::Gauss::displace};
 
 struct Design {
   const char* name;
@@ -104,7 +105,7 @@ std::vector<Design> designs() {
        .species = 5,
        .recipe = {.most_per_cell = 3, .crowds = {70, 33, 600}, .empty_species = 2, .fast_travel = 2.5},
        .self_exchange = true,
-       .scheme = flowing},
+       .scheme = filtered},
       {.name = "flow_slice",
        .cells = {9, 1, 2},
        .boundaries = {pec, ring, ring},
@@ -113,12 +114,13 @@ std::vector<Design> designs() {
        .species = 2,
        .recipe = {.crowds = {1100, 33}, .fast_travel = 2.5},
        .absorbed_species = 1,
-       .scheme = flowing},
+       .scheme = centred},
       {.name = "flow_line",
        .cells = {1, 1, 7},
+       .smoothing = {.stencil = 7, .passes = 2},
        .species = 2,
        .recipe = {.most_per_cell = 40, .crowds = {2100, 130}, .fast_travel = 2.5},
-       .scheme = flowing},
+       .scheme = filtered},
   };
 }
 

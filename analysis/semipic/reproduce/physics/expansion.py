@@ -66,7 +66,7 @@ def _widths(run: Run) -> tuple[Array, Array]:
 
 def _central_density(run: Run) -> tuple[Array, Array]:
     series = load_series(run, "centre")
-    return _position_time(run, series.time), series["ions.density"] / series["ions.density"][0]
+    return series.time, series["ions.density"] / series["ions.density"][0]
 
 
 def _density(run: Run, exact: Expansion) -> Figure:
