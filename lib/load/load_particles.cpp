@@ -1,5 +1,6 @@
 // Loads particles in chunks that are small beside the store: count, reserve, then generate, migrate and add.
 #include <algorithm>
+#include <exception>
 #include <optional>
 
 #include "lib/load/load.hpp"
@@ -47,23 +48,49 @@ void expect_in_cell(const BinGrid& grid, Int3 cell, int species, int count, std:
   });
 }
 
+/// Samples many boxes at once, and calls `visit(box, profile)` for those with any density, in their order.
+template <class Visit>
+void for_each_occupied(const Formula& density, const Grid& grid, const std::vector<CellRange>& boxes,
+                       const Visit& visit) {
+  constexpr std::size_t boxes_at_once = 32;
+  for (std::size_t first = 0; first < boxes.size(); first += boxes_at_once) {
+    const std::size_t count = std::min(boxes.size() - first, boxes_at_once);
+    std::vector<std::optional<CellProfile>> profiles(count);
+    std::vector<std::exception_ptr> errors(count);
+    // With few boxes, the threads share each one.
+#pragma omp parallel for schedule(dynamic) if (boxes.size() >= boxes_at_once)
+    for (std::size_t n = 0; n < count; ++n) {
+      try {
+        if (profiles[n].emplace(density, Sign::non_negative, grid, boxes[first + n]).peak() == 0)
+          profiles[n].reset();
+      } catch (...) {
+        errors[n] = std::current_exception();
+      }
+    }
+    for (std::size_t n = 0; n < count; ++n) {
+      if (errors[n]) std::rethrow_exception(errors[n]);
+      if (const auto& profile = profiles[n]) visit(boxes[first + n], *profile);
+    }
+  }
+}
+
 Census take_census(const Case& setup, const Layout& layout, const BinGrid& grid) {
   constexpr std::int64_t cells_at_once = most_sampled_cells / 4;  // small, so that many boxes are empty
   Census census{std::vector<Slot>(grid.bin_count()), {}};
   for (int index = 0; index < grid.species; ++index) {
     const SpeciesSetup& species = setup.species[index];
     if (species.particles_per_cell == 0) continue;
-    for (const CellRange& cells : CellRange(layout.first, layout.cells).split(cells_at_once)) {
-      const CellProfile density(species.density, Sign::non_negative, setup.problem.grid, cells);
-      if (density.peak() == 0) continue;
-      census.occupied.push_back({index, cells});
-      const Int3 first = cells.first() - layout.first;
-      for_each_point_by_row(cells.count(), [&](Int3 cell) {
-        if (density.filled(cell) == 0) return;
-        expect_in_cell(grid, first + cell, index, species.particles_per_cell, census.expected);
-        census.particles += species.particles_per_cell;
-      });
-    }
+    const std::vector<CellRange> boxes = CellRange(layout.first, layout.cells).split(cells_at_once);
+    for_each_occupied(
+        species.density, setup.problem.grid, boxes, [&](const CellRange& cells, const CellProfile& density) {
+          census.occupied.push_back({index, cells});
+          const Int3 first = cells.first() - layout.first;
+          for_each_point_by_row(cells.count(), [&](Int3 cell) {
+            if (density.filled(cell) == 0) return;
+            expect_in_cell(grid, first + cell, index, species.particles_per_cell, census.expected);
+            census.particles += species.particles_per_cell;
+          });
+        });
   }
   return census;
 }

@@ -5,6 +5,8 @@
 // That takes no atomic addition, so the sums are as repeatable as the order of the particles.
 #pragma once
 
+#include <algorithm>
+
 #include "lib/comm/context.hpp"
 #include "lib/data/state.hpp"
 #include "lib/exec/kernels.hpp"
@@ -13,7 +15,8 @@ namespace semipic {
 
 /// The lists of one deposit, kept from step to step.
 struct CellParts {
-  static constexpr Slot most_particles = 512;
+  /// In one part. A mesh point collects its parts one by one, so a large store has longer ones.
+  static Slot most_particles(double all) { return static_cast<Slot>(std::clamp(all / 16384, 512.0, 8192.0)); }
 
   Array<Slot> first;  ///< by cell, and one more
   Array<Slot> cell;   ///< by part

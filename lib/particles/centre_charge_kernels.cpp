@@ -11,13 +11,14 @@ using detail::PartsView;
 struct CountParts {
   const Slot* count;  ///< null if no particle is binned
   Bin cells, species;
+  Slot most;
   Slot* parts;
 
   SEMIPIC_HD void operator()(std::size_t cell) const {
     Slot particles = 0;
     for (Bin s = 0; count != nullptr && cell < cells && s < species; ++s)
       particles += count[cell * species + s];
-    parts[cell] = (particles + CellParts::most_particles - 1) / CellParts::most_particles;
+    parts[cell] = (particles + most - 1) / most;
   }
 };
 
@@ -139,7 +140,8 @@ PartsView cut_in_parts(const Particles& particles, CellParts& parts, int sums_pe
   if (parts.first.size() == 0) parts = {{exec, std::size_t{cells} + 1}, {exec, 0}, {exec, 0}};
   for_each(exec, parts.first.size(),
            CountParts{all.begin != nullptr ? all.count : nullptr, cells,
-                      static_cast<Bin>(particles.grid().species), parts.first.data()});
+                      static_cast<Bin>(particles.grid().species), CellParts::most_particles(particles.size),
+                      parts.first.data()});
   kernels<Counting>(exec).exclusive_scan(exec, parts.first.data(), parts.first.size(), parts.first.data());
   const Slot count = parts.first.download(cells, 1).front();
   parts.cell.reserve(count);

@@ -45,7 +45,7 @@ __global__ void __launch_bounds__(threads) sum_parts(ChargeSource<X> source, Par
 void sum_parts_on_gpu(const Problem& problem, const Particles& particles, const Layout& layout,
                       const PartsView& parts) {
   const std::size_t per_share = particles.size / parts.count / particles.grid().species;
-  const int lane_bits = per_share >= 192 ? 4 : per_share >= 48 ? 3 : 2;
+  const int lane_bits = per_share >= 1024 ? 5 : per_share >= 192 ? 4 : per_share >= 48 ? 3 : 2;
   with_charge_source(problem, particles, layout,
                      [&]<class S, class D, class X>(S, D, ChargeSource<X> source) {
                        gpu::launch(particles.exec(), sum_parts<S::value, D::value, X>,

@@ -44,7 +44,9 @@ double checkpoints_bytes(const Prepared& run) {
   const Variant& variant = run.plan.variant;
   const PrecisionRow row = row_of(variant.precision);
   // Carried: E, B, the averaged B and the current; the solution, guess and charge; the mass matrix.
-  const std::size_t per_point = 13 * size_of(row.field) + 7 * sizeof(double) +
+  const std::size_t displacing =
+      setup.problem.scheme.displaces() ? 3 * size_of(row.field) + sizeof(double) : 0;
+  const std::size_t per_point = displacing + 13 * size_of(row.field) + 7 * sizeof(double) +
                                 size_of(row.mass) * kinds_of(variant.shape) * block_entries;
   const auto ranks = static_cast<int>(product(run.decomposition));
   const auto points =

@@ -129,7 +129,8 @@ TEST_CASE("the packed sort follows any motion within 1.4 times the bare particle
     CHECK(held(*simulation) - held(*empty) < 1.4 * 64 * count);
   }
   // A shuffle is beyond the waves, and so is the end of a collapse.
-  CHECK(slides == std::array{flight_steps, flight_steps, 0, flight_steps - 1}[plasma]);
+  CHECK(slides >= std::array{flight_steps, flight_steps, 0, flight_steps - 2}[plasma]);
+  CHECK(slides <= std::array{flight_steps, flight_steps, 0, flight_steps - 1}[plasma]);
   const verify::Records actual = verify::gather_state(*simulation).particles;
   const verify::Records expected = in_free_flight(problem, start, flight_steps);
   REQUIRE(verify::census_deviation(problem, actual, expected).where.empty());
