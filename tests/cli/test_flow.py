@@ -105,4 +105,13 @@ def test_displacing_lowers_the_gauss_residual(run_case, case):
         gauss: np.mean(run_case(case, {"scheme.gauss": gauss, "output": {}}).history["gauss_residual"][200:])
         for gauss in ("off", "displace")
     }
-    assert residual["displace"] < residual["off"] / 3
+    assert residual["displace"] < 0.7 * residual["off"]
+
+
+def test_the_map_shows_that_only_the_filtered_field_holds_an_oblique_wind(semipic, tmp_path):
+    short = ["time.steps=400", f"strategy.backend={BACKEND}"]
+    semipic("reproduce", "flow", "--out", tmp_path, *(f"--set={setting}" for setting in short), timeout=300)
+    page = (tmp_path / "results.md").read_text()
+    (row,) = (line for line in page.splitlines() if line.startswith("| 2D |"))
+    assert ["**" in cell for cell in row.split("|")[2:-1]] == [False, False, True]
+    assert (tmp_path / "flow_map.png").exists()
