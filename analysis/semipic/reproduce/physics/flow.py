@@ -142,12 +142,13 @@ def analyse(folder: Path) -> Findings:
     steps = matrices[0].select()[0]["steps"]
     notes = [
         f"A uniform plasma flows across B for {steps:.0f} steps. It holds if the ions' drift stays within "
-        f"{DRIFT_BOUND:.0%} and both temperatures within {HEATING_BOUND:.0%}; the map crosses out the others. "
-        "A method is the papers' scheme, or the values of `scheme.gauss` and `scheme.magnetic_field`, with four "
-        "passes of stencil 27 unless it says otherwise. In 2D the flow is oblique to the mesh.",
-        "The next table varies a 2D solar wind with dx = 80 Debye lengths, w_pe dt = 10 and u dt/dx = 0.14. An "
-        "entry is the drift, the electrons' temperature and the ions', each over its first value. Those that "
-        "hold are bold.",
+        f"{DRIFT_BOUND:.0%} and both temperatures within {HEATING_BOUND:.0%}; the map crosses out the "
+        "others. A method is the papers' scheme, or the values of `scheme.gauss` and "
+        "`scheme.magnetic_field`, with four passes of stencil 27 unless it says otherwise. In 2D the flow "
+        "is oblique to the mesh.",
+        "The next table varies a 2D solar wind with dx = 80 Debye lengths, w_pe dt = 10 and u dt/dx = 0.14. "
+        "An entry is the drift, the electrons' temperature and the ions', each over its first value. Those "
+        "that hold are bold.",
         _plasma_table(matrices[1]),
     ]
     return findings(matrices, {"flow_map": _figure(maps)}, _checks(maps, matrices), notes)
