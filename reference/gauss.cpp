@@ -112,10 +112,12 @@ HostField displacement(const Problem& problem, const HostState& state, const Hos
   const HostField electrons = electron_charge(problem, state.particles);
 
   const double spacing = finest_spacing(grid);
+  const double neighbours = filter.stencil == 27 ? 2 * 0.25 : 2 * (1 - filter.alpha) / 6;  // along one axis
+  const double reach_squared = std::max(1.0, filter.passes * neighbours) * spacing * spacing;
   HostField xi(grid.nodes(), 3);
   for_each_point(grid.nodes(), [&](Int3 node) {
     if (electrons(0, node) == 0) return;
-    const Real3 flux = spacing * spacing / 2 / (4 * pi) * vector_at(slope, node);
+    const Real3 flux = reach_squared / 2 / (4 * pi) * vector_at(slope, node);
     const double least_charge = std::sqrt(dot(flux, flux)) / (0.1 * spacing);
     add_at(xi, node, 1 / std::min(electrons(0, node), -least_charge) * flux);
   });

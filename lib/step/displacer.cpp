@@ -109,7 +109,7 @@ void Displacer::make_shift(State& state) {
   kernels_.residual(exec, problem.grid, mesh_, state.fields.e, work_);
   smooth(passes_for_sign(problem.smoothing));
   context_.halo().copy(work_, Parity::charge);
-  kernels_.make_shift(exec, problem.grid, mesh_, work_, electrons_, state.fields.shift);
+  kernels_.make_shift(exec, problem, mesh_, work_, electrons_, state.fields.shift);
   context_.halo().copy(state.fields.shift, Parity::electric);
 }
 

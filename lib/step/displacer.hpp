@@ -16,7 +16,7 @@ struct DisplacerKernels : KernelTable {
   /// The sum over the stored points.
   virtual void total(Executor& exec, const Field& field, double* sum) const = 0;
   /// From the gradient of `residual`, at the owned nodes.
-  virtual void make_shift(Executor& exec, const Grid& grid, const Mesh& mesh, const Field& residual,
+  virtual void make_shift(Executor& exec, const Problem& problem, const Mesh& mesh, const Field& residual,
                           const Field& electrons, Field& shift) const = 0;
 };
 

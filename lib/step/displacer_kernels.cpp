@@ -12,10 +12,14 @@ namespace {
 using detail::cube;
 using detail::Point;
 
-/// The error of the shortest waves decays up to about 1.3.
-constexpr double gain = 0.5;
 /// In cells.
 constexpr double longest_shift = 0.1;
+
+/// The filter hides the short waves that would be overcorrected, so the gain can grow with its variance.
+double gain_of(const Smoothing& smoothing) {
+  const double variance = smoothing.passes * (smoothing.stencil == 27 ? 0.5 : (1 - smoothing.alpha) / 3);
+  return std::max(variance, 1.0) / 2;
+}
 
 /// 1 / (4 dx), and 0 along an ignorable axis.
 Real3 slopes_of(const Grid& grid) {
@@ -52,7 +56,7 @@ struct Residual {
 struct MakeShift {
   Mesh mesh;
   Real3 k;
-  double spacing;
+  double spacing, gain;
   const double *residual, *electrons;
   Planes shift;
 
@@ -83,13 +87,13 @@ struct Kernels final : DisplacerKernels {
   void total(Executor& exec, const Field& field, double* result) const override {
     sum<1>(exec, field.layout().size(), Total{values_of(field)}, result);
   }
-  void make_shift(Executor& exec, const Grid& grid, const Mesh& mesh, const Field& residual,
+  void make_shift(Executor& exec, const Problem& problem, const Mesh& mesh, const Field& residual,
                   const Field& electrons, Field& shift) const override {
-    const Real3 k = slopes_of(grid);
+    const Real3 k = slopes_of(problem.grid);
     const double steepest = std::max({k.x, k.y, k.z});
     for_each(exec, mesh.nodes,
-             MakeShift{mesh, k, steepest > 0 ? 0.25 / steepest : 1, values_of(residual), values_of(electrons),
-                       planes_of(shift)});
+             MakeShift{mesh, k, steepest > 0 ? 0.25 / steepest : 1, gain_of(problem.smoothing),
+                       values_of(residual), values_of(electrons), planes_of(shift)});
   }
 };
 

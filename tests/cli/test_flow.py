@@ -113,5 +113,5 @@ def test_the_map_shows_that_only_the_filtered_field_holds_an_oblique_wind(semipi
     semipic("reproduce", "flow", "--out", tmp_path, *(f"--set={setting}" for setting in short), timeout=300)
     page = (tmp_path / "results.md").read_text()
     (row,) = (line for line in page.splitlines() if line.startswith("| 2D |"))
-    assert ["**" in cell for cell in row.split("|")[2:-1]] == [False, False, True]
+    assert ["**" in cell for cell in row.split("|")[2:-1]] == [False, False, True, True]
     assert (tmp_path / "flow_map.png").exists()

@@ -57,9 +57,9 @@ def outcome_of(run: Run) -> Outcome:
 
 
 def _method(row: Row) -> str:
-    if row["scheme.gauss"] == "off":
-        return "papers', no filter" if row.get("smoothing.passes") == 0 else "papers'"
-    return f"{row['scheme.gauss']}, {row['scheme.magnetic_field']}"
+    off, passes = row["scheme.gauss"] == "off", row["smoothing.passes"]
+    scheme = "papers'" if off else f"{row['scheme.gauss']}, {row['scheme.magnetic_field']}"
+    return scheme + {0: ", no filter", 4: ""}.get(passes, f", {passes} passes")
 
 
 Point = tuple[float, float, float]
@@ -124,8 +124,7 @@ def _checks(maps: Maps, matrices: list[Matrix]) -> list[Check]:
 def _plasma_table(matrix: Matrix) -> str:
     table: dict[str, dict[str, str]] = {}
     for row in matrix.select():
-        method = _method({**row, "smoothing.passes": None})
-        table.setdefault(row["name"], {})[method] = str(outcome_of(matrix.run(row)))
+        table.setdefault(row["name"], {})[_method(row)] = str(outcome_of(matrix.run(row)))
     methods = list(dict.fromkeys(method for own in table.values() for method in own))
     rows = [[name, *(own.get(method, "-") for method in methods)] for name, own in table.items()]
     return markdown_table([["Plasma", *methods], *rows])
