@@ -34,7 +34,7 @@ void add_charge(const Problem& problem, HostField& charge, Int3 cell, Real3 posi
 /// centres. So each half of a cell has two.
 void add_background(const Problem& problem, HostField& charge, double density) {
   const auto gauss_point = [](int n) {
-    return (2 * (n / 2) + 1 + (n % 2 == 0 ? -1 : 1) / std::sqrt(3.0)) / 4;
+    return ((n < 2 ? 1 : 3) + (n % 2 == 0 ? -1 : 1) / std::sqrt(3.0)) / 4;
   };
   HostField along[3];
   for (int axis = 0; axis < 3; ++axis) {

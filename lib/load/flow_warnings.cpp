@@ -13,7 +13,7 @@
 namespace semipic::detail {
 namespace {
 
-/// Fitted to maps of one-dimensional runs. The table of warnings in docs/case.md quotes them.
+/// Fitted to the map of `semipic reproduce flow`. The table of warnings in docs/case.md quotes them.
 namespace limit {
 // Of steps times the rate.
 constexpr double gauss_growth = 4;
@@ -22,7 +22,12 @@ constexpr double light_growth = 5;
 constexpr double unfiltered_debye_lengths = 1.5;  ///< in a cell
 constexpr double cells_per_step = 0.4;
 constexpr double plasma_step_in_1d = 20;  ///< w_pe dt
-constexpr double plasma_step = 6;
+constexpr double plasma_step = 5;
+constexpr double filtered_plasma_step = 12;  ///< with a filtered B and `wide_passes`
+constexpr int wide_passes = 4;
+// The instability of a cold drift remains.
+constexpr double cold_mach = 2;      ///< u / v_th,e
+constexpr double cold_drift = 0.18;  ///< u / (w_pe dx)
 // What the warnings advise.
 constexpr double advised_cells_per_step = 0.2;
 constexpr int advised_passes = 2;
@@ -150,11 +155,21 @@ void warn_beyond_the_cure(const Problem& problem, const Growth& gauss, Warnings&
     warn("it crosses too much of a cell in a step",
          fmt::format("a time.dt of at most {:.2g}", problem.dt * limit::advised_cells_per_step / flow.drift));
   }
-  const double longest = is_one_dimensional(problem.grid) ? limit::plasma_step_in_1d : limit::plasma_step;
-  if (flow.plasma_step > longest) {
-    warn(fmt::format("w_pe dt = {:.3g} is above {}", flow.plasma_step, longest),
-         fmt::format("a time.dt below {:.2g}", problem.dt * longest / flow.plasma_step));
+  if (flow.drift > limit::cold_mach * flow.thermal && flow.drift < limit::cold_drift * flow.plasma_step) {
+    warn("it is much faster than the electrons' thermal speed, on a coarse mesh",
+         fmt::format("cells below {:.2g}", problem.grid.spacing()[flow.axis] * flow.drift /
+                                               (limit::cold_drift * flow.plasma_step)));
   }
+  const bool wide = problem.scheme.filters_b() && problem.smoothing.passes >= limit::wide_passes;
+  const double longest = is_one_dimensional(problem.grid) ? limit::plasma_step_in_1d
+                         : wide                           ? limit::filtered_plasma_step
+                                                          : limit::plasma_step;
+  if (flow.plasma_step <= longest) return;
+  warn(fmt::format("w_pe dt = {:.3g} is above {}", flow.plasma_step, longest),
+       flow.plasma_step <= limit::filtered_plasma_step
+           ? fmt::format("scheme.magnetic_field=filtered with {} or more passes of stencil 27",
+                         limit::wide_passes)
+           : fmt::format("a time.dt below {:.2g}", problem.dt * longest / flow.plasma_step));
 }
 
 }  // namespace
@@ -188,7 +203,9 @@ void warn_of_flow(const Case& setup, const PlasmaSample& plasma, Warnings& warni
 std::string cures_of_drag(const Problem& problem) {
   std::vector<std::string> cures;
   if (!problem.scheme.displaces()) cures.emplace_back("scheme.gauss=displace");
-  if (!problem.scheme.centres_b()) cures.emplace_back("scheme.magnetic_field=centred");
+  if (!problem.scheme.filters_b())
+    cures.emplace_back(problem.scheme.centres_b() ? "scheme.magnetic_field=filtered"
+                                                  : "scheme.magnetic_field=centred");
   const bool filtered = problem.smoothing.stencil == 27 && problem.smoothing.passes >= limit::advised_passes;
   cures.push_back(filtered ? "more smoothing.passes" : filter_advice());
   return fmt::format("{}, or a smaller time.dt", fmt::join(cures, ", "));

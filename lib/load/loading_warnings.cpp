@@ -77,6 +77,8 @@ bool drifts_through_cells(const Case& setup, const PlasmaSample& plasma, const S
 }
 
 void warn_of_frozen_noise(const Case& setup, const PlasmaSample& plasma, Warnings& warnings) {
+  // The displacement cancels the long waves of that charge, and the filter hides the short ones.
+  if (setup.problem.scheme.displaces() && setup.problem.smoothing.passes > 0) return;
   const auto drifting = std::ranges::find_if(plasma.species, [&](const SpeciesSample& species) {
     return drifts_through_cells(setup, plasma, species);
   });

@@ -55,7 +55,9 @@ def assert_says(warnings, phrases):
         (WIND, CURED, []),
         (WIND, SCHEME, ["there is no filter; use smoothing.stencil=27"]),
         (WIND, {**CURED, "species.*.drift": [0.15, 0, 0]}, ["time.dt of at most 0.33"]),
-        (WIND, {**CURED, **PLANE}, ["w_pe dt = 10 is above"]),
+        (WIND, {**CURED, **PLANE}, ["w_pe dt = 10 is above 5; use scheme.magnetic_field=filtered"]),
+        (WIND, {**CURED, **PLANE, "scheme.magnetic_field": "filtered", "smoothing.passes": 4}, []),
+        (WIND, {**CURED, "species.e.thermal_speed": 0.01}, ["faster than the electrons' thermal speed"]),
         (WIND, {**CURED, **PLANE, "time.dt": 0.4}, []),
         (RESOLVED_FLOW, {}, [GAUSS]),
         (RESOLVED_FLOW, CURED, []),
@@ -64,6 +66,7 @@ def assert_says(warnings, phrases):
         (NOISY_FLOW, {"species.*.loading": "lattice"}, []),
         (NOISY_FLOW, {"species.i.positions_from": "e"}, []),
         (NOISY_FLOW, {"time.steps": 20}, []),
+        (NOISY_FLOW, CURED, []),
     ],
 )
 def test_a_flow_is_warned_of_until_it_is_cured(check, case, settings, phrases):

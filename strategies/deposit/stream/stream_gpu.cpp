@@ -150,7 +150,7 @@ struct Tuning {
 
 /// Serves the slots [first, end). `energy` takes each share's sums of q v^2, unless it is null.
 template <Shape shape, int dims, bool hot>
-__global__ void __launch_bounds__(Tuning<shape, dims, hot>::threads,
+__global__ void __launch_bounds__((Tuning<shape, dims, hot>::threads),
                                   warp::resident_blocks(Tuning<shape, dims, hot>::blocks))
     stream_shares(Stream stream, Slot first, Slot end, double* energy) {
   using Window = RowWindow<shape, dims, double, 1>;

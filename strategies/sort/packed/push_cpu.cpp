@@ -107,6 +107,7 @@ class BlockPush {
   /// Asks for the next block.
   SEMIPIC_HD void fetch_ahead(std::size_t slot) const {
     const auto fetch = [slot](const auto* column) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the array
       __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(column + slot) +
                                                        block_size * sizeof(*column)),
                          1, 2);
