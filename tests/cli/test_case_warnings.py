@@ -54,7 +54,7 @@ def assert_says(warnings, phrases):
         (WIND, {**CURED, "scheme.magnetic_field": "step"}, [LIGHT]),
         (WIND, CURED, []),
         (WIND, SCHEME, ["there is no filter; use smoothing.stencil=27"]),
-        (WIND, {**CURED, "species.*.drift": [0.15, 0, 0]}, ["time.dt of at most 0.33"]),
+        (WIND, {**CURED, "species.*.drift": [0.15, 0, 0]}, ["time.dt of at most 0.33", "cells below"]),
         (WIND, {**CURED, **PLANE}, ["w_pe dt = 10 is above 5; use scheme.magnetic_field=filtered"]),
         (WIND, {**CURED, **PLANE, "scheme.magnetic_field": "filtered", "smoothing.passes": 4}, []),
         (WIND, {**CURED, "species.e.thermal_speed": 0.01}, ["faster than the electrons' thermal speed"]),

@@ -36,7 +36,7 @@ struct PushFields {
   Interpolant<shape, V> e, b, shift;
 
   /// The result is rounded as it will be stored, so the deposit and the next push see the same weights.
-  SEMIPIC_DEVICE void push(Sample<L>& p, const Vec3<V>& dt_over_dx, bool displaced) const {
+  SEMIPIC_DEVICE void push(Sample<L>& p, const Vec3<V>& dt_over_dx, bool displaced = false) const {
     const Vec3<V> t = centred<V>(p.offset);
     Vec3<V> start = vec_cast<V>(p.offset);
     if (displaced) start = start + shift.at(t);
