@@ -23,8 +23,8 @@ constexpr double unfiltered_debye_lengths = 1.5;  ///< in a cell
 constexpr double cells_per_step = 0.4;
 constexpr double plasma_step_in_1d = 20;  ///< w_pe dt
 constexpr double plasma_step = 5;
-constexpr double filtered_plasma_step = 12;  ///< with a filtered B and `wide_passes`
-constexpr int wide_passes = 4;
+/// With a filtered B, each pass after the first allows 1 more, up to this.
+constexpr double filtered_plasma_step = 12;
 // The instability of a cold drift remains.
 constexpr double cold_mach = 2;      ///< u / v_th,e
 constexpr double cold_drift = 0.18;  ///< u / (w_pe dx)
@@ -160,15 +160,15 @@ void warn_beyond_the_cure(const Problem& problem, const Growth& gauss, Warnings&
          fmt::format("cells below {:.2g}", problem.grid.spacing()[flow.axis] * flow.drift /
                                                (limit::cold_drift * flow.plasma_step)));
   }
-  const bool wide = problem.scheme.filters_b() && problem.smoothing.passes >= limit::wide_passes;
-  const double longest = is_one_dimensional(problem.grid) ? limit::plasma_step_in_1d
-                         : wide                           ? limit::filtered_plasma_step
-                                                          : limit::plasma_step;
+  const int passes = problem.scheme.filters_b() ? std::max(problem.smoothing.passes - 1, 0) : 0;
+  const double longest = is_one_dimensional(problem.grid)
+                             ? limit::plasma_step_in_1d
+                             : std::min(limit::plasma_step + passes, limit::filtered_plasma_step);
   if (flow.plasma_step <= longest) return;
   warn(fmt::format("w_pe dt = {:.3g} is above {}", flow.plasma_step, longest),
        flow.plasma_step <= limit::filtered_plasma_step
            ? fmt::format("scheme.magnetic_field=filtered with {} or more passes of stencil 27",
-                         limit::wide_passes)
+                         std::ceil(flow.plasma_step - limit::plasma_step) + 1)
            : fmt::format("a time.dt below {:.2g}", problem.dt * longest / flow.plasma_step));
 }
 
