@@ -223,3 +223,15 @@ def test_timeline_holds_every_step_of_every_rank(case, run_case):
         solves = [event for event in events if event["pid"] == rank and event["name"] == "solve"]
         assert [event["args"]["step"] for event in solves] == [1, 2, 3, 4, 5, 6]
         assert all(a["ts"] + a["dur"] <= b["ts"] for a, b in itertools.pairwise(solves))
+
+
+@pytest.mark.parametrize(("shape", "split"), [("cic", [1, 2, 1]), ("tsc", [2, 1, 1])])
+def test_a_rank_clears_what_its_neighbour_adds_to_its_empty_rows(compare, case, shape, split):
+    """The box is large and mostly empty, so each rank clears only a part of M."""
+    case["grid"] = {"cells": [24, 24, 16], "length": [2.4, 2.4, 1.6]}
+    case["time"]["steps"] = 3
+    at_border = "x > 0.9 && x < 1.2 && y > 0.9 && y < 1.2 && z < 0.2"
+    far_inside = "x > 1.7 && x < 1.9 && y > 1.7 && y < 1.9 && z > 0.8 && z < 1"
+    for species in case["species"]:
+        species |= {"density": f"({at_border}) || ({far_inside})", "thermal_speed": 0.002}
+    compare(case, {"shape": shape, "strategy.sort": "full"}, [2], {"ranks": split})
