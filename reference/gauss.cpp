@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "reference/operators.hpp"
+#include "reference/particles.hpp"
 #include "reference/shape.hpp"
 
 namespace semipic::reference {
@@ -57,6 +58,16 @@ void add_background(const Problem& problem, HostField& charge, double density) {
   });
 }
 
+/// For a node or a cell, of which the box has `points`.
+bool touches_open_face(const Grid& grid, Int3 point, Int3 points) {
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto& [low, high] = grid.boundaries[axis];
+    if (low == Boundary::open && point[axis] == 0) return true;
+    if (high == Boundary::open && point[axis] == points[axis] - 1) return true;
+  }
+  return false;
+}
+
 /// Of the axes along which anything varies.
 double finest_spacing(const Grid& grid) {
   double finest = std::max({grid.spacing().x, grid.spacing().y, grid.spacing().z});
@@ -83,7 +94,7 @@ HostField centre_charge(const Problem& problem, const std::vector<ParticleRecord
 double background_of(const Problem& problem, const HostState& state) {
   const Grid& grid = problem.grid;
   const auto has_pec = [](const auto& ends) { return std::ranges::count(ends, Boundary::pec) > 0; };
-  if (std::ranges::none_of(grid.boundaries, has_pec)) return 0;
+  if (std::ranges::none_of(grid.boundaries, has_pec) && grid.open_faces() == 0) return 0;
   double missing = 0;
   for (const double value : divergence(grid, state.e).values) missing += value / (4 * pi);
   for (const ParticleRecord& particle : state.particles) missing -= particle.charge / grid.cell_volume();
@@ -100,15 +111,51 @@ HostField electron_charge(const Problem& problem, const std::vector<ParticleReco
   return charge;
 }
 
+// A removed particle's current ends at x(n + 1), so its charge stays there. In the step that stops it, its
+// last deposit still counts for a half.
+void HeldCharge::advance(const Problem& problem, const HostField& current,
+                         const std::vector<ParticleRecord>& removed) {
+  const Grid& grid = problem.grid;
+  HostField half(grid.cells, 1);
+  if (now.values.empty()) now = coming = half;
+  for (const ParticleRecord& particle : removed) {
+    if (lies_beyond(problem, particle, grid.open_faces())) continue;
+    const Real3 position = position_of(problem, particle) - problem.dt / 2 * particle.velocity;
+    Int3 cell;
+    Real3 rest;
+    for (int axis = 0; axis < 3; ++axis) {
+      const double x = position[axis] / grid.spacing()[axis];
+      cell[axis] = static_cast<int>(std::round(x));
+      rest[axis] = x - cell[axis];
+    }
+    add_charge(problem, half, cell, rest, particle.charge / (2 * grid.cell_volume()));
+  }
+  add_scaled(now, 1, coming);
+  coming = smoothed_on_centres(problem, half, problem.smoothing.passes);
+  add_scaled(now, 1, coming);
+  add_scaled(now, -problem.dt, divergence(grid, current));
+}
+
+HostField gauss_error(const Grid& grid, const HostField& e, const HostField& charge, const HostField& held) {
+  HostField error = divergence(grid, e);
+  add_scaled(error, -4 * pi, charge);
+  if (!held.values.empty()) add_scaled(error, -4 * pi, held);
+  for_each_point(grid.cells, [&](Int3 cell) {
+    if (touches_open_face(grid, cell, grid.cells)) error(0, cell) = 0;
+  });
+  return error;
+}
+
 HostField displacement(const Problem& problem, const HostState& state, const HostField& charge_before,
-                       const HostField& charge_after) {
+                       const HostField& charge_after, const HostField& held) {
   const Grid& grid = problem.grid;
   const Smoothing& filter = problem.smoothing;
-  HostField residual = divergence(grid, state.e);
-  for (const HostField* charge : {&charge_before, &charge_after})
-    add_scaled(residual, -4 * pi / 2, smoothed_on_centres(problem, *charge, filter.passes));
+  HostField charge(grid.cells, 1);
+  for (const HostField* half : {&charge_before, &charge_after})
+    add_scaled(charge, 0.5, smoothed_on_centres(problem, *half, filter.passes));
   const bool reverses_waves = filter.stencil == 7 && filter.alpha < 0.5 && filter.passes % 2 == 1;
-  const HostField slope = gradient(grid, smoothed_on_centres(problem, residual, reverses_waves ? 1 : 0));
+  const HostField slope = gradient(
+      grid, smoothed_on_centres(problem, gauss_error(grid, state.e, charge, held), reverses_waves ? 1 : 0));
   const HostField electrons = electron_charge(problem, state.particles);
 
   const double spacing = finest_spacing(grid);
@@ -116,7 +163,7 @@ HostField displacement(const Problem& problem, const HostState& state, const Hos
   const double reach_squared = std::max(1.0, filter.passes * neighbours) * spacing * spacing;
   HostField xi(grid.nodes(), 3);
   for_each_point(grid.nodes(), [&](Int3 node) {
-    if (electrons(0, node) == 0) return;
+    if (electrons(0, node) == 0 || touches_open_face(grid, node, grid.nodes())) return;
     const Real3 flux = reach_squared / 2 / (4 * pi) * vector_at(slope, node);
     const double least_charge = std::sqrt(dot(flux, flux)) / (0.1 * spacing);
     add_at(xi, node, 1 / std::min(electrons(0, node), -least_charge) * flux);

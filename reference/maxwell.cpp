@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "lib/core/box.hpp"
+#include "reference/drive.hpp"
 #include "reference/mesh.hpp"
 #include "reference/operators.hpp"
 
@@ -15,20 +16,23 @@ HostField apply_operator(const Problem& problem, const MassMatrix& mass, const H
   HostField result = e;
   add_scaled(result, h * h, adjoint_curl(problem.grid, curl(problem.grid, e)));
   add_scaled(result, 4 * pi * h, smoothed(problem, mass.apply(smoothed(problem, e))));
+  if (problem.damps_fields()) add_scaled(result, h, damped(problem, e));
   return result;
 }
 
-HostField right_hand_side(const Problem& problem, const HostState& state, const HostField& current) {
+HostField right_hand_side(const Problem& problem, const HostState& state, const HostField& current,
+                          const HostField& source) {
   const double h = problem.theta * problem.dt;
   HostField result = state.e;
   add_scaled(result, h, adjoint_curl(problem.grid, state.b));
   add_scaled(result, -4 * pi * h, smoothed(problem, current));
+  if (!source.values.empty()) add_scaled(result, h, source);
   return result;
 }
 
 Solution solve_field(const Problem& problem, const HostState& state, const Moments& moments,
-                     const SolverChoice& choice) {
-  const HostField b = right_hand_side(problem, state, moments.current);
+                     const SolverChoice& choice, const HostField& source) {
+  const HostField b = right_hand_side(problem, state, moments.current, source);
   Solution solution =
       gmres([&](const HostField& e) { return apply_operator(problem, moments.mass, e); }, b, choice);
   if (!choice.exact_energy) return solution;

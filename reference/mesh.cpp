@@ -17,12 +17,15 @@ AxisImage fold_along(const Grid& grid, int axis, int node) {
   if (grid.periodic(axis)) return {(node % last + last) % last};
 
   AxisImage image{node};
+  double nothing = 0;
   const auto odd_part = [&]() -> double& {
     switch (grid.boundaries[axis][image.node <= 0 ? 0 : 1]) {
       case Boundary::pec:
         return image.tangential;
       case Boundary::pmc:
         return image.normal;
+      case Boundary::open:
+        return nothing;
       case Boundary::periodic:
         break;
     }
@@ -61,9 +64,10 @@ CellImage fold_cell(const Grid& grid, Int3 cell) {
     int& i = image.cell[axis];
     if (grid.periodic(axis)) i = (i % cells + cells) % cells;
     while (i < 0 || i >= cells) {
-      const bool pec = grid.boundaries[axis][i < 0 ? 0 : 1] == Boundary::pec;
-      if (pec) image.charge *= -1;
-      for (int c = 0; c < 3; ++c) image.magnetic[c] *= pec == (c == axis) ? -1 : 1;
+      const Boundary wall = grid.boundaries[axis][i < 0 ? 0 : 1];
+      if (wall != Boundary::pmc) image.charge *= -1;
+      for (int c = 0; c < 3; ++c)
+        image.magnetic[c] *= wall == (c == axis ? Boundary::pec : Boundary::pmc) ? -1 : 1;
       i = (i < 0 ? 0 : 2 * cells) - 1 - i;
     }
   }

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "lib/core/error.hpp"
+#include "reference/drive.hpp"
 #include "reference/operators.hpp"
 
 namespace semipic::reference {
@@ -26,14 +27,6 @@ double flown_to(const Problem& problem, const ParticleRecord& particle, int axis
   return x + dt * particle.velocity[axis] / problem.grid.spacing()[axis];
 }
 
-bool meets_wall(const Problem& problem, const ParticleRecord& particle) {
-  for (int axis = 0; axis < 3; ++axis) {
-    const double x = flown_to(problem, particle, axis, problem.dt);
-    if (!problem.grid.periodic(axis) && (x < 0 || x >= problem.grid.cells[axis])) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 HostField turning_field(const Problem& problem, const HostState& state) {
@@ -42,10 +35,15 @@ HostField turning_field(const Problem& problem, const HostState& state) {
   return smoothed_on_centres(problem, b, problem.scheme.filters_b() ? problem.smoothing.passes : 0);
 }
 
-Response response_of(const Problem& problem, const ParticleRecord& particle, const HostField& b_node) {
+Response response_of(const Problem& problem, const ParticleRecord& particle, const HostField& b_node,
+                     const HostField& external) {
   Response response{support(problem, particle)};
   response.beta = problem.species[particle.species].charge_to_mass * problem.dt / 2;
-  const Real3 b_particle = gather(response.touches, b_node, &Image::magnetic) + problem.b_external;
+  Real3 b_particle = gather(response.touches, b_node, &Image::magnetic) + problem.b_external;
+  if (!external.values.empty()) {
+    for (const Touch& touch : response.touches)
+      b_particle = b_particle + touch.weight * vector_at(external, touch.node);
+  }
   response.alpha = rotation(response.beta * b_particle);
   return response;
 }
@@ -76,23 +74,61 @@ void move(const Problem& problem, ParticleRecord& particle, double dt) {
   }
 }
 
+HostField external_field(const Problem& problem) {
+  return problem.outside.b_external.zero() ? HostField{} : on_nodes(problem.grid, problem.outside.b_external);
+}
+
+Real3 position_of(const Problem& problem, const ParticleRecord& particle) {
+  Real3 position;
+  for (int axis = 0; axis < 3; ++axis) {
+    const double x = flown_to(problem, particle, axis, 0);
+    position[axis] = (problem.grid.periodic(axis) ? modulo(x, problem.grid.cells[axis]) : x) *
+                     problem.grid.spacing()[axis];
+  }
+  return position;
+}
+
+bool lies_beyond(const Problem& problem, const ParticleRecord& particle, unsigned faces) {
+  for (int face = 0; face < 6; ++face) {
+    const double boxes = flown_to(problem, particle, face / 2, 0) / problem.grid.cells[face / 2];
+    // Its image in the opposite wall lies one box further on.
+    const bool beyond = face % 2 == 0 ? boxes < 0 || boxes >= 2 : boxes >= 1 || boxes < -1;
+    if (beyond && (faces >> face & 1) != 0) return true;
+  }
+  return false;
+}
+
+bool lies_in_absorber(const Problem& problem, const ParticleRecord& particle) {
+  return problem.has_absorber() && problem.outside.absorber(position_of(problem, particle)) != 0;
+}
+
+bool survives_flight(const Problem& problem, ParticleRecord& particle, double dt) {
+  ParticleRecord straight = particle;
+  for (int axis = 0; axis < 3; ++axis)
+    straight.offset[axis] += dt * particle.velocity[axis] / problem.grid.spacing()[axis];
+  move(problem, particle, dt);
+  if (!lies_beyond(problem, straight, problem.exits_of(problem.species[particle.species])))
+    return !lies_in_absorber(problem, particle);
+  particle = straight;
+  return false;
+}
+
 std::vector<ParticleRecord> push(const Problem& problem, std::vector<ParticleRecord>& particles,
                                  const HostField& e_smoothed, const HostField& b,
                                  const HostField& displacement) {
   const HostField b_node = average_to_nodes(problem.grid, b);
+  const HostField external = external_field(problem);
   std::vector<ParticleRecord> absorbed;
   std::size_t kept = 0;
   for (ParticleRecord particle : particles) {
-    const auto [touches, beta, alpha] = response_of(problem, particle, b_node);
+    const auto [touches, beta, alpha] = response_of(problem, particle, b_node, external);
     const Real3 e_particle = gather(touches, e_smoothed, &Image::electric);
     particle.velocity = 2.0 * times(alpha, particle.velocity + beta * e_particle) - particle.velocity;
     if (!displacement.values.empty() && problem.is_electron(problem.species[particle.species])) {
       const Real3 xi = gather(touches, displacement, &Image::electric);
       for (int axis = 0; axis < 3; ++axis) particle.offset[axis] += xi[axis] / problem.grid.spacing()[axis];
     }
-    const bool lost =
-        problem.species[particle.species].at_walls == AtWalls::absorb && meets_wall(problem, particle);
-    move(problem, particle, problem.dt);
+    const bool lost = !survives_flight(problem, particle, problem.dt);
     (lost ? absorbed.emplace_back() : particles[kept++]) = particle;
   }
   particles.resize(kept);

@@ -17,15 +17,28 @@ struct Response {
 /// times that.
 HostField turning_field(const Problem& problem, const HostState& state);
 
-/// `b_node` is `turning_field` on the nodes, without B_external.
-Response response_of(const Problem& problem, const ParticleRecord& particle, const HostField& b_node);
+/// `b_node` is `turning_field` on the nodes, without B_external, and `external` is `external_field`.
+Response response_of(const Problem& problem, const ParticleRecord& particle, const HostField& b_node,
+                     const HostField& external = {});
+/// The profile of B_external on the nodes; empty if it has none.
+HostField external_field(const Problem& problem);
+
+/// In the box's units, whatever the offset.
+Real3 position_of(const Problem& problem, const ParticleRecord& particle);
+/// Whether the way to a position, which may lie beyond the walls' mirrors, leads through one of `faces`.
+/// They are numbered as in Grid::open_faces.
+bool lies_beyond(const Problem& problem, const ParticleRecord& particle, unsigned faces);
+bool lies_in_absorber(const Problem& problem, const ParticleRecord& particle);
+/// Moves it through a time. False if a face or the absorber takes it; it then lies beyond that face, or in
+/// the absorber.
+bool survives_flight(const Problem& problem, ParticleRecord& particle, double dt);
 
 /// x += dt v, through periodic ends and off walls. Throws Failure if the result is not finite.
 void move(const Problem& problem, ParticleRecord& particle, double dt);
 
 /// Takes v(n) and x(n + 1/2) to v(n + 1) and x(n + 3/2), in S E(n + theta) and `turning_field`.
 /// Electrons also move by the nodal `displacement`, unless it is empty.
-/// Returns the particles that walls have absorbed, which it takes out.
+/// Returns the particles that do not survive, which it takes out.
 std::vector<ParticleRecord> push(const Problem& problem, std::vector<ParticleRecord>& particles,
                                  const HostField& e_smoothed, const HostField& b,
                                  const HostField& displacement = {});

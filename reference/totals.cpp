@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "reference/gauss.hpp"
 #include "reference/operators.hpp"
 
 namespace semipic::reference {
@@ -45,11 +46,11 @@ double kinetic_energy(const Problem& problem, const std::vector<ParticleRecord>&
 }
 
 double gauss_residual(const Problem& problem, const HostField& e, const HostField& charge_before,
-                      const HostField& charge_after) {
-  HostField residual = divergence(problem.grid, e);
-  for (const HostField* charge : {&charge_before, &charge_after}) {
-    add_scaled(residual, -4 * pi / 2, average_to_cells(problem.grid, smoothed(problem, *charge)));
-  }
+                      const HostField& charge_after, const HostField& held) {
+  HostField charge(problem.grid.cells, 1);
+  for (const HostField* half : {&charge_before, &charge_after})
+    add_scaled(charge, 0.5, average_to_cells(problem.grid, smoothed(problem, *half)));
+  const HostField residual = gauss_error(problem.grid, e, charge, held);
   Sum squares;
   for (const double value : residual.values) squares.add(value * value);
   return std::sqrt(squares.value() / static_cast<double>(residual.values.size()));
@@ -58,7 +59,7 @@ double gauss_residual(const Problem& problem, const HostField& e, const HostFiel
 }  // namespace
 
 Totals totals_of(const Problem& problem, const HostState& state, const HostField& charge_before,
-                 const HostField& charge_after) {
+                 const HostField& charge_after, const HostField& held) {
   const Grid& grid = problem.grid;
   Totals totals;
   totals.energy_electric = field_energy(state.e, [&](Int3 node) { return node_volume(grid, node); });
@@ -67,15 +68,16 @@ Totals totals_of(const Problem& problem, const HostState& state, const HostField
     totals.energy_kinetic.push_back(kinetic_energy(problem, state.particles, species));
   }
   totals.particles = state.particles.size();
-  totals.gauss_residual = gauss_residual(problem, state.e, charge_before, charge_after);
+  totals.gauss_residual = gauss_residual(problem, state.e, charge_before, charge_after, held);
   return totals;
 }
 
 Ledger ledger_of(const Problem& problem, const HostState& before, const HostState& after,
-                 const std::vector<ParticleRecord>& absorbed) {
-  Ledger ledger{.particles = -std::ssize(absorbed)};
+                 const std::vector<ParticleRecord>& absorbed, const std::vector<ParticleRecord>& injected) {
+  Ledger ledger{.particles = std::ssize(injected) - std::ssize(absorbed)};
   for (int species = 0; species < std::ssize(problem.species); ++species) {
     ledger.energy[Ledger::escaped] -= kinetic_energy(problem, absorbed, species);
+    ledger.energy[Ledger::injected] += kinetic_energy(problem, injected, species);
   }
   HostField e = after.e;
   HostField b = after.b;

@@ -5,12 +5,15 @@
 
 namespace semipic::reference {
 
-/// The charges are the nodal densities half a step before and after the time of E.
+/// The charges are the nodal densities half a step before and after the time of E, and `held` is
+/// HeldCharge::now.
 Totals totals_of(const Problem& problem, const HostState& state, const HostField& charge_before,
-                 const HostField& charge_after);
+                 const HostField& charge_after, const HostField& held = {});
 
-/// What one step books, from the fields at its two ends and the particles that walls absorbed in it.
+/// What one step books besides Drive::booked, from the fields at its two ends and the particles that left and
+/// entered in it.
 Ledger ledger_of(const Problem& problem, const HostState& before, const HostState& after,
-                 const std::vector<ParticleRecord>& absorbed);
+                 const std::vector<ParticleRecord>& absorbed,
+                 const std::vector<ParticleRecord>& injected = {});
 
 }  // namespace semipic::reference

@@ -38,7 +38,8 @@ Key<Grid> boundary_key(int axis) {
     auto& both = grid.boundaries[axis];
     ends.read(input, both);
     if ((both[0] == Boundary::periodic) != (both[1] == Boundary::periodic)) {
-      input.fail("an axis is periodic at both ends or at neither");
+      input.fail(fmt::format("an axis is periodic at both ends or at neither, but one end is \"{}\"",
+                             name_of(both[both[0] == Boundary::periodic ? 1 : 0])));
     }
   };
   const auto write = [=](const Grid& grid) {
@@ -113,15 +114,15 @@ Value<Scheme> scheme() {
 
 Value<Case> fields() {
   const Value<VectorProfile> field = vector_profile().named("field");
-  return section<Case>({
+  Keys<Case> keys{
       key("E", field, "", &Case::fields, &FieldSetup::e),
       key("B", field, "", &Case::fields, &FieldSetup::b),
       key("A", field, "Its discrete curl is added to B.", &Case::fields, &FieldSetup::a),
       key("from_charge", boolean(), "Add to E the gradient field that the density profiles ask for.",
           &Case::fields, &FieldSetup::from_charge),
-      key("B_external", triple(number()), "Uniform, felt by particles only.", &Case::problem,
-          &Problem::b_external),
-  });
+  };
+  std::ranges::move(outside_field_keys(), std::back_inserter(keys));
+  return section(keys);
 }
 
 Value<std::filesystem::path> file() {
@@ -260,6 +261,7 @@ Value<Case> whole_case(const std::vector<DiagnosticEntry>& entries) {
       key("fields", fields(), ""),
       key("initial_state", initial_state(), "An openPMD snapshot to start from, relative to this file."),
       key("species", species_list(), ""),
+      absorber_key(),
   };
   for (const Key<Case>& choice : choice_keys()) keys.push_back(choice.resumable());
   keys.insert(

@@ -85,7 +85,8 @@ std::vector<std::string> constants_set_by(const std::string& path, const Json& v
 std::vector<std::string> constants_to_fix(const Json& document) {
   Words folded;
   for_each_formula(document, [&](Words words) {
-    if (!words.contains("x") && !words.contains("y") && !words.contains("z")) folded.merge(words);
+    const bool timed = words.contains("t") && !section_of(document, "constants").contains("t");
+    if (!timed && !words.contains("x") && !words.contains("y") && !words.contains("z")) folded.merge(words);
   });
   std::vector<std::string> names;
   for (const auto& constant : section_of(document, "constants").items()) {

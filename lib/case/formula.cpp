@@ -71,17 +71,48 @@ std::string cause_of(const mu::ParserError& error, const std::string& text) {
   fail(text, path, fmt::format("unknown name \"{}\"; {}", excerpt(name), suggestion(name, known)));
 }
 
+Formula compile(const std::string& text, const Constants& constants, const std::string& path,
+                bool allows_time) {
+  Formula formula{0, text, {}, {}, path};
+  for (const std::string& name : names_in_formula(text, path)) {
+    const auto* const coordinate = std::find(coordinates.begin(), coordinates.end(), name);
+    if (coordinate != coordinates.end()) {
+      formula.uses[static_cast<int>(coordinate - coordinates.begin())] = true;
+    } else if (name == "t" && allows_time) {
+      if (constants.contains(name)) fail(text, path, "t is the time here; give the constant t another name");
+      formula.timed = true;
+    } else if (const auto constant = constants.find(name); constant != constants.end()) {
+      formula.constants.insert(*constant);
+    } else if (name == "t") {
+      fail(text, path, "unknown name \"t\"; only J_external, E_outside and B_outside may depend on time");
+    } else {
+      fail_unknown(name, constants, text, path);
+    }
+  }
+  refuse_chained_comparison(text, path);
+  double value = 0;
+  try {
+    value = Evaluator(formula)({});
+  } catch (const mu::ParserError& error) {
+    fail(text, path, cause_of(error, text));
+  }
+  if (formula.uses.x || formula.uses.y || formula.uses.z || formula.timed) return formula;
+  if (!std::isfinite(value)) fail(text, path, fmt::format("its value is {}, which is not finite", value));
+  return {value, {}, {}, {}, path};
+}
+
 }  // namespace
 
 struct Evaluator::Compiled {
   mu::Parser parser;
   Real3 position;
+  double time = 0;
 };
 
 Evaluator::Evaluator(const Formula& formula) : value_(formula.value) {
   if (formula.uniform()) return;
   compiled_ = std::make_unique<Compiled>();
-  formula::set_up(compiled_->parser, formula, compiled_->position);
+  formula::set_up(compiled_->parser, formula, compiled_->position, compiled_->time);
 }
 
 Evaluator::Evaluator(Evaluator&&) noexcept = default;
@@ -108,27 +139,18 @@ std::vector<std::string> names_in_formula(const std::string& text, const std::st
 }
 
 Formula compile_formula(const std::string& text, const Constants& constants, const std::string& path) {
-  Formula formula{0, text, {}, {}, path};
-  for (const std::string& name : names_in_formula(text, path)) {
-    const auto* const coordinate = std::find(coordinates.begin(), coordinates.end(), name);
-    if (coordinate != coordinates.end()) {
-      formula.uses[static_cast<int>(coordinate - coordinates.begin())] = true;
-    } else if (const auto constant = constants.find(name); constant != constants.end()) {
-      formula.constants.insert(*constant);
-    } else {
-      fail_unknown(name, constants, text, path);
-    }
-  }
-  refuse_chained_comparison(text, path);
-  double value = 0;
-  try {
-    value = Evaluator(formula)({});
-  } catch (const mu::ParserError& error) {
-    fail(text, path, cause_of(error, text));
-  }
-  if (formula.uses.x || formula.uses.y || formula.uses.z) return formula;
-  if (!std::isfinite(value)) fail(text, path, fmt::format("its value is {}, which is not finite", value));
-  return {value, {}, {}, {}, path};
+  return compile(text, constants, path, false);
+}
+
+Formula compile_timed_formula(const std::string& text, const Constants& constants, const std::string& path) {
+  return compile(text, constants, path, true);
+}
+
+Profile profile_of(const Formula& formula) {
+  formula::Program program = formula::program_of(formula);
+  if (program.depth > ProfileCode::deepest)
+    fail(formula.text, formula.path, fmt::format("it nests more than {} terms deep", ProfileCode::deepest));
+  return {formula.value, formula.text, formula.path, formula.uses, formula.timed, std::move(program.code)};
 }
 
 bool is_reserved_name(const std::string& name) {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/core/vec3.hpp"
+#include "lib/core/profile.hpp"
 
 namespace semipic {
 
@@ -22,6 +22,7 @@ struct Formula {
   Vec3<bool> uses;      ///< the coordinates in `text`
   Constants constants;  ///< those in `text`
   std::string path;     ///< its key, for messages
+  bool timed = false;   ///< it uses t
 
   bool uniform() const { return text.empty(); }
   bool zero() const { return uniform() && value == 0; }
@@ -29,10 +30,18 @@ struct Formula {
 
 /// Throws BadInput, naming `path`, for bad syntax, an unknown name, or a uniform value that is not finite.
 Formula compile_formula(const std::string& text, const Constants& constants, const std::string& path);
+/// The same for a key that allows `t`.
+Formula compile_timed_formula(const std::string& text, const Constants& constants, const std::string& path);
+/// Throws BadInput for one that nests too deeply.
+Profile profile_of(const Formula& formula);
 /// The constants and coordinates that `text` refers to, whether or not they exist.
 std::vector<std::string> names_in_formula(const std::string& text, const std::string& path);
 /// True for a coordinate, `pi` or a function.
 bool is_reserved_name(const std::string& name);
+
+namespace formula {
+Program program_of(const Formula& formula);
+}
 
 /// Evaluates a formula, on one thread at a time.
 class Evaluator {

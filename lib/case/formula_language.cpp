@@ -6,7 +6,7 @@
 #include <numbers>
 #include <stdexcept>
 
-#include "lib/case/formula_program.hpp"
+#include "lib/core/formula_program.hpp"
 
 namespace semipic::formula {
 namespace {
@@ -72,7 +72,9 @@ class Translator {
     program_.depth = std::max(program_.depth, ++depth_);
   }
   void push_coordinate(const mu::SToken& token) {
-    push({Op::coordinate, token.Val.ptr == &position_.x ? 0 : token.Val.ptr == &position_.y ? 1 : 2});
+    int index = 0;
+    while (index < 3 && token.Val.ptr != &position_[index]) ++index;
+    push({Op::coordinate, index});
   }
   void join(Op op) {
     program_.code.push_back({op});
@@ -134,10 +136,11 @@ void define_language(mu::Parser& parser) {
   parser.DefineConst("pi", std::numbers::pi);
 }
 
-void set_up(mu::Parser& parser, const Formula& formula, Real3& position) {
+void set_up(mu::Parser& parser, const Formula& formula, Real3& position, double& time) {
   define_language(parser);
   for (const auto& [name, value] : formula.constants) parser.DefineConst(name, value);
   for (int axis = 0; axis < 3; ++axis) parser.DefineVar(coordinates[axis], &position[axis]);
+  if (formula.timed) parser.DefineVar("t", &time);
   // The optimiser truncates constant operands of && and || to integers, which makes 0.5 false.
   parser.EnableOptimizer(formula.text.find_first_of("&|") == std::string::npos);
   // The built-in ^ calls pow even for a square, which is most of the cost of a Gaussian, and cannot be
@@ -152,7 +155,8 @@ Program program_of(const Formula& formula) {
   if (formula.uniform()) return {{{Op::number, 0, formula.value}}, 1};
   mu::Parser parser;
   Real3 position;
-  set_up(parser, formula, position);
+  double time = 0;
+  set_up(parser, formula, position, time);
   parser.Eval();  // compiles it
   Translator translator(position);
   for (const mu::SToken* token = parser.GetByteCode().GetBase(); token->Cmd != mu::cmEND; ++token)

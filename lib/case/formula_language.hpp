@@ -13,7 +13,8 @@ inline constexpr std::array<const char*, 3> coordinates{"x", "y", "z"};
 
 /// The functions, and pi.
 void define_language(mu::Parser& parser);
-/// The same, with a formula's constants and text. The parser reads the coordinates from `position`.
-void set_up(mu::Parser& parser, const Formula& formula, Real3& position);
+/// The same, with a formula's constants and text. The parser reads the coordinates from `position`, and t
+/// from `time`.
+void set_up(mu::Parser& parser, const Formula& formula, Real3& position, double& time);
 
 }  // namespace semipic::formula

@@ -55,8 +55,11 @@ std::vector<std::string> idle_keys(const Case& setup) {
     keys.since("the fields come from initial_state; set initial_state.fields=false to use the case's");
   }
   if (setup.particles_from_file()) {
-    for (std::size_t index = 0; index < setup.species.size(); ++index)
-      add_loading(setup.species[index], prefix(index), keys);
+    for (std::size_t index = 0; index < setup.species.size(); ++index) {
+      const bool feeds = problem.has_open_faces() && problem.species[index].inject &&
+                         setup.species[index].particles_per_cell > 0;
+      if (!feeds) add_loading(setup.species[index], prefix(index), keys);
+    }
     keys.add(setup.fields.from_charge && !setup.fields_from_file(), "fields.from_charge");
     keys.since("the particles come from initial_state; set initial_state.particles=false to use the case's");
   }
@@ -65,7 +68,17 @@ std::vector<std::string> idle_keys(const Case& setup) {
     keys.add(problem.smoothing.alpha != Smoothing{}.alpha, "smoothing.alpha");
     keys.since("smoothing.passes is 0");
   }
-  if (problem.grid.periodic(0) && problem.grid.periodic(1) && problem.grid.periodic(2)) {
+  if (!problem.has_open_faces()) {
+    keys.add(problem.outside.e_outside.has_value(), "fields.E_outside");
+    keys.add(problem.outside.b_outside.has_value(), "fields.B_outside");
+    keys.add(problem.outside.admittance != Surroundings{}.admittance, "fields.admittance");
+    keys.since("the box has no open face");
+  }
+  if (problem.species.empty()) {
+    keys.add(!problem.outside.absorber.zero(), "absorber");
+    keys.since("the case has no species");
+  }
+  if (problem.exits_of({.at_walls = AtWalls::absorb}) == problem.grid.open_faces()) {
     for (std::size_t index = 0; index < problem.species.size(); ++index)
       keys.add(problem.species[index].at_walls != Species{}.at_walls, prefix(index) + "at_walls");
     keys.since("the box has no walls");

@@ -33,6 +33,12 @@ Formula Input::profile() const {
   return compile_formula(text(), constants_ != nullptr ? *constants_ : none, path_);
 }
 
+Formula Input::timed_profile() const {
+  if (!json_->is_string()) return profile();
+  const Constants none;
+  return compile_timed_formula(text(), constants_ != nullptr ? *constants_ : none, path_);
+}
+
 double Input::number() const {
   const Formula formula = profile();
   if (!formula.uniform()) fail("x, y and z may be used only in a profile, and this is a single number");

@@ -48,6 +48,8 @@ class Input {
   Int3 counts(int least, int most = std::numeric_limits<int>::max()) const;
   /// A number, or a formula that may also use x, y and z.
   Formula profile() const;
+  /// One that may use t as well.
+  Formula timed_profile() const;
   bool boolean() const;
   std::string text() const;
   /// The text in lower case.

@@ -219,6 +219,9 @@ Value<std::optional<V>> or_auto(const Value<V>& named) {
 
 /// `strategy`, `solver` and `parallel`.
 Keys<Case> choice_keys();
+/// The keys of `fields` that act all through a run, and `absorber`.
+Keys<Case> outside_field_keys();
+Key<Case> absorber_key();
 /// It needs the grid and `initial_state`.
 Value<Case> species_list();
 /// It reads nothing: `parse_diagnostics` does, once the rest is known.

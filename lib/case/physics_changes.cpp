@@ -30,7 +30,8 @@ class Physics {
   void reduce(Json& value, const Json& rule) {
     if (value.is_number()) return;
     if (const auto link = rule.find("$ref"); link != rule.end()) {
-      if (*link == "#/$defs/profile" && value.is_string()) note_constants(value.get<std::string>());
+      if (link->get<std::string>().ends_with("profile") && value.is_string())
+        note_constants(value.get<std::string>());
       reduce(value, schema_.at(Json::json_pointer(link->get<std::string>().substr(1))));
     }
     if (rule.contains("anyOf")) {

@@ -96,6 +96,7 @@ Keys<Item> generating_keys() {
       key("thermal_speed", one_or_each<std::array<Formula, 3>>(non_negative_profile()), "", &Item::setup,
           &S::thermal_speed),
       key("loading", one_of<Loading>(as_names(loading_names)), "", &Item::setup, &S::loading),
+      key("inject", boolean(), "Open faces feed it with its own plasma.", &Item::identity, &Species::inject),
       key("positions_from", text(), "Start on this species' positions.", &Item::positions_from)
           .written_if([](const Item& item) { return !item.positions_from.empty(); }),
   };
@@ -163,7 +164,8 @@ void check_quiet(const InputObject& keys, const SpeciesSetup& species) {
 void read_species(const Keys<Item>& keys, const Input& input, Case& setup) {
   const std::vector<Input> items = input.list();
   if (items.size() > most_species) input.fail(fmt::format("more than the limit of {}", most_species));
-  static const Names generating = names_of(generating_keys());
+  Names generating = names_of(generating_keys());
+  std::erase(generating, "inject");
   std::vector<InputObject> all;
   for (const Input& object : items) {
     const InputObject& given = all.emplace_back(object.object(names_of(keys)));
@@ -173,7 +175,10 @@ void read_species(const Keys<Item>& keys, const Input& input, Case& setup) {
       given.at("name").fail(fmt::format("the name \"{}\" is repeated", item.identity.name));
     }
     if (item.setup.listed) {
+      if (const auto inject = given.find("inject"); inject && inject->boolean())
+        inject->fail("a species that lists its particles has no plasma to inject");
       given.refuse(generating, "this species lists its particles");
+      item.identity.inject = false;
     } else if (!setup.particles_from_file() && !given.find("positions_from")) {
       given.at("particles_per_cell");  // required, then
     }

@@ -27,8 +27,8 @@ struct Symmetry {
 /// Nearest first. Three periods reach every ghost, even on an axis of one cell.
 std::vector<Symmetry> symmetries_of(const Grid& grid, int axis) {
   const std::int64_t cells = grid.cells[axis];
-  const Mirrors low = mirror_of(axis, grid.boundaries[axis][0]);
-  const Mirrors high = mirror_of(axis, grid.boundaries[axis][1]);
+  const Mirrors low = mirror_of(grid, axis, 0);
+  const Mirrors high = mirror_of(grid, axis, 1);
   std::vector<Symmetry> symmetries;
   for (const int periods : {0, 1, -1, 2, -2, 3, -3}) {
     if (grid.periodic(axis)) {

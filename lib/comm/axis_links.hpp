@@ -2,7 +2,6 @@
 // A halo exchange is the product of three such lists, so edges and corners need no code of their own.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -24,9 +23,13 @@ constexpr bool is_copy(HaloTask task) { return task == HaloTask::copy_nodes || t
 /// A set of mirrors: a bit for each axis and type of wall. Two reflections in one mirror cancel.
 using Mirrors = std::uint8_t;
 constexpr Mirrors mirror_of(int axis, Boundary wall) {
-  constexpr int kinds_of_wall = detail::boundary_kinds - 1;
-  static_assert(kinds_of_wall <= 2, "widen Mirrors, and their packing in halo_kernels.cpp");
-  return 1 << (kinds_of_wall * axis + std::max(static_cast<int>(wall) - 1, 0));
+  return 1 << (2 * axis + (wall == Boundary::pmc ? 1 : 0));
+}
+/// That at one end of an axis. An open face takes a bit that the other end leaves free.
+inline Mirrors mirror_of(const Grid& grid, int axis, int side) {
+  const Boundary wall = grid.boundaries[axis][side];
+  const bool pec_is_taken = wall == Boundary::open && grid.boundaries[axis][1 - side] == Boundary::pec;
+  return mirror_of(axis, pec_is_taken ? Boundary::pmc : wall);
 }
 
 struct AxisLink {

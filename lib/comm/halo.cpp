@@ -6,46 +6,47 @@
 namespace semipic {
 namespace {
 
-bool is_odd(const detail::FieldBoundary& wall, int axis, Parity parity, int component) {
+bool is_odd(Boundary boundary, int axis, Location location, Parity parity, int component) {
+  const detail::FieldBoundary wall = detail::field_boundary(boundary);
   switch (parity) {
     case Parity::electric:
-      return component < charge_plane ? wall.electric.holds(axis, component) : wall.odd_charge;
+      return component < charge_plane ? wall.electric.holds(axis, component) : wall.odd_nodal_charge();
     case Parity::magnetic:
       return wall.magnetic.holds(axis, component);
     case Parity::charge:
-      return wall.odd_charge;
+      return location == Location::cell ? wall.odd_charge : wall.odd_nodal_charge();
     case Parity::even:
       break;
   }
   return false;
 }
 
-Mirrors mirrors_reversing(Parity parity, int component) {
+Mirrors mirrors_reversing(const Grid& grid, Location location, Parity parity, int component) {
   Mirrors odd = 0;
-  for (int kind = 0; kind < detail::boundary_kinds; ++kind) {
-    const auto wall = static_cast<Boundary>(kind);
-    for (int axis = 0; axis < 3; ++axis) {
-      if (is_odd(detail::field_boundary(wall), axis, parity, component)) odd |= mirror_of(axis, wall);
-    }
+  for (int face = 0; face < 6; ++face) {
+    const int axis = face / 2, side = face % 2;
+    if (is_odd(grid.boundaries[axis][side], axis, location, parity, component))
+      odd |= mirror_of(grid, axis, side);
   }
   return odd;
 }
 
-HaloValues values_of(Field& field, Parity parity) {
+HaloValues values_of(const Grid& grid, Field& field, Parity parity) {
   if (field.width() != 1) throw std::logic_error("only the mass matrix has a halo of blocks");
   HaloValues values{
       field.scalar(), field.bytes().data(), nullptr, field.planes(), 1, field.layout().size(), {}};
-  for (int c = 0; c < HaloValues::most_parities; ++c) values.odd_in[c] = mirrors_reversing(parity, c);
+  for (int c = 0; c < HaloValues::most_parities; ++c)
+    values.odd_in[c] = mirrors_reversing(grid, field.location(), parity, c);
   return values;
 }
 
 /// The scalar mass matrix has the parity of entry 00, which is even.
-HaloValues blocks_of(Field& mass) {
+HaloValues blocks_of(const Grid& grid, Field& mass) {
   const auto width = static_cast<std::size_t>(mass.width());
   HaloValues values{mass.scalar(), mass.bytes().data(), nullptr, mass.width(), width, 1, {}};
   for (int entry = 0; entry < block_entries; ++entry) {
-    values.odd_in[entry] =
-        mirrors_reversing(Parity::electric, entry / 3) ^ mirrors_reversing(Parity::electric, entry % 3);
+    values.odd_in[entry] = mirrors_reversing(grid, Location::node, Parity::electric, entry / 3) ^
+                           mirrors_reversing(grid, Location::node, Parity::electric, entry % 3);
   }
   return values;
 }
@@ -67,24 +68,26 @@ Batch batch_of(std::byte* data, const std::vector<HaloPlan::Share>& shares, std:
 Halo::Halo(Executor& exec, const Domain& domain, Channel channel, Traffic& traffic)
     : exec_(exec), domain_(domain), channel_(std::move(channel)), traffic_(traffic), buffer_(exec, 0) {}
 
-void Halo::copy(Field& field, Parity parity) { exchange(copy_task(field), values_of(field, parity)); }
+void Halo::copy(Field& field, Parity parity) {
+  exchange(copy_task(field), values_of(domain_.grid(), field, parity));
+}
 
 void Halo::begin_copy(Field& field, Parity parity) {
-  begin(copy_task(field), values_of(field, parity), Channel::Mode::background);
+  begin(copy_task(field), values_of(domain_.grid(), field, parity), Channel::Mode::background);
 }
 
 void Halo::finish_copy() { finish(); }
 
 void Halo::sum(Field& field, Parity parity) {
   exchange(field.location() == Location::node ? HaloTask::sum_nodes : HaloTask::sum_cells,
-           values_of(field, parity));
+           values_of(domain_.grid(), field, parity));
 }
 
 void Halo::sum_moments(Moments& moments) {
   if (moments.quantities == Quantities::all) {
-    exchange(HaloTask::sum_current, values_of(moments.current, Parity::electric));
+    exchange(HaloTask::sum_current, values_of(domain_.grid(), moments.current, Parity::electric));
   }
-  exchange(HaloTask::sum_mass, blocks_of(moments.mass));
+  exchange(HaloTask::sum_mass, blocks_of(domain_.grid(), moments.mass));
 }
 
 void Halo::exchange(HaloTask task, const HaloValues& values) {

@@ -14,7 +14,7 @@ namespace semipic {
 enum class Parity {
   electric,  ///< E and J; a fourth plane is a charge
   magnetic,
-  charge,  ///< odd at PEC, even at PMC
+  charge,  ///< odd at PEC, even at PMC; at an open face, odd on the centres and even on the nodes
   even
 };
 

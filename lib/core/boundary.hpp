@@ -8,14 +8,15 @@
 
 namespace semipic {
 
-enum class Boundary { periodic, pec, pmc };
+enum class Boundary { periodic, pec, pmc, open };
 
 /// What lies beyond one end of a rank's axis.
 enum class Edge {
   wrap,       ///< this rank's own other end; the axis has no ghosts, and indices are taken modulo its length
   neighbour,  ///< another rank's box; ghosts are filled by messages
   pec,        ///< walls are mirrors; ghosts hold the images, with the parities of TPIC's Table 1
-  pmc
+  pmc,
+  open  ///< a wall whose mirror reverses no field
 };
 
 SEMIPIC_HD constexpr bool is_wall(Edge edge) { return edge != Edge::wrap && edge != Edge::neighbour; }
@@ -37,7 +38,11 @@ struct FieldBoundary {
   std::string_view openpmd;  ///< its `fieldBoundary` in snapshots
   Edge edge = Edge::neighbour;
   OddParts electric, magnetic;  ///< the wall pins the odd parts of E to zero
+  /// On the cell centres. A charge there that meets its image vanishes, as one does that leaves the box.
   bool odd_charge = false;
+
+  /// On the nodes a charge is like the current along the wall.
+  constexpr bool odd_nodal_charge() const { return electric.tangential; }
 };
 
 /// TPIC Table 1. A number beyond the last kind has no name.
@@ -49,6 +54,8 @@ constexpr FieldBoundary field_boundary(Boundary boundary) {
       return {"pec", "reflecting", Edge::pec, {.tangential = true}, {.normal = true}, true};
     case Boundary::pmc:
       return {"pmc", "other", Edge::pmc, {.normal = true}, {.tangential = true}, false};
+    case Boundary::open:
+      return {"open", "open", Edge::open, {}, {}, true};
   }
   return {};
 }
@@ -77,6 +84,8 @@ constexpr ParticleBoundary particle_boundary(Boundary boundary, AtWalls species)
     case Boundary::pec:
     case Boundary::pmc:
       return species == AtWalls::absorb ? ParticleBoundary::absorbing : ParticleBoundary::reflecting;
+    case Boundary::open:
+      return ParticleBoundary::absorbing;
   }
   return ParticleBoundary::periodic;
 }

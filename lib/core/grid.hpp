@@ -20,6 +20,13 @@ struct Grid {
   std::array<std::array<Boundary, 2>, 3> boundaries{};
 
   bool periodic(int axis) const { return boundaries[axis][0] == Boundary::periodic; }
+  /// Bit 2 axis is set if the low face is open, and the next bit if the high one is.
+  unsigned open_faces() const {
+    unsigned faces = 0;
+    for (int face = 0; face < 6; ++face)
+      faces |= boundaries[face / 2][face % 2] == Boundary::open ? 1U << face : 0;
+    return faces;
+  }
   Real3 spacing() const { return {length.x / cells.x, length.y / cells.y, length.z / cells.z}; }
   double cell_volume() const { return spacing().x * spacing().y * spacing().z; }
   /// Distinct nodes: N along a periodic axis, N + 1 between walls.

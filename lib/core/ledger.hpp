@@ -2,6 +2,7 @@
 // energy, so a run whose energy is not constant can still be held to round-off.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <numeric>
@@ -25,12 +26,14 @@ struct Ledger {
 
   std::array<double, accounts> energy{};
   std::int64_t particles = 0;
+  double peak = 0;  ///< the largest that `total` has been
 
   double total() const { return std::accumulate(energy.begin(), energy.end(), 0.0); }
 
   Ledger& operator+=(const Ledger& more) {
     for (int account = 0; account < accounts; ++account) energy[account] += more.energy[account];
     particles += more.particles;
+    peak = std::max(peak, total());
     return *this;
   }
 };

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "lib/core/grid.hpp"
+#include "lib/core/surroundings.hpp"
 
 namespace semipic {
 
@@ -34,6 +35,7 @@ struct Species {
   std::string name;
   double charge_to_mass = 1;
   AtWalls at_walls = AtWalls::reflect;
+  bool inject = true;  ///< through open faces
 };
 
 struct Problem {
@@ -45,6 +47,7 @@ struct Problem {
   Real3 b_external;  ///< felt by particles only, and not counted in the energy
   std::vector<Species> species;
   Scheme scheme = {};
+  Surroundings outside = {};
 
   /// The electrons are the negative species with at least half the largest |q/m| of those.
   bool is_electron(const Species& one) const {
@@ -67,6 +70,26 @@ struct Problem {
     return std::any_of(species.begin(), species.end(),
                        [&](const Species& one) { return exits_of(one) != 0; });
   }
+
+  bool has_open_faces() const { return grid.open_faces() != 0; }
+  bool has_antenna() const { return !outside.j_external.zero(); }
+  bool has_layer() const { return !outside.conductivity.zero(); }
+  bool has_absorber() const { return !outside.absorber.zero() && !species.empty(); }
+  bool injects() const {
+    return has_open_faces() &&
+           std::any_of(species.begin(), species.end(), [](const Species& one) { return one.inject; });
+  }
+  /// Whether particles can end in the box or on its walls, and leave their charge there.
+  bool stops_particles() const {
+    return has_absorber() || std::any_of(species.begin(), species.end(), [&](const Species& one) {
+             return exits_of(one) != grid.open_faces();
+           });
+  }
+  /// Whether the field equation has more terms than a closed box's operator.
+  bool damps_fields() const { return has_open_faces() || has_layer(); }
+  /// Whether Gauss's law must count a charge that no particle carries.
+  bool holds_charge() const { return stops_particles() || has_antenna() || has_layer(); }
+  bool exchanges_energy() const { return has_open_faces() || holds_charge(); }
 };
 
 }  // namespace semipic

@@ -27,6 +27,16 @@ struct Fields {
   Field b_node;      ///< the latest B or B* on the nodes, plus B_external: for the deposit
   Field b_node_old;  ///< the same one step earlier: for the push, which reuses its deposit's alpha
   Field shift;       ///< in cells, for the electrons' next push; empty unless the scheme displaces them
+
+  // Each of these is empty unless the problem needs it.
+  Field b_external;  ///< its profile, on the nodes
+  /// E(0) and B(0) on the nodes, in FP64, for open faces and layers. `Simulation::start` takes them from `e`
+  /// and `b` unless they are known.
+  Field e_initial, b_initial;
+  bool initial_known = false;
+  /// The charge on the centres that no particle carries, in FP64: at the time of E, and what the next step
+  /// adds for the particles that the last one stopped.
+  Field held_charge, coming_charge;
 };
 
 /// What a deposit is asked for. A step needs `all`; the others are the papers' benchmarks.

@@ -29,6 +29,8 @@ struct BinGrid {
   Int3 first;  ///< global index of local cell 0
   Int3 cells;
   int species = 0;
+  /// By cell, in the executor's memory: not 0 if part of it may lie in the absorber. Null if there is none.
+  const std::uint8_t* near_absorber = nullptr;
 
   SEMIPIC_HD std::uint32_t cell_count() const { return static_cast<std::uint32_t>(product(cells)); }
   SEMIPIC_HD std::uint32_t bin_count() const { return cell_count() * species; }
@@ -48,8 +50,10 @@ struct BinGrid {
     return inside ? number_of(c) * species + species_index : no_bin;
   }
 
+  /// A cell near the absorber holds no offset, so a push hands all its particles to the outbox to be judged.
   template <class T, Shape shape>
   SEMIPIC_HD CellLimits<T> limits(Int3 local) const {
+    if (near_absorber != nullptr && near_absorber[number_of(local)] != 0) return {};
     CellLimits<T> limits{{0, 0, 0}, {1, 1, 1}};
     if constexpr (shape == Shape::tsc) {
       constexpr T above_half = sizeof(T) == sizeof(float) ? T(0.5 + 0x1p-24) : T(0.5 + 0x1p-53);
@@ -63,6 +67,11 @@ struct BinGrid {
     return limits;
   }
 };
+
+inline BinGrid bin_grid_of(const Problem& problem, const Layout& layout) {
+  return {particle_box(problem), layout.first, layout.particle_cells(problem.shape),
+          static_cast<int>(problem.species.size())};
+}
 
 /// The attribute arrays, by slot. X and V are the level's position and velocity types.
 template <class X, class V>

@@ -104,6 +104,10 @@ class Particles {
 
   /// After a push: starts `gained` and `lost` anew, with the particles that the push has removed.
   void count_removed();
+  /// Adds the records that are not removed to `gained`, whichever rank will hold them.
+  void count_newcomers(RecordSpan records);
+  /// Sets BinGrid::near_absorber.
+  void keep_watch(const std::uint8_t* near_absorber) { grid_.near_absorber = near_absorber; }
   /// One more than the largest id on this rank; 0 if it is empty.
   std::uint64_t id_limit() const;
 

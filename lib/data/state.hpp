@@ -21,6 +21,14 @@ struct State {
       : fields(exec, layout, row_of(precision).field),
         moments(exec, layout, problem.shape, precision, quantities),
         particles(exec, problem, layout, precision, storage) {
+    if (problem.holds_charge()) {
+      for (Field* charge : {&fields.held_charge, &fields.coming_charge})
+        *charge = Field(exec, layout, Location::cell, Scalar::f64, 1);
+    }
+    if (problem.damps_fields()) {
+      for (Field* field : {&fields.e_initial, &fields.b_initial})
+        *field = Field(exec, layout, Location::node, Scalar::f64, 3);
+    }
     if (!problem.scheme.displaces()) return;
     fields.shift = Field(exec, layout, Location::node, row_of(precision).field, 3);
     for (Field* charge : {&gauss.earlier, &gauss.latest})

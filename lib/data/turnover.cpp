@@ -8,13 +8,14 @@
 namespace semipic {
 namespace {
 
+using detail::Counted;
 using detail::TurnoverKernels;
 
-void count_records(const Particles& particles, RecordSpan records, bool removed, double* sums,
+void count_records(const Particles& particles, RecordSpan records, Counted counted, double* sums,
                    detail::Exchange& exchange) {
   const int species = particles.grid().species;
   for (int s = 0; s < species; ++s) {
-    kernels<TurnoverKernels>(particles.exec()).tally(particles, records, s, removed, sums + 2 * s);
+    kernels<TurnoverKernels>(particles.exec()).tally(particles, records, s, counted, sums + 2 * s);
   }
   particles.exec().synchronize();
   for (int s = 0; s < species; ++s) {
@@ -54,7 +55,7 @@ struct Moves {
 
 void Particles::insert(RecordSpan records) {
   if (records.size == 0) return;
-  count_records(*this, records, false, tallies_.data(), gained);
+  count_records(*this, records, Counted::local, tallies_.data(), gained);
   add(records);
 }
 
@@ -100,7 +101,12 @@ void Particles::erase(std::vector<std::uint64_t> ids) {
 
 void Particles::count_removed() {
   gained = lost = {0, std::vector<double>(grid_.species)};
-  if (grid_.box.exits != 0 && outbox_size > 0) count_records(*this, leavers(), true, tallies_.data(), lost);
+  const bool removes = grid_.box.exits != 0 || grid_.near_absorber != nullptr;
+  if (removes && outbox_size > 0) count_records(*this, leavers(), Counted::removed, tallies_.data(), lost);
+}
+
+void Particles::count_newcomers(RecordSpan records) {
+  if (records.size > 0) count_records(*this, records, Counted::kept, tallies_.data(), gained);
 }
 
 std::uint64_t Particles::id_limit() const {

@@ -10,11 +10,13 @@ struct TallyRecord {
   BinGrid grid;
   const ParticleRecord* records;
   int species;
-  bool removed, single_velocity;
+  detail::Counted counted;
+  bool single_velocity;
 
   SEMIPIC_HD void operator()(std::size_t i, Sums<2>& sums) const {
     const ParticleRecord& p = records[i];
-    if (p.species != species || (removed ? !is_removed(p) : grid.bin_of(p.cell, species) == no_bin)) return;
+    if (p.species != species || is_removed(p) != (counted == detail::Counted::removed)) return;
+    if (counted == detail::Counted::local && grid.bin_of(p.cell, species) == no_bin) return;
     sums[0] += 1;
     sums[1] += Mover<double>::energy(
         p.charge, single_velocity ? vec_cast<double>(vec_cast<float>(p.velocity)) : p.velocity);
@@ -63,9 +65,10 @@ struct LimitIds {
 };
 
 struct Kernels final : detail::TurnoverKernels {
-  void tally(const Particles& p, RecordSpan records, int species, bool removed, double* sums) const override {
+  void tally(const Particles& p, RecordSpan records, int species, detail::Counted counted,
+             double* sums) const override {
     const bool single = p.velocity[0].scalar() == Scalar::f32;
-    sum<2>(p.exec(), records.size, TallyRecord{p.grid(), records.data, species, removed, single}, sums);
+    sum<2>(p.exec(), records.size, TallyRecord{p.grid(), records.data, species, counted, single}, sums);
   }
   void find(const Particles& p, const Array<std::uint64_t>& ids,
             detail::FoundParticle* found) const override {

@@ -12,10 +12,12 @@ struct FoundParticle {
   Bin bin = no_bin;
 };
 
+/// Of some records.
+enum class Counted { removed, kept, local };
+
 struct TurnoverKernels : KernelTable {
-  /// The count and the sum of q v^2, as stored, of one species' records: the removed ones, or else those that
-  /// lie in this rank's box.
-  virtual void tally(const Particles& particles, RecordSpan records, int species, bool removed,
+  /// The count and the sum of q v^2, as stored, of one species' records.
+  virtual void tally(const Particles& particles, RecordSpan records, int species, Counted counted,
                      double* sums) const = 0;
   /// Fills `found[i]` if this rank holds the particle `ids[i]`. The ids ascend.
   virtual void find(const Particles& particles, const Array<std::uint64_t>& ids,

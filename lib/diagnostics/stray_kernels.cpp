@@ -44,7 +44,6 @@ struct CountStrays {
 
 struct CollectStrays {
   StrayReader strays;
-  ParticleBox box;  ///< with no exits
   const std::uint64_t* id;
   const Slot* places;
   std::size_t first;
@@ -58,7 +57,7 @@ struct CollectStrays {
     strays.for_each_stray(number, [&](Int3 cell, Slot i, const Real3& s) {
       ParticleRecord p{reader.grid.first + cell, reader.species,   s,
                        reader.velocity[i],       reader.charge[i], id[i]};
-      box.relocate(p);  // which also undoes a reflection since x(n)
+      reader.grid.box.keep_inside(p);  // which also undoes a reflection since x(n)
       *next++ = p;
     });
   }
@@ -170,10 +169,8 @@ struct Kernels final : detail::StrayKernels {
 
   void collect(Executor& exec, const Particles& particles, int species, Real3 back, const Slot* places,
                std::size_t first, std::size_t end, ParticleRecord* records) const override {
-    ParticleBox box = particles.grid().box;
-    box.exits = 0;
     const StrayReader strays{SpeciesReader(particles, species), back};
-    for_each(exec, end - first, CollectStrays{strays, box, particles.id.data(), places, first, records});
+    for_each(exec, end - first, CollectStrays{strays, particles.id.data(), places, first, records});
   }
 
   void deposit(Executor& exec, const BinGrid& grid, RecordSpan records, bool in_order, double volume,

@@ -18,6 +18,19 @@ const std::vector<std::string> electric_datasets{"E/x", "E/y", "E/z"};
 const std::vector<std::string> magnetic_datasets{"B/x", "B/y", "B/z"};
 const std::vector<std::string> gauss_datasets{"gauss/earlier_charge"};
 
+/// Calls `visit(datasets, field)` for what an open system keeps.
+template <class AnyFields, class Visit>
+void for_each_open_field(AnyFields& fields, const Visit& visit) {
+  using Names = std::vector<std::string>;
+  if (fields.initial_known) {
+    visit(Names{"initial_E/x", "initial_E/y", "initial_E/z"}, fields.e_initial);
+    visit(Names{"initial_B/x", "initial_B/y", "initial_B/z"}, fields.b_initial);
+  }
+  if (fields.held_charge.planes() == 0) return;
+  visit(Names{"held_charge/now"}, fields.held_charge);
+  visit(Names{"held_charge/coming"}, fields.coming_charge);
+}
+
 /// The particles in each cell, which lets a store be sized before they are read.
 std::vector<std::string> count_datasets(const Problem& problem) {
   std::vector<std::string> names;
@@ -194,6 +207,9 @@ void write_checkpoint(const FileSeries& series, const Context& context, const St
   file.write_field(electric_datasets, grid.nodes(), state.fields.e.download());
   file.write_field(magnetic_datasets, grid.cells, state.fields.b.download());
   if (context.problem().scheme.displaces()) write_gauss(file, grid, state.gauss);
+  for_each_open_field(state.fields, [&](const std::vector<std::string>& datasets, const Field& field) {
+    file.write_field(datasets, grid.points(field.location()), field.download());
+  });
   write_particles(file, context, checksums, state.particles);
   write_by_rank<std::byte>(
       file, context.communicator(), checksums, "carried",
@@ -249,6 +265,10 @@ bool read_checkpoint(const Path& path, const Context& context, State& state, con
   read_field(file, electric_datasets, state.fields.e);
   read_field(file, magnetic_datasets, state.fields.b);
   if (context.problem().scheme.displaces()) read_gauss(file, state.gauss);
+  state.fields.initial_known = context.problem().damps_fields();
+  for_each_open_field(state.fields, [&](const std::vector<std::string>& datasets, Field& field) {
+    read_field(file, datasets, field);
+  });
   reserve_particles(file, context.problem(), state.particles);
 
   const h5::Object list = file.open("particles");
@@ -273,8 +293,9 @@ bool read_checkpoint(const Path& path, const Context& context, State& state, con
 double checkpoint_bytes(const Problem& problem, double particles, double carried_bytes) {
   constexpr double overhead = 14000;
   const Grid& grid = problem.grid;
-  const double charges = problem.scheme.displaces() ? static_cast<double>(product(grid.cells)) : 0;
-  const double values = charges + 3 * static_cast<double>(product(grid.nodes()) + product(grid.cells)) +
+  const int charges = (problem.scheme.displaces() ? 1 : 0) + (problem.holds_charge() ? 2 : 0);
+  const double values = static_cast<double>((problem.damps_fields() ? 9 : 3) * product(grid.nodes()) +
+                                            (3 + charges) * product(grid.cells)) +
                         static_cast<double>(problem.species.size()) *
                             static_cast<double>(product(particle_cells(grid, problem.shape)));
   return overhead + values * sizeof(double) + particles * sizeof(ParticleRecord) + carried_bytes;

@@ -142,6 +142,8 @@ void write_meshes(GatheredFile& file, const std::string& group, const SnapshotCo
   const MeshWriter writer{file, group, problem.grid, contents.field_stride, si.length()};
   writer.write(fields.e, {{"E", axis_labels, {1, 1, -3, -1}, si.electric()}});
   writer.write(fields.b, {{"B", axis_labels, {0, 1, -2, -1}, si.magnetic()}});
+  if (fields.b_external.planes() > 0)
+    writer.write(fields.b_external, {{"B_external", axis_labels, {0, 1, -2, -1}, si.magnetic()}});
   if (!contents.species_moments) return;
   for (int species = 0; species < static_cast<int>(problem.species.size()); ++species) {
     writer.write(moments(species), moment_records(problem.species[species].name, si));
@@ -155,7 +157,7 @@ double mesh_bytes(const SnapshotContents& contents, const Problem& problem) {
   const auto nodes = static_cast<double>(product(strided(problem.grid.nodes(), contents.field_stride)));
   const auto cells = static_cast<double>(product(strided(problem.grid.cells, contents.field_stride)));
   const double species = contents.species_moments ? static_cast<double>(problem.species.size()) : 0;
-  return field_overhead + 3 * (nodes + cells) * sizeof(double) +
+  return field_overhead + 3 * ((problem.outside.b_external.zero() ? 1 : 2) * nodes + cells) * sizeof(double) +
          species * (species_overhead + 10 * nodes * sizeof(double));
 }
 

@@ -165,7 +165,7 @@ void StoredSpecies::place(ParticleRecord& particle, Real3 position) const {
     const double moved = position[axis] + time_to_go_ * particle.velocity[axis];
     particle.offset[axis] = moved / grid.spacing()[axis] + cell_shift(problem_.shape);
   }
-  particle_box(grid, problem_.shape).relocate(particle);
+  particle_box(grid, problem_.shape).keep_inside(particle);
 }
 
 void StoredSpecies::refuse(const std::string& problem) const {

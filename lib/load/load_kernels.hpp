@@ -1,7 +1,7 @@
 // Makes particles where they will live.
 #pragma once
 
-#include "lib/case/formula_program.hpp"
+#include "lib/core/formula_program.hpp"
 #include "lib/exec/kernels.hpp"
 #include "lib/load/particle_recipe.hpp"
 #include "lib/load/profile_view.hpp"

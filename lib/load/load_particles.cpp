@@ -5,6 +5,7 @@
 
 #include "lib/load/load.hpp"
 #include "lib/load/species_loader.hpp"
+#include "lib/particles/absorber.hpp"
 
 namespace semipic {
 namespace {
@@ -113,8 +114,9 @@ std::vector<ParticleRecord> own_listed_records(const Case& setup, const BinGrid&
 /// Generates a rank's particles, a chunk at a time.
 class Chunks {
  public:
-  Chunks(const Case& setup, const Census& census, Executor& exec)
-      : setup_(setup), exec_(exec), records_(exec, chunk_records(setup, census.particles)) {
+  Chunks(const Case& setup, const Census& census, const Context& context, const BinGrid& grid)
+      : setup_(setup), exec_(context.exec()), records_(exec_, chunk_records(setup, census.particles)) {
+    if (setup.problem.has_absorber()) absorber_.emplace(context, grid);
     for (const Patch& patch : census.occupied) {
       const std::size_t cells = records_.size() / setup.species[patch.species].particles_per_cell;
       for (const CellRange& part : patch.cells.split(static_cast<std::int64_t>(cells))) {
@@ -134,6 +136,7 @@ class Chunks {
       if (next_ == 0 || patches_[next_ - 1].species != species) loader_.emplace(setup_, species, exec_);
       size += loader_->generate(cells, records_.data() + size);
     }
+    if (absorber_) absorber_->sift(records_.data(), size);
     return {records_.data(), size};
   }
 
@@ -144,6 +147,7 @@ class Chunks {
   std::vector<Patch> patches_;
   std::size_t next_ = 0;
   std::optional<SpeciesLoader> loader_;
+  std::optional<detail::Absorber> absorber_;
 };
 
 }  // namespace
@@ -153,7 +157,7 @@ void load_particles(const Case& setup, const Context& context, Particles& partic
   const std::vector<ParticleRecord> listed = own_listed_records(setup, particles.grid(), census);
   particles.reserve(std::exchange(census.expected, {}));
   particles.add(listed);
-  Chunks chunks(setup, census, context.exec());
+  Chunks chunks(setup, census, context, particles.grid());
   while (context.communicator().any(!chunks.done())) {
     const RecordSpan chunk = chunks.next();
     context.migration().begin(chunk);

@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
+#include "lib/data/random.hpp"
 #include "lib/load/lattice.hpp"
-#include "lib/load/random.hpp"
 #include "lib/physics/mover.hpp"
 
 namespace semipic {
@@ -34,7 +34,7 @@ struct FirstHalfStep {
     p.offset = {fma(cells_per_speed.x, p.velocity.x, p.offset.x + shift),
                 fma(cells_per_speed.y, p.velocity.y, p.offset.y + shift),
                 fma(cells_per_speed.z, p.velocity.z, p.offset.z + shift)};
-    box.relocate(p);
+    box.keep_inside(p);
   }
 };
 

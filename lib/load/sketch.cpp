@@ -51,7 +51,9 @@ PlasmaSketch sketch_of_profiles(const Case& setup) {
     sketch.mean_mu += mu / static_cast<double>(stiffness.values.size());
     if (mu == 0) return;
     row_filled[point.z * stiffness.extent.y + point.y] = true;
-    const Real3 here = problem.b_external + Real3{b[0](point), b[1](point), b[2](point)};
+    const Real3 position{points[0][point.x], points[1][point.y], points[2][point.z]};
+    const Real3 here = problem.b_external + problem.outside.b_external(position) +
+                       Real3{b[0](point), b[1](point), b[2](point)};
     sketch.gyration = std::max(sketch.gyration, lightest * std::sqrt(dot(here, here)) * problem.dt / 2);
   });
   const auto [least, most] = std::ranges::minmax(stiffness.values);

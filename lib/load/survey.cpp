@@ -199,6 +199,7 @@ Survey survey_case(const Case& setup) {
   survey.species.resize(setup.species.size());
   if (!setup.fields_from_file()) survey_fields(setup, survey);
   if (!setup.particles_from_file()) survey_particles(setup, survey);
+  detail::check_surroundings(setup, survey.warnings);
   return survey;
 }
 

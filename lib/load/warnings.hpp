@@ -26,6 +26,10 @@ bool b_is_tied_to_a_wall(const Case& setup, double peak_b);
 /// The settings against a numerical drag that the case does not have yet, as a phrase.
 std::string cures_of_drag(const Problem& problem);
 
+/// Throws BadInput for a source that is not finite, a negative conductivity, or an absorber that fills the
+/// box.
+void check_surroundings(const Case& setup, Warnings& warnings);
+
 inline bool has_pec_wall(const Grid& grid) {
   return std::ranges::any_of(
       grid.boundaries, [](const auto& ends) { return ends[0] == Boundary::pec || ends[1] == Boundary::pec; });

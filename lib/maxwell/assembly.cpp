@@ -6,6 +6,7 @@
 #include "lib/core/box.hpp"
 #include "lib/exec/dispatch.hpp"
 #include "lib/maxwell/coefficients.hpp"
+#include "lib/maxwell/image.hpp"
 #include "lib/maxwell/operator.hpp"
 #include "lib/maxwell/sweeper.hpp"
 
@@ -47,6 +48,31 @@ std::vector<double> signed_numbers(const Context& context, const Mesh& mesh, std
   return numbers;
 }
 
+/// What an open face adds to it.
+double face_entry(const detail::OpenView& open, Int3 node, Int3 step, int i, int j) {
+  using detail::OpenView;
+  const unsigned faces = open.faces_at(node);
+  const int third = (3 - i - j) % 3;
+  if (!OpenView::couples(faces, i, j) || std::max({std::abs(step.x), std::abs(step.y), std::abs(step.z)}) > 1)
+    return 0;
+  return open.k[i] * open.k[j] * OpenView::difference(faces, i, step[i], true) *
+         OpenView::difference(faces, j, step[j], false) *
+         (open.mesh.reach[third] == 0 ? 4 : 2 - std::abs(step[third]));
+}
+
+/// h sigma at each owned node; empty without a layer.
+std::vector<double> dampings(const Context& context) {
+  const Problem& problem = context.problem();
+  std::vector<double> values;
+  if (!problem.has_layer()) return values;
+  for_each_point_by_row(context.layout().nodes, [&](Int3 node) {
+    const Real3 position =
+        detail::each_times(vec_cast<double>(context.layout().first + node), problem.grid.spacing());
+    values.push_back(problem.theta * problem.dt * problem.outside.conductivity(position));
+  });
+  return values;
+}
+
 class Assembler {
  public:
   Assembler(const Context& context, const Mesh& mesh, const PackedMass& mass)
@@ -54,6 +80,8 @@ class Assembler {
         mesh_(mesh),
         mass_(mass),
         coefficients_(coefficients_of(context.problem())),
+        open_{mesh, coefficients_.curl, context.problem().outside.admittance},
+        damping_(dampings(context)),
         first_(first_unknown(context.communicator(), mesh)),
         numbers_(signed_numbers(context, mesh, first_)) {
     std::size_t rows = static_cast<std::size_t>(mass.extent.y) * mass.extent.z;
@@ -87,6 +115,8 @@ class Assembler {
   void add_row(Int3 node, int i, SparseRows& matrix) {
     entries_.assign(1, {first_ + std::ssize(matrix.starts) - 1, 1.0});
     if (number_at(node, i) != 0) {
+      entries_[0].second += open_.admittance * open_.surface(open_.faces_at(node))[i] +
+                            (damping_.empty() ? 0 : damping_[(matrix.starts.size() - 1) % mesh_.owned()]);
       for (int j = 0; j < 3; ++j) add_couplings(node, i, j);
     }
     std::sort(entries_.begin(), entries_.end());
@@ -105,6 +135,7 @@ class Assembler {
       const double number = number_at(node + step, j);
       if (number == 0) return;
       const double value = curl_curl_entry(mesh_, coefficients_.curl, step, i, j) +
+                           face_entry(open_, node, step, i, j) +
                            coefficients_.plasma * mass_entry(node, step, 3 * i + j);
       entries_.emplace_back(std::llround(std::abs(number)) - 1, number > 0 ? value : -value);
     });
@@ -120,6 +151,8 @@ class Assembler {
   Mesh mesh_;
   PackedMass mass_;
   Coefficients coefficients_;
+  detail::OpenView open_;
+  std::vector<double> damping_;
   std::int64_t first_;
   std::vector<double> numbers_;
   std::vector<int> places_;

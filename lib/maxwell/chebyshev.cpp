@@ -87,11 +87,13 @@ void Chebyshev::apply(Vector r, Vector z, const int* skip) {
   Executor& exec = context_.exec();
   const ChebyshevKernels& table = kernels<ChebyshevKernels>(exec);
   std::array<Field, 3>& iterates = sweeper_.scratch(Scalar::f32);
-  // Marching kernels need no ghosts, and make the first iterate where they use it.
+  // Marching kernels need no ghosts, and make the first iterate where they use it, unless open faces read it.
   const bool marching = sweeper_.marches() && steps_ > 1;
+  const auto& terms = sweeper_.open_terms();
+  const detail::OpenTerms* open = terms && sweeper_.mesh().open != 0 ? &*terms : nullptr;
   const auto output_of = [&](int number) {
     if (number + 1 == steps_) return planes_of(z);
-    if (marching && number == 0) return Planes{};
+    if (marching && number == 0 && open == nullptr) return Planes{};
     return Planes{iterates[number % 3].bytes().data(), Scalar::f32, !marching};
   };
 
@@ -100,7 +102,12 @@ void Chebyshev::apply(Vector r, Vector z, const int* skip) {
   ChebyshevStep step{0, static_cast<float>(1 / centre), planes_of(r), {}, {}, output_of(0)};
   const Sweep whole{sweeper_.mesh(), Part::all, skip};
   const float first_gain = step.gain;
-  if (!marching) table.begin(exec, whole, cheap_, step);
+  if (step.next.data != nullptr) table.begin(exec, whole, cheap_, step);
+  if (open != nullptr) open->amend(cheap_, step, skip);
+  if (marching && open != nullptr) {
+    iterates[2].zero();
+    step.z = {iterates[2].bytes().data(), Scalar::f32};
+  }
   double weight = 2;
   for (int number = 1; number < steps_; ++number) {
     weight = 1 / (1 - spread * spread * weight / 4);
@@ -116,6 +123,7 @@ void Chebyshev::apply(Vector r, Vector z, const int* skip) {
       sweeper_.behind_halo(operand_of(iterates[(number - 1) % 3]), skip,
                            [&](const Sweep& sweep) { table.step(exec, sweep, cheap_, step); });
     }
+    if (open != nullptr) open->amend(cheap_, step, skip);
   }
 }
 

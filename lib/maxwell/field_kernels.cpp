@@ -140,7 +140,7 @@ struct SumUp {
   Int3 cells;
   Real3 k;  ///< 1 / (4 dx)
   FieldView<T> e, b;
-  const double* charge;
+  const double *charge, *held;
 
   SEMIPIC_HD void operator()(std::size_t number, Sums<FieldSums::count>& sums) const {
     const Point point = owned_point(mesh, number);
@@ -151,7 +151,9 @@ struct SumUp {
 
     const Real3 b_here = vec_cast<double>(b.vector(i));
     sums[FieldSums::b_squared] += dot(b_here, b_here);
+    if (mesh.open_faces_at(point.node, cells) != 0) return;
     double gauss = -4 * std::numbers::pi / 8 * cube<nodes_around_cell>(point, charge, 0).sum;
+    if (held != nullptr) gauss -= 4 * std::numbers::pi * held[i];
     SEMIPIC_UNROLL
     for (int c = 0; c < 3; ++c) gauss += k[c] * cube<nodes_around_cell>(point, e.data, c).rise[c];
     sums[FieldSums::gauss_squared] += gauss * gauss;
@@ -220,10 +222,11 @@ struct Kernels final : FieldKernels {
     const Real3 k{0.25 / dx.x, 0.25 / dx.y, 0.25 / dx.z};
     with_scalar(fields.e.scalar(), [&](auto real) {
       using T = decltype(real);
-      sum<FieldSums::count>(exec, mesh.owned(),
-                            SumUp<T>{mesh, fields.b.owned(), k, fields.e.view<T>(), fields.b.view<T>(),
-                                     charge.view<double>().data},
-                            sums);
+      sum<FieldSums::count>(
+          exec, mesh.owned(),
+          SumUp<T>{mesh, fields.b.owned(), k, fields.e.view<T>(), fields.b.view<T>(),
+                   charge.view<double>().data, fields.held_charge.view_if_any<double>().data},
+          sums);
     });
   }
 };

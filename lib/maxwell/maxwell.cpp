@@ -5,6 +5,7 @@
 #include <numbers>
 #include <utility>
 
+#include "lib/maxwell/drive.hpp"
 #include "lib/maxwell/field_kernels.hpp"
 #include "lib/maxwell/mesh.hpp"
 #include "lib/maxwell/refinement.hpp"
@@ -39,6 +40,9 @@ struct Maxwell::Parts {
     stepped.zero();
     if (context.problem().scheme.centres_b())
       b_centred = {context.exec(), context.layout(), Location::cell, row_of(context.precision()).field, 3};
+    const auto& open = sweeper.open_terms();
+    if (open || context.problem().has_antenna())
+      drive.emplace(context, sweeper.mesh(), open ? &*open : nullptr);
   }
 
   Carried carried() const { return {guess.data<double>(), kept_charge.view<double>().data, stepped.data()}; }
@@ -53,6 +57,7 @@ struct Maxwell::Parts {
   std::array<Field, 2> charge;  ///< scratch for smoothing it
   Array<double> sums;
   Field b_centred;
+  std::optional<detail::Drive> drive;
 };
 
 Maxwell::Maxwell(const Context& context, const SolverChoice& choice)
@@ -60,16 +65,30 @@ Maxwell::Maxwell(const Context& context, const SolverChoice& choice)
 
 Maxwell::~Maxwell() = default;
 
+void Maxwell::sample_external(Fields& fields) {
+  const Profiles& profiles = context_.problem().outside.b_external;
+  if (profiles.zero() || fields.b_external.planes() > 0) return;
+  detail::VectorSampler sampler(context_, profiles, {nullptr, parts_->sweeper.mesh().owned()});
+  fields.b_external = {context_.exec(), context_.layout(), Location::node, fields.b_node.scalar(), 3};
+  parts_->sweeper.copy({sampler.at(0)}, planes_of(fields.b_external));
+  detail::refuse_together(context_, sampler.trouble());
+  context_.halo().copy(fields.b_external, Parity::even);
+}
+
 void Maxwell::start(Fields& fields) {
+  sample_external(fields);
   const Planes guess = planes_of(vector_of(parts_->guess));
   parts_->sweeper.copy_unpinned(planes_of(fields.e), guess);
   parts_->sweeper.copy_unpinned(guess, planes_of(fields.e));
   parts_->stepped.zero();
   context_.halo().copy(fields.e, Parity::electric);
   make_b_node(fields);
+  if (!context_.problem().damps_fields() || std::exchange(fields.initial_known, true)) return;
+  parts_->sweeper.copy(planes_of(fields.e), planes_of(fields.e_initial));
+  parts_->table.average_b(context_.exec(), parts_->sweeper.mesh(), fields.b, fields.b_initial);
 }
 
-SolveReport Maxwell::solve(Solver& solver, Fields& fields, const Moments& moments) {
+SolveReport Maxwell::solve(Solver& solver, Fields& fields, const Moments& moments, std::int64_t step) {
   Sweeper& sweeper = parts_->sweeper;
   std::array<Field, 3>& scratch = sweeper.scratch(Scalar::f64);
   const int passes = context_.problem().smoothing.passes;
@@ -84,11 +103,22 @@ SolveReport Maxwell::solve(Solver& solver, Fields& fields, const Moments& moment
   }
   parts_->table.set_up(context_.exec(), context_.problem(), sweeper.mesh(), fields, current,
                        parts_->refinement.takes_guess() ? vector_of(parts_->guess) : Vector{}, rhs, x);
+  std::optional<detail::Drive>& drive = parts_->drive;
+  if (drive) drive->add_to(planes_of(rhs), fields, step);
   {
     const Timers::Scope span(context_.timers(), solve_set_up);
     parts_->a.store_mass(moments.mass);
   }
-  return parts_->refinement.solve(solver, rhs, x, [&] { publish(fields); });
+  SolveReport report = parts_->refinement.solve(solver, rhs, x, [&] { publish(fields); });
+  if (drive && !std::isfinite(report.residual)) drive->check();
+  return report;
+}
+
+void Maxwell::book_sources(Fields& fields, Ledger& booked) {
+  std::optional<detail::Drive>& drive = parts_->drive;
+  if (!drive) return;
+  drive->move_charge(fields, parts_->sweeper.scratch(Scalar::f64)[0]);
+  booked += drive->booked(fields);
 }
 
 void Maxwell::publish(Fields& fields) {
@@ -131,6 +161,8 @@ void Maxwell::make_b_node(Fields& fields) {
   // The external field has no image in a wall, so it is added after the ghosts are filled.
   const Real3 external = context_.problem().b_external;
   if (external != Real3{}) parts_->table.add_uniform(context_.exec(), external, fields.b_node);
+  if (fields.b_external.planes() > 0)
+    combine(context_, 1, stored_values(fields.b_external), 1, stored_values(fields.b_node));
 }
 
 void Maxwell::filter_b_node(Fields& fields) {
@@ -191,7 +223,11 @@ std::uint64_t maxwell_bytes(const Problem& problem, const Layout& layout, Precis
       9 * mesh.stored() * (sizeof(double) + (inner != detail::InnerPrecision::full ? sizeof(float) : 0));
   const std::uint64_t b_centred =
       problem.scheme.centres_b() ? 3 * mesh.stored() * size_of(row_of(precision).field) : 0;
-  return mass + plasma + vectors + charges + scratch + b_centred;
+  const int open_planes = (problem.damps_fields() ? 6 : 0) + (problem.holds_charge() ? 2 : 0) +
+                          (problem.stops_particles() ? 2 : 0) + (problem.has_antenna() ? 3 : 0) +
+                          (problem.outside.b_external.zero() ? 0 : 3);
+  return mass + plasma + vectors + charges + scratch + b_centred +
+         open_planes * mesh.stored() * sizeof(double);
 }
 
 std::uint64_t vector_bytes(const Layout& layout, Precision precision, const SolverChoice& choice) {

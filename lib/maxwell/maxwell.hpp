@@ -28,10 +28,16 @@ class Maxwell {
   Maxwell(const Context& context, const SolverChoice& choice);
   ~Maxwell();
 
+  /// Samples the profile of B_external into `fields`, if the problem has one and they lack it.
+  void sample_external(Fields& fields);
   /// After `e` and `b` are loaded: zeroes the components that a wall pins, and makes `b_node`.
   void start(Fields& fields);
   /// From summed moments, finds `e_theta` and makes `e_push`. The report holds the true FP64 residual.
-  SolveReport solve(Solver& solver, Fields& fields, const Moments& moments);
+  /// `step` is n, for the sources that depend on time. Throws BadInput if one is not finite.
+  SolveReport solve(Solver& solver, Fields& fields, const Moments& moments, std::int64_t step = 0);
+  /// Between `solve` and `advance`: books this rank's share of what open faces, an antenna and a layer have
+  /// given, and adds the charge that they have moved to Fields::held_charge.
+  void book_sources(Fields& fields, Ledger& booked);
   /// Between `solve` and `advance`: the energy that theta > 1/2 is about to take from this rank's fields.
   double damping(const Fields& fields);
   /// Takes `e` and `b` to n + 1, moves `b_node` to `b_node_old` and makes the new one. It also keeps the

@@ -15,10 +15,19 @@ struct Mesh {
   /// node itself and no kernel looks at them.
   Int3 reach;
   Int3 pinned_low, pinned_high;  ///< bit c is set if the wall at that end holds E_c at zero
+  unsigned open = 0;             ///< the ends that are open faces, numbered as in Grid::open_faces
 
   SEMIPIC_HD std::size_t owned() const { return static_cast<std::size_t>(product(nodes)); }
   SEMIPIC_HD std::size_t stored() const { return static_cast<std::size_t>(product(extent)); }
   SEMIPIC_HD bool has_ghosts() const { return !(ghost == Int3{}); }
+  /// For a node or, with the rank's `cells` as `points`, for a cell.
+  SEMIPIC_HD unsigned open_faces_at(Int3 point, Int3 points) const {
+    unsigned faces = 0;
+    SEMIPIC_UNROLL
+    for (int axis = 0; axis < 3; ++axis)
+      faces |= ((point[axis] == 0 ? 1U : 0) | (point[axis] == points[axis] - 1 ? 2U : 0)) << 2 * axis;
+    return faces & open;
+  }
 };
 
 inline Mesh mesh_of(const Layout& layout, Shape shape) {
@@ -31,6 +40,8 @@ inline Mesh mesh_of(const Layout& layout, Shape shape) {
     mesh.reach[axis] = layout.extent[axis] == 1 ? 0 : reach_of(shape);
     mesh.pinned_low[axis] = pinned(layout.low[axis]);
     mesh.pinned_high[axis] = pinned(layout.high[axis]);
+    mesh.open |= ((layout.low[axis] == Edge::open ? 1U : 0) | (layout.high[axis] == Edge::open ? 2U : 0))
+                 << 2 * axis;
   }
   return mesh;
 }

@@ -37,12 +37,23 @@ void FieldOperator::lump_mass() {
   const double scale = coefficients_of(problem).plasma / own_share(sweeper_.mesh(), problem.shape);
   kernels<OperatorKernels>(exec).lump_within(exec, sweeper_.mesh(), mass_.box(), mass_.full(), scale,
                                              plasma_planes());
+  if (const auto& open = sweeper_.open_terms()) open->lump(plasma_planes());
+}
+
+void FieldOperator::apply(Vector x, Vector y, const int* skip) {
+  ++applications_;
+  Operand e{planes_of(x)};
+  if (sweeper_.marches()) {
+    apply_marching(x, y, skip);
+  } else {
+    e = sweeper_.stage(planes_of(x), sweeper_.scratch(x.scalar)[0], skip);
+    apply_by_sweeps(e, x, y, skip);
+  }
+  if (const auto& open = sweeper_.open_terms()) open->add(e.planes, planes_of(y), skip);
 }
 
 // Outside the plasma's box the stencils may read stale values, but none that reaches a result.
-void FieldOperator::apply(Vector x, Vector y, const int* skip) {
-  ++applications_;
-  if (sweeper_.marches()) return apply_marching(x, y, skip);
+void FieldOperator::apply_by_sweeps(const Operand& e, Vector x, Vector y, const int* skip) {
   Executor& exec = context_.exec();
   const OperatorKernels& table = kernels<OperatorKernels>(exec);
   const Coefficients coefficients = coefficients_of(context_.problem());
@@ -51,7 +62,6 @@ void FieldOperator::apply(Vector x, Vector y, const int* skip) {
   const PackedMass& mass = mass_.for_vectors(x.scalar);
   std::array<Field, 3>& scratch = sweeper_.scratch(x.scalar);
 
-  const Operand e = sweeper_.stage(planes_of(x), scratch[0], skip);
   if (smoothing.passes == 0) {
     return sweeper_.behind_halo(e, skip, [&](Sweep sweep) {
       sweep.plasma = mass_.box();

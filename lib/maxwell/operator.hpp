@@ -12,7 +12,8 @@
 
 namespace semipic {
 
-/// I + h^2 C'C + 4 pi h M, on the host. The smoothing, which would fill the matrix, is left out. Collective.
+/// I + h K + h sigma + h^2 C'C + 4 pi h M, on the host. The smoothing, which would fill the matrix, is left
+/// out. Collective.
 SparseRows assemble_operator(const Context& context, const Mesh& mesh, const PackedMass& mass);
 
 class FieldOperator final : public LinearOperator {
@@ -57,6 +58,7 @@ class FieldOperator final : public LinearOperator {
   std::uint64_t launch_version() const override;
 
  private:
+  void apply_by_sweeps(const Operand& e, Vector x, Vector y, const int* skip);
   void apply_marching(Vector x, Vector y, const int* skip);
 
   const Context& context_;

@@ -112,10 +112,13 @@ struct NodeSite {
     return (node[axis] == 0 ? mesh.pinned_low[axis] : 0) |
            (node[axis] == mesh.nodes[axis] - 1 ? mesh.pinned_high[axis] : 0);
   }
-  /// Of the lowest lane's node, in cells: each wall that it lies on halves it.
+  /// Of the lowest lane's node, in cells: each wall or open face that it lies on halves it.
   SEMIPIC_HD double volume() const {
-    return (pinned_along(0) != 0 ? 0.5 : 1) * (pinned_along(1) != 0 ? 0.5 : 1) *
-           (pinned_along(2) != 0 ? 0.5 : 1);
+    const unsigned open = mesh.open_faces_at(node, mesh.nodes);
+    const auto along = [&](int axis) {
+      return pinned_along(axis) != 0 || (open >> 2 * axis & 3) != 0 ? 0.5 : 1;
+    };
+    return along(0) * along(1) * along(2);
   }
 
  private:

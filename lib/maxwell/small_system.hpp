@@ -23,7 +23,7 @@ inline bool is_small(const Problem& problem) {
   const Int3 nodes = problem.grid.nodes();
   std::int64_t blocks = product(nodes);
   for (int axis = 0; axis < 3; ++axis) blocks *= nodes[axis] > 1 ? 2 * reach_of(problem.shape) + 1 : 1;
-  return blocks <= most_blocks;
+  return blocks <= most_blocks && !problem.damps_fields();
 }
 
 /// Whether that is the fastest way. One block has no preconditioner, so the system must not be stiff.

@@ -19,8 +19,9 @@ struct SparseRows {
   std::vector<double> values;
 };
 
-/// A = I + h^2 C'C + 4 pi h S M S. Calls are collective, and queued on the executor like any kernel.
-/// `skip` may point to a flag in device memory; while that is set, a GPU leaves out the work.
+/// A = I + h^2 C'C + 4 pi h S M S, plus h K at open faces and h sigma in a layer. Calls are collective, and
+/// queued on the executor like any kernel. `skip` may point to a flag in device memory; while that is set, a
+/// GPU leaves out the work.
 class LinearOperator {
  public:
   virtual ~LinearOperator() = default;

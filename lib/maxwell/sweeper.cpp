@@ -31,7 +31,9 @@ Sweeper::Sweeper(const Context& context)
       alone_(!has_neighbours(context.layout())),
       overlaps_(context.parallel().overlap && !alone_),
       marches_(can_march(context.layout(), context.exec().backend())),
-      passes_at_once_(passes_at_once(context, mesh_)) {}
+      passes_at_once_(passes_at_once(context, mesh_)) {
+  if (context.problem().damps_fields()) open_terms_.emplace(context, mesh_);
+}
 
 std::array<Field, 3>& Sweeper::scratch(Scalar scalar) {
   std::array<Field, 3>& fields = scratch_[static_cast<int>(scalar)];
@@ -84,8 +86,9 @@ Operand Sweeper::march(Operand input, int passes, Field& a, Field& b, const int*
   Mesh mesh = mesh_;
   if (input.parity == Parity::charge) {
     for (int axis = 0; axis < 3; ++axis) {
-      mesh.pinned_low[axis] = detail::field_boundary(context_.layout().low[axis]).odd_charge ? 1 : 0;
-      mesh.pinned_high[axis] = detail::field_boundary(context_.layout().high[axis]).odd_charge ? 1 : 0;
+      mesh.pinned_low[axis] = detail::field_boundary(context_.layout().low[axis]).odd_nodal_charge() ? 1 : 0;
+      mesh.pinned_high[axis] =
+          detail::field_boundary(context_.layout().high[axis]).odd_nodal_charge() ? 1 : 0;
     }
   }
   Smoothing part = context_.problem().smoothing;

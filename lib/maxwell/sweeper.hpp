@@ -2,11 +2,13 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "lib/comm/context.hpp"
 #include "lib/exec/kernels.hpp"
 #include "lib/maxwell/marching.hpp"
 #include "lib/maxwell/mesh.hpp"
+#include "lib/maxwell/open_terms.hpp"
 
 namespace semipic {
 
@@ -40,6 +42,8 @@ class Sweeper {
   bool alone() const { return alone_; }
   /// Whether the operator takes the kernels of marching.hpp.
   bool marches() const { return marches_; }
+  /// Empty unless the box has an open face or a layer.
+  const std::optional<detail::OpenTerms>& open_terms() const { return open_terms_; }
   /// Three scratch vector fields of this type, for one operation at a time.
   std::array<Field, 3>& scratch(Scalar scalar);
 
@@ -82,6 +86,7 @@ class Sweeper {
   bool marches_;
   int passes_at_once_;
   std::array<std::array<Field, 3>, 2> scratch_;  ///< by Scalar, made on first use
+  std::optional<detail::OpenTerms> open_terms_;
 };
 
 }  // namespace semipic

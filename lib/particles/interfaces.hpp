@@ -21,6 +21,9 @@ class Sort {
   /// Restores the order that the sort's entry promises, after a push or after loading. Migration has begun: a
   /// sort may finish it and add the arrivals; otherwise they are added after the others have been deposited.
   virtual void reorder(const Context& context, Particles& particles) = 0;
+
+  /// Between `push` and `reorder`, for the absorber, which may take more particles out of a list.
+  virtual PendingMoves pending_moves() { return {}; }
 };
 
 /// A sort of a sliding list, which can leave the moving of the particles to the deposit.

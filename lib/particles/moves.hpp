@@ -40,6 +40,12 @@ struct Landing {
   }
 };
 
+/// What a sort's push has left to be done to a list.
+struct PendingMoves {
+  Landing landing;
+  std::uint32_t* moving = nullptr;  ///< a bit for each slot whose key has changed
+};
+
 /// Slot j of the store, key included, is to be filled from the old slot `source[j]`.
 struct Moves {
   const Slot* source = nullptr;  ///< null if the sort has made the moves itself

@@ -20,9 +20,14 @@ SEMIPIC_HD T stored_offset(double offset) {
 
 enum class Fate { stay, move, remove };
 
-/// A removed particle still goes to the outbox, where its energy is booked, but it has no cell.
+/// A removed particle still goes to the outbox, where its energy is booked, but it has no cell. Its
+/// offset along x then counts from the first one.
 inline constexpr int no_cell = -1;
 SEMIPIC_HD bool is_removed(const ParticleRecord& p) { return p.cell.x == no_cell; }
+SEMIPIC_HD void mark_removed(ParticleRecord& p) {
+  p.offset.x += p.cell.x;
+  p.cell.x = no_cell;
+}
 
 /// The whole box, as particles see it.
 struct ParticleBox {
@@ -33,24 +38,31 @@ struct ParticleBox {
   Shape shape = Shape::cic;
   unsigned exits = 0;                 ///< as Problem::exits_of gives them
   std::uint64_t exiting_species = 0;  ///< a bit for each species that the exits remove
+  unsigned open = 0;                  ///< those of the exits that remove every species
 
   /// Takes any offset and brings it into [0, 1) in a cell of the box, reversing the velocity at each wall,
   /// unless the particle has crossed one of its exits.
   SEMIPIC_HD Fate relocate(ParticleRecord& p) const {
-    if (exits != 0 && has_left(p)) {
-      p.cell.x = no_cell;
+    if (exits != 0 && has_passed(exits_of(p.species), p)) {
+      mark_removed(p);
       return Fate::remove;
     }
-    const Int3 before = p.cell;
-    relocate_along(cells.x, periodic.x, p.cell.x, p.offset.x, p.velocity.x);
-    relocate_along(cells.y, periodic.y, p.cell.y, p.offset.y, p.velocity.y);
-    relocate_along(cells.z, periodic.z, p.cell.z, p.offset.z, p.velocity.z);
-    return p.cell == before ? Fate::stay : Fate::move;
+    return fold(p);
   }
 
- private:
-  SEMIPIC_HD bool has_left(const ParticleRecord& p) const {
-    if (p.species >= most_exiting_species || (exiting_species >> p.species & 1) == 0) return false;
+  /// For a position that is only worked out for another time: no particle is removed, and an open face
+  /// mirrors the position but not the velocity.
+  SEMIPIC_HD void keep_inside(ParticleRecord& p) const {
+    const ParticleRecord before = p;
+    fold(p);
+    SEMIPIC_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      if (open != 0 && has_passed(open & 3U << 2 * axis, before)) p.velocity[axis] = before.velocity[axis];
+    }
+  }
+
+  /// Whether the way to its offset, which may be of any size, leads through one of `faces`.
+  SEMIPIC_HD bool has_passed(unsigned faces, const ParticleRecord& p) const {
     bool left = false;
     SEMIPIC_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
@@ -58,10 +70,23 @@ struct ParticleBox {
       const double s = p.offset[axis];
       const double low = cell_shift(shape) - p.cell[axis];
       const double high = low + cells[axis];
-      left |= (exits >> 2 * axis & 1) != 0 && (s < low || s >= high + cells[axis]);
-      left |= (exits >> 2 * axis & 2) != 0 && (s >= high || s < low - cells[axis]);
+      left |= (faces >> 2 * axis & 1) != 0 && (s < low || s >= high + cells[axis]);
+      left |= (faces >> 2 * axis & 2) != 0 && (s >= high || s < low - cells[axis]);
     }
     return left;
+  }
+
+ private:
+  SEMIPIC_HD unsigned exits_of(int species) const {
+    return species < most_exiting_species && (exiting_species >> species & 1) != 0 ? exits : open;
+  }
+
+  SEMIPIC_HD Fate fold(ParticleRecord& p) const {
+    const Int3 before = p.cell;
+    relocate_along(cells.x, periodic.x, p.cell.x, p.offset.x, p.velocity.x);
+    relocate_along(cells.y, periodic.y, p.cell.y, p.offset.y, p.velocity.y);
+    relocate_along(cells.z, periodic.z, p.cell.z, p.offset.z, p.velocity.z);
+    return p.cell == before ? Fate::stay : Fate::move;
   }
 
   SEMIPIC_HD void relocate_along(int n, bool wraps, int& cell, double& offset, double& velocity) const {
@@ -95,15 +120,16 @@ struct ParticleBox {
 
 /// A box that removes no particle.
 inline ParticleBox particle_box(const Grid& grid, Shape shape) {
-  return {grid.cells, {grid.periodic(0), grid.periodic(1), grid.periodic(2)}, shape};
+  return {grid.cells, {grid.periodic(0), grid.periodic(1), grid.periodic(2)}, shape, 0, 0, grid.open_faces()};
 }
 
 /// With the exits of the problem's species. Throws Unsupported if it cannot hold them.
 inline ParticleBox particle_box(const Problem& problem) {
   ParticleBox box = particle_box(problem.grid, problem.shape);
+  box.exits = box.open;
   for (std::size_t species = 0; species < problem.species.size(); ++species) {
     const unsigned exits = problem.exits_of(problem.species[species]);
-    if (exits == 0) continue;
+    if (exits == box.open) continue;
     if (species >= ParticleBox::most_exiting_species) {
       throw Unsupported("only the first 64 species can be absorbed; list " + problem.species[species].name +
                         " earlier");

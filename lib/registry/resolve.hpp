@@ -20,7 +20,7 @@ struct Plan {
 
 /// Whether energy can enter or leave the box, so that the run keeps a Ledger.
 inline bool keeps_ledger(const Problem& problem, const Plan& plan) {
-  return problem.has_exits() || !plan.stages.empty();
+  return problem.exchanges_energy() || !plan.stages.empty();
 }
 
 /// Never replaces a named choice and allocates nothing. Throws BadInput for an unknown name, and Unsupported

@@ -1,5 +1,6 @@
 #include "lib/run/engine.hpp"
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <utility>
@@ -50,6 +51,7 @@ class ReferenceEngine final : public Engine {
       gauss.background = reference_->gauss().background;
       gauss.has_earlier = !reference_->gauss().earlier.values.empty();
       if (gauss.has_earlier) gauss.earlier.upload(reference_->gauss().earlier);
+      store_open_memory();
     }
     return store_.state();
   }
@@ -64,6 +66,7 @@ class ReferenceEngine final : public Engine {
     reference_->ledger() = store_.state().ledger;
     const GaussMemory& gauss = store_.state().gauss;
     if (gauss.has_earlier) reference_->gauss() = {gauss.earlier.download(), gauss.background};
+    take_open_memory();
     store_is_behind_ = true;
   }
 
@@ -88,10 +91,33 @@ class ReferenceEngine final : public Engine {
     return reference_->totals();
   }
 
+  std::uint64_t next_id() override { return context().problem().injects() ? reference_->open().next_id : 0; }
+
   /// The reference allocates outside any executor.
   std::uint64_t peak_memory_bytes() const override { return host_memory_use().peak_resident; }
 
  private:
+  void store_open_memory() {
+    const reference::OpenMemory& open = reference_->open();
+    Fields& fields = store_.state().fields;
+    fields.initial_known = context().problem().damps_fields();
+    if (fields.initial_known)
+      fields.e_initial.upload(open.initial.e), fields.b_initial.upload(open.initial.b);
+    if (!open.held.now.values.empty())
+      fields.held_charge.upload(open.held.now), fields.coming_charge.upload(open.held.coming);
+  }
+
+  void take_open_memory() {
+    reference::OpenMemory& open = reference_->open();
+    const State& state = store_.state();
+    const Fields& fields = state.fields;
+    open.step = state.step;
+    open.next_id = std::max(open.next_id, state.particles.next_id);
+    if (fields.initial_known) open.initial = {fields.e_initial.download(), fields.b_initial.download(), {}};
+    if (context().problem().holds_charge())
+      open.held = {fields.held_charge.download(), fields.coming_charge.download()};
+  }
+
   Simulation store_;
   Array<std::byte> previous_charge_;
   std::optional<reference::Simulation> reference_;

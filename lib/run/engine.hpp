@@ -23,6 +23,8 @@ class Engine {
   virtual Totals totals() = 0;
   /// Of this rank.
   virtual std::uint64_t peak_memory_bytes() const = 0;
+  /// Particles::next_id.
+  virtual std::uint64_t next_id() { return state().particles.next_id; }
   /// Null for the reference.
   virtual Maxwell* maxwell() { return nullptr; }
 };

@@ -63,6 +63,12 @@ double relative_change(double energy, double initial_energy) {
   return (energy - initial_energy) / std::abs(initial_energy != 0 ? initial_energy : energy);
 }
 
+double balance_error(const Totals& totals, double expected) {
+  const double most = std::abs(expected) + totals.ledger.peak;
+  return std::abs(totals.ledger.peak > 0 ? (totals.energy_balance() - expected) / most
+                                         : relative_change(totals.energy_balance(), expected));
+}
+
 ConservationGuard::ConservationGuard(const Prepared& run, const Totals& start, double initial_energy)
     : user_limit_(run.setup.guards.energy_drift),
       initial_energy_(initial_energy),
@@ -86,7 +92,7 @@ void ConservationGuard::check(std::int64_t step, const Totals& totals) {
   }
   const double energy = totals.energy_balance();
   if (damped_) baseline_ = std::min(baseline_, energy);
-  const double drift = std::abs(relative_change(energy, user_limit_ ? initial_energy_ : baseline_));
+  const double drift = balance_error(totals, user_limit_ ? initial_energy_ : baseline_);
   const double limit = user_limit_.value_or(automatic_limit_);
   if (drift <= limit) return;
   throw Failure(

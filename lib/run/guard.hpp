@@ -13,6 +13,10 @@ void check_finite(std::int64_t step, const Totals& totals, const Problem& proble
 /// 0 if both are 0.
 double relative_change(double energy, double initial_energy);
 
+/// How far the energy less the ledger lies from `expected`, as a share of that. Energy that has come into the
+/// box since then counts in the share's base too, so a box that starts empty has one.
+double balance_error(const Totals& totals, double expected);
+
 /// Watches the energy and the number of particles, less what the ledger accounts for.
 class ConservationGuard {
  public:

@@ -31,7 +31,8 @@ bool is_periodic(const Grid& grid) { return grid.periodic(0) && grid.periodic(1)
 std::vector<Real3> conserved_directions(const Prepared& run) {
   const Case& setup = run.setup;
   const Problem& problem = setup.problem;
-  if (setup.steps == 0 || problem.species.empty() || problem.has_exits() || !run.plan.stages.empty())
+  if (setup.steps == 0 || problem.species.empty() || keeps_ledger(problem, run.plan) ||
+      !problem.outside.b_external.zero())
     return {};
   if (setup.fields_from_file() ? has_pec_wall(problem.grid) : b_is_tied_to_a_wall(setup, run.survey.peak_b))
     return {};

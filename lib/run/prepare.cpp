@@ -8,6 +8,7 @@
 #include "lib/comm/transport_choice.hpp"
 #include "lib/core/error.hpp"
 #include "lib/io/initial_state.hpp"
+#include "lib/load/inflow.hpp"
 #include "lib/load/sketch.hpp"
 #include "lib/load/warnings.hpp"
 #include "lib/physics/particle_box.hpp"
@@ -95,6 +96,7 @@ Prepared prepare(Case setup, const Registry& registry, const Machine& machine, i
                  Quantities quantities, bool resuming) {
   particle_box(setup.problem);  // for its refusal
   Survey survey = survey_case(setup);
+  setup.problem.outside.inflow = inflow_of(setup);
   const bool outlived_its_file = resuming && !std::filesystem::exists(setup.initial_state);
   if (!setup.initial_state.empty() && !outlived_its_file) add_initial_state(setup, survey);
   // A run.json names what `auto` chose, and the run goes on as it would under `auto`.

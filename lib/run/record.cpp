@@ -52,6 +52,7 @@ Json summary_json(const Summary& summary) {
       json["ledger"][std::string(Ledger::names[account])] = summary.ledger->energy[account];
     }
     json["ledger"]["particles"] = summary.ledger->particles;
+    json["ledger"]["peak"] = summary.ledger->peak;
   }
   if (summary.next_id > 0) json["next_id"] = summary.next_id;
   if (summary.measure == "run" || summary.measure == "solve") {
@@ -95,6 +96,7 @@ Summary summary_from(const Json& json) {
       json["ledger"].at(std::string(Ledger::names[account])).get_to(ledger.energy[account]);
     }
     json["ledger"].at("particles").get_to(ledger.particles);
+    ledger.peak = json["ledger"].value("peak", 0.0);
   }
   for (const auto& [name, count] : solve_counts)
     summary.*count = json.value(fmt::format("{}_total", name), std::uint64_t{0});

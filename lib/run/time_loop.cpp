@@ -135,10 +135,10 @@ void TimeLoop::inspect(const Totals& totals) {
   const std::int64_t step = inspected_step_ = summary_.steps;
   judge([&] { check_finite(step, totals, run_.setup.problem); });
   summary_.final_energies = energies_of(totals);
-  const double error = std::abs(relative_change(totals.energy_balance(), summary_.initial_energy));
+  const double error = balance_error(totals, summary_.initial_energy);
   summary_.particles = totals.particles;
   if (keeps_ledger(run_.setup.problem, run_.plan)) summary_.ledger = totals.ledger;
-  if (!run_.plan.stages.empty()) summary_.next_id = engine_.state().particles.next_id;
+  summary_.next_id = engine_.next_id();
   summary_.energy_error = std::max(summary_.energy_error, error);
   if (is_due(step, run_.setup.output.history_every)) outputs_.write_history(step, totals, report_);
   judge([&] { guard_->check(step, totals); });

@@ -4,7 +4,7 @@
 #include <numbers>
 #include <utility>
 
-#include "lib/maxwell/sweeper.hpp"
+#include "lib/step/stopped_charge.hpp"
 
 namespace semipic {
 namespace {
@@ -78,7 +78,9 @@ double Displacer::background_of(State& state) {
   if (!mirrors_charge_oddly(grid)) return 0;
   Executor& exec = context_.exec();
   work_.zero();
-  kernels_.residual(exec, grid, mesh_, state.fields.e, work_);
+  Mesh every_cell = mesh_;
+  every_cell.open = 0;
+  kernels_.residual(exec, grid, every_cell, state.fields.e, {}, work_);
   Array<double> sums(exec, 2);
   kernels_.total(exec, work_, sums.data());
   kernels_.total(exec, state.gauss.latest, sums.data() + 1);
@@ -87,27 +89,13 @@ double Displacer::background_of(State& state) {
   return (totals[0] / (4 * std::numbers::pi) - totals[1]) / static_cast<double>(product(grid.cells));
 }
 
-// The filter's kernel is a plain stencil over filled ghosts, so it serves the centres as it does the nodes.
-void Displacer::smooth(int passes) {
-  Executor& exec = context_.exec();
-  Mesh cells = mesh_;
-  cells.nodes = context_.layout().cells;
-  Smoothing once = context_.problem().smoothing;
-  once.passes = 1;
-  for (int pass = 0; pass < passes; ++pass) {
-    context_.halo().copy(work_, Parity::charge);
-    kernels<SmoothingKernels>(exec).smooth(exec, {cells}, once, 1, planes_of(work_), planes_of(spare_));
-    std::swap(work_, spare_);
-  }
-}
-
 void Displacer::make_shift(State& state) {
   const Problem& problem = context_.problem();
   Executor& exec = context_.exec();
   kernels_.mean(exec, state.gauss.earlier, state.gauss.latest, work_);
-  smooth(problem.smoothing.passes);
-  kernels_.residual(exec, problem.grid, mesh_, state.fields.e, work_);
-  smooth(passes_for_sign(problem.smoothing));
+  detail::smooth_centres(context_, problem.smoothing.passes, work_, spare_);
+  kernels_.residual(exec, problem.grid, mesh_, state.fields.e, state.fields.held_charge, work_);
+  detail::smooth_centres(context_, passes_for_sign(problem.smoothing), work_, spare_);
   context_.halo().copy(work_, Parity::charge);
   kernels_.make_shift(exec, problem, mesh_, work_, electrons_, state.fields.shift);
   context_.halo().copy(state.fields.shift, Parity::electric);

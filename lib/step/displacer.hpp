@@ -10,8 +10,8 @@ namespace semipic {
 struct DisplacerKernels : KernelTable {
   /// At every stored point.
   virtual void mean(Executor& exec, const Field& one, const Field& other, Field& result) const = 0;
-  /// Replaces the charge of each owned cell by div E - 4 pi charge.
-  virtual void residual(Executor& exec, const Grid& grid, const Mesh& mesh, const Field& e,
+  /// Replaces the charge of each owned cell by div E - 4 pi (charge + held), or by 0 beside an open face.
+  virtual void residual(Executor& exec, const Grid& grid, const Mesh& mesh, const Field& e, const Field& held,
                         Field& charge) const = 0;
   /// The sum over the stored points.
   virtual void total(Executor& exec, const Field& field, double* sum) const = 0;
@@ -36,7 +36,6 @@ class Displacer {
   void deposit(const Particles& particles, Field& centres);
   void complete(GaussMemory& memory);
   double background_of(State& state);
-  void smooth(int passes);
   void make_shift(State& state);
 
   const Context& context_;

@@ -43,13 +43,18 @@ template <class T>
 struct Residual {
   Mesh mesh;
   Real3 k;
+  Int3 cells;
   const T* e;
+  const double* held;
   double* charge;
 
   SEMIPIC_HD void operator()(Int3 cell) const {
     const Point point{mesh, cell};
-    double& value = charge[point.index(true)];
-    value = detail::divergence(point, e, k) - 4 * std::numbers::pi * value;
+    const int i = point.index(true);
+    const double all = held != nullptr ? charge[i] + held[i] : charge[i];
+    charge[i] = mesh.open_faces_at(cell, cells) != 0
+                    ? 0
+                    : detail::divergence(point, e, k) - 4 * std::numbers::pi * all;
   }
 };
 
@@ -67,7 +72,8 @@ struct MakeShift {
     const Real3 flux = gain * spacing * spacing / (4 * std::numbers::pi) * slope;
     const double density = -electrons[point.index(true)];
     const double least_density = sqrt(dot(flux, flux)) / (longest_shift * spacing);
-    const Real3 xi = density > 0 ? -1 / fmax(density, least_density) * flux : Real3{};
+    const bool moves = density > 0 && mesh.open_faces_at(node, mesh.nodes) == 0;
+    const Real3 xi = moves ? -1 / fmax(density, least_density) * flux : Real3{};
     point.write(shift, {4 * k.x * xi.x, 4 * k.y * xi.y, 4 * k.z * xi.z});
   }
 };
@@ -78,10 +84,12 @@ struct Kernels final : DisplacerKernels {
   void mean(Executor& exec, const Field& one, const Field& other, Field& result) const override {
     for_each(exec, result.layout().size(), Mean{values_of(one), values_of(other), values_of(result)});
   }
-  void residual(Executor& exec, const Grid& grid, const Mesh& mesh, const Field& e,
+  void residual(Executor& exec, const Grid& grid, const Mesh& mesh, const Field& e, const Field& held,
                 Field& charge) const override {
     with_scalar(e.scalar(), [&]<class T>(T) {
-      for_each(exec, charge.owned(), Residual<T>{mesh, slopes_of(grid), e.view<T>().data, values_of(charge)});
+      for_each(exec, charge.owned(),
+               Residual<T>{mesh, slopes_of(grid), charge.owned(), e.view<T>().data,
+                           held.view_if_any<double>().data, values_of(charge)});
     });
   }
   void total(Executor& exec, const Field& field, double* result) const override {

@@ -11,7 +11,8 @@ Pipeline::Pipeline(const Context& context, const Plan& plan)
       deposit_(plan.deposit.make(context)),
       fused_(plan.deposit.fused ? &dynamic_cast<FusedDeposit&>(*deposit_) : nullptr),
       moving_(plan.deposit.moves ? &dynamic_cast<MovingDeposit&>(*deposit_) : nullptr),
-      clearing_(context, plan) {}
+      clearing_(context, plan),
+      passage_(context) {}
 
 void Pipeline::prime(State& state) {
   state.particles.outbox_size = 0;
@@ -47,10 +48,11 @@ void Pipeline::push_and_deposit(State& state) {
   if (fused_ != nullptr) {
     {
       const Timers::Scope stage(context_.timers(), "fused");
+      passage_.prepare(particles);
       fused_->push_and_add(context_, particles, state.fields, state.moments);
     }
     mark_deposited(particles);
-    sort(particles);
+    sort(state);
     add_since_mark(state);
   } else {
     push(state);
@@ -71,35 +73,30 @@ void Pipeline::deposit(State& state) {
 
 void Pipeline::push_and_sort(State& state) {
   push(state);
-  sort(state.particles);
+  sort(state);
   if (context_.migration().in_flight()) receive(state.particles);
 }
 
 void Pipeline::push(State& state) {
   const Timers::Scope stage(context_.timers(), "push");
   state.particles.shares_measured = 0;
+  passage_.prepare(state.particles);
   sort_->push(context_, state.particles, state.fields);
 }
 
-void Pipeline::send(Particles& particles) {
-  const Timers::Scope stage(context_.timers(), "migrate");
-  particles.count_removed();
-  context_.migration().begin(particles.leavers());
-}
-
-void Pipeline::sort(Particles& particles) {
-  send(particles);
+void Pipeline::sort(State& state) {
+  passage_.send(state, *sort_);
   const Timers::Scope stage(context_.timers(), "sort");
-  sort_->reorder(context_, particles);
+  sort_->reorder(context_, state.particles);
 }
 
 void Pipeline::sort_and_add(State& state) {
   Particles& particles = state.particles;
   if (moving_ == nullptr) {
-    sort(particles);
+    sort(state);
     return add(state, particles.all());
   }
-  send(particles);
+  passage_.send(state, *sort_);
   Moves moves;
   {
     const Timers::Scope stage(context_.timers(), "sort");

@@ -6,10 +6,12 @@
 
 #include "lib/registry/resolve.hpp"
 #include "lib/step/clearing.hpp"
+#include "lib/step/passage.hpp"
 
 namespace semipic {
 
-/// Each call is collective, and times its stages: clear, push, sort, deposit, fused, migrate and halo.
+/// Each call is collective, and times its stages: clear, push, sort, deposit, fused, absorb, migrate and
+/// halo.
 class Pipeline {
  public:
   Pipeline(const Context& context, const Plan& plan);
@@ -32,8 +34,7 @@ class Pipeline {
  private:
   void push_and_deposit(State& state);
   void push(State& state);
-  void send(Particles& particles);
-  void sort(Particles& particles);
+  void sort(State& state);
   void sort_and_add(State& state);
   void receive(Particles& particles);
   void clear(Moments& moments);
@@ -49,6 +50,7 @@ class Pipeline {
   FusedDeposit* fused_;
   MovingDeposit* moving_;
   Clearing clearing_;
+  detail::Passage passage_;
   Array<Slot> deposited_;  ///< by bin, at the mark
   Slot deposited_size_ = 0;
 };

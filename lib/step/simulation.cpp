@@ -39,6 +39,7 @@ Simulation::Simulation(const Problem& problem, const Plan& plan, const Communica
       kinetic_sums_(context_.exec(), kinetic_passes(problem) * sums_per_pass, Space::pinned),
       keeps_ledger_(keeps_ledger(problem, plan)) {
   if (plan.sort.slides) state_.particles.make_sliding();
+  maxwell_.sample_external(state_.fields);
   if (plan.preconditioner.make) {
     FieldOperator& a = maxwell_.field_operator();
     a.precondition_with(plan.preconditioner.make(context_, a, plan.choice.solver));
@@ -66,6 +67,7 @@ void Simulation::advance_fields(Ledger& booked) {
   const Timers::Scope stage(context_.timers(), "fields");
   if (keeps_ledger_ && context_.problem().theta > 0.5)
     booked.energy[Ledger::theta] -= maxwell_.damping(state_.fields);
+  maxwell_.book_sources(state_.fields, booked);
   maxwell_.advance(state_.fields, state_.moments);
 }
 
@@ -78,13 +80,13 @@ void Simulation::run_stages(StageEntry::When when, Ledger& booked) {
 }
 
 void Simulation::advance_particles(Ledger& booked) {
-  if (stages_.empty()) return pipeline_.advance(state_);
   Particles& particles = state_.particles;
-  if (!std::exchange(ids_known_, true)) {
+  if ((!stages_.empty() || context_.problem().injects()) && !std::exchange(ids_known_, true)) {
     const Communicator& ranks = context_.communicator();
     const std::vector<std::uint64_t> own(ranks.size(), std::max(particles.next_id, particles.id_limit()));
     particles.next_id = std::ranges::max(ranks.all_to_all(own));
   }
+  if (stages_.empty()) return pipeline_.advance(state_);
   pipeline_.advance(state_, [&] { run_stages(StageEntry::When::after_push, booked); });
 }
 
@@ -104,7 +106,7 @@ void Simulation::close_books(Ledger& booked) {
 
 SolveReport Simulation::solve() {
   const Timers::Scope stage(context_.timers(), "solve");
-  return maxwell_.solve(*solver_, state_.fields, state_.moments);
+  return maxwell_.solve(*solver_, state_.fields, state_.moments, state_.step);
 }
 
 void Simulation::start() {
@@ -151,6 +153,8 @@ void Simulation::load(const HostState& host) {
   if (plan_.sort.slides) state_.particles.make_sliding();
   state_.particles.add(host.particles);
   state_.gauss.has_earlier = false;
+  state_.fields.initial_known = false;
+  if (context_.problem().holds_charge()) state_.fields.held_charge.zero(), state_.fields.coming_charge.zero();
   ids_known_ = false;
 }
 

@@ -10,6 +10,9 @@ namespace {
 
 /// Beyond this cost, in Chebyshev steps, tiles are cheaper than waves over whole axes.
 constexpr double dearest_transform = 12;
+/// In an open box, the (w_p theta dt)^2 from which `lines` is faster than Chebyshev, and from which waves
+/// are.
+constexpr double dense_for_open_lines = 4, dense_for_open_waves = 20;
 
 /// In Chebyshev steps. A dense product costs each value the length of the axis.
 double transform_cost(const Problem& problem, Backend backend) {
@@ -34,10 +37,14 @@ std::string best_preconditioner(const Variant& variant, const Workload& workload
 
   const double transform = transform_cost(problem, variant.backend);
   const bool affordable = transform <= dearest_transform;
-  if (has_stiff_edge(plasma)) {
-    const bool layered = plasma.contrast_in_planes[line_axis(problem, plasma)] < even_contrast;
-    if (layered && affordable) return "lines";
+  const int axis = line_axis(problem, plasma);
+  const bool layered = affordable && plasma.contrast_in_planes[axis] < even_contrast;
+  // Waves cannot hold an open face or a layer, and a banded solve holds only those across its axis.
+  if (problem.damps_fields()) {
+    if (layered && opens_only(problem.grid, axis) && plasma.peak_mu > dense_for_open_lines) return "lines";
+    if (plasma.peak_mu < dense_for_open_waves) return polynomial;
   }
+  if (layered && has_stiff_edge(plasma)) return "lines";
   if (plasma.peak_mu > 1 && plasma.contrast < even_contrast) return affordable ? "fourier" : "tiles";
   if (plasma.peak_mu > tolerable_plasma(problem, plasma))
     return problem.smoothing.passes > 0 || !has_stiff_edge(plasma) ? "tiles" : "chebyshev";

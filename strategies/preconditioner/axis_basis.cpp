@@ -14,7 +14,8 @@ using std::numbers::pi;
 constexpr int x_modes_step = 4;
 
 /// The axis as a problem of its own. Where another rank goes on, it takes in the ghosts and ends in a
-/// conducting wall one node beyond them.
+/// conducting wall one node beyond them. An open face counts as a conducting wall too; see
+/// OpenTerms::complete.
 struct Span {
   Mirrored ends;
   int first_owned = 0, owned;
@@ -28,7 +29,8 @@ struct Span {
 Span span_of(const Layout& layout, int axis) {
   const int ghost = layout.ghost[axis];
   const auto odd = [&](Edge edge) {
-    const OddParts parts = field_boundary(edge == Edge::neighbour ? Edge::pec : edge).electric;
+    const OddParts parts =
+        field_boundary(edge == Edge::neighbour || edge == Edge::open ? Edge::pec : edge).electric;
     return int{parts.holds(axis, 0)} | int{parts.holds(axis, 1)} << 1 | int{parts.holds(axis, 2)} << 2;
   };
   const int below = layout.low[axis] == Edge::neighbour ? ghost + 1 : 0;

@@ -32,6 +32,8 @@ LineSystems systems_of(const Problem& problem, const Layout& layout, int axis) {
                       .curl = vec_cast<float>(coefficients_of(problem).curl),
                       .reach = mesh.reach[axis],
                       .filter_reach = far};
+  systems.open = mesh.open >> 2 * axis & 3;
+  systems.leaving = static_cast<float>(8 * coefficients_of(problem).curl[axis] * problem.outside.admittance);
   const int nodes_apart = std::max(1, 2 * far + systems.reach) * (systems.ends.walls ? 1 : 2);
   systems.band = 3 * std::min(nodes_apart, systems.ends.nodes - 1) + 2;
   const Waves first = waves_along(layout, systems.across.x, 0),
@@ -67,6 +69,14 @@ std::vector<float> filter_stencils(const Smoothing& smoothing, int far, const st
   return stencils;
 }
 
+std::vector<float> diagonal_of(const Sweeper& sweeper, int axis) {
+  const auto& open = sweeper.open_terms();
+  std::vector<float> diagonal =
+      open ? open->mean_damping(axis) : std::vector<float>(sweeper.mesh().nodes[axis]);
+  for (float& value : diagonal) value += 1;
+  return diagonal;
+}
+
 class Lines final : public Spectral {
  public:
   Lines(const Context& context, FieldOperator& a, int axis)
@@ -75,11 +85,13 @@ class Lines final : public Spectral {
         filter_(context.exec(),
                 filter_stencils(context.problem().smoothing, systems_.filter_reach,
                                 filter_parts(systems_.across.x), filter_parts(systems_.across.y))),
+        diagonal_(context.exec(), diagonal_of(a.sweeper(), axis)),
         factors_(context.exec(), factor_size(systems_)),
         vectors_(context.exec(), vectors_size(systems_)) {
     systems_.spectrum = spectrum_;
     systems_.profile = means_.data();
     systems_.filter = filter_.data();
+    systems_.diagonal = diagonal_.data();
     systems_.factors = factors_.data();
     systems_.vectors = vectors_.data();
     vectors_.zero();
@@ -104,7 +116,7 @@ class Lines final : public Spectral {
   }
 
   LineSystems systems_;
-  Array<float> filter_, factors_, vectors_;
+  Array<float> filter_, diagonal_, factors_, vectors_;
 };
 
 const SolverOption axis_option{.name = "axis", .fallback = -1, .least = 0, .most = 2, .whole = true};
@@ -116,12 +128,14 @@ int axis_of(const Problem& problem, const SolverChoice& choice) {
 
 }  // namespace
 
-// The planes across it are the most even. Among equals it is one with walls, which waves cannot hold all of M
-// between, and then the longest, which costs a transform the most.
+// It is the open one, if there is only one. Otherwise the planes across it are the most even. Among equals it
+// is one with walls, which waves cannot hold all of M between, and then the longest, which costs a transform
+// the most.
 int line_axis(const Problem& problem, const PlasmaSketch& plasma) {
   const Grid& grid = problem.grid;
   const auto merit = [&](int axis) {
-    return std::tuple(grid.nodes()[axis] > 1, -std::round(4 * std::log(plasma.contrast_in_planes[axis])),
+    return std::tuple(grid.nodes()[axis] > 1, opens_only(grid, axis),
+                      -std::round(4 * std::log(plasma.contrast_in_planes[axis])),
                       grid.nodes()[axis] > grid.cells[axis], grid.cells[axis]);
   };
   return std::max({0, 1, 2}, [&](int a, int b) { return merit(a) < merit(b); });

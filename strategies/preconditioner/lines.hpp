@@ -18,13 +18,19 @@ struct LineSystems {
   int filter_reach;        ///< as far as it is kept
   int band;                ///< unknowns on either side of the diagonal
   int kinds, lines;        ///< of waves for each pair of modes, and in all
+  unsigned open = 0;       ///< bits 0 and 1 are set for open ends
+  float leaving = 0;       ///< h K there
 
-  const float* profile;  ///< [distance][entry][reach + node]: the mean of 4 pi h M over a plane
-  const float* filter;   ///< [pair of modes][0 .. filter_reach]: the stencil of S along the line
+  const float* profile;   ///< [distance][entry][reach + node]: the mean of 4 pi h M over a plane
+  const float* filter;    ///< [pair of modes][0 .. filter_reach]: the stencil of S along the line
+  const float* diagonal;  ///< [node]: 1 plus the mean of h sigma over a plane
   /// [line][column][re, im][2 band + 1]: the factors L and U, with the pivot's inverse in the middle.
   float* factors;
   float* vectors;  ///< [line][re, im][band + unknowns + band]
 
+  SEMIPIC_HD unsigned open_at(int node) const {
+    return open & ((node == 0 ? 1U : 0) | (node == ends.nodes - 1 ? 2U : 0));
+  }
   SEMIPIC_HD int unknowns() const { return 3 * ends.nodes; }
   SEMIPIC_HD int width() const { return 2 * band + 1; }
   SEMIPIC_HD int vector_size() const { return unknowns() + 2 * band; }

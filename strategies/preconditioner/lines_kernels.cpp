@@ -1,5 +1,6 @@
 // The systems are factored without pivoting, which their positive definite Hermitian part allows.
 #include "lib/exec/for_each.hpp"
+#include "lib/maxwell/open_terms.hpp"
 #include "strategies/preconditioner/lines.hpp"
 
 namespace semipic {
@@ -50,7 +51,7 @@ struct Assemble {
         sum[axis] = along ? 2.0F - step * step : 4 * c * c;
         second[axis] = k * k * (along ? 2.0F - 3 * step * step : 4 * s * s);
         first[axis] = along
-                          ? Number{k * step, 0}
+                          ? Number{k, 0}
                           : Number{0, systems.spectrum.direction(line % systems.kinds, axis) * 4 * k * s * c};
       }
       const Image other = image(node + step);
@@ -59,9 +60,14 @@ struct Assemble {
         const int i = entry / 3, j = entry % 3, a = (i + 1) % 3, b = (i + 2) % 3;
         const float sign = own.sign<float>(i) * other.sign<float>(j);
         if (sign == 0) continue;
+        const bool differenced = i == systems.axis || j == systems.axis;
+        const float along =
+            differenced
+                ? static_cast<float>(OpenView::difference(systems.open_at(node), 0, step, i == systems.axis))
+                : 1;
         add(line, node, i, other.node, j,
             i == j ? Number{sign * sum[i] * (second[a] * sum[b] + second[b] * sum[a]), 0}
-                   : Number{sign * sum[(3 - i - j) % 3], 0} * first[i] * first[j]);
+                   : Number{sign * along * sum[(3 - i - j) % 3], 0} * first[i] * first[j]);
       }
     }
   }
@@ -109,7 +115,10 @@ struct Assemble {
   SEMIPIC_HD void operator()(Int3 point) const {
     const int node = point.x, line = point.y;
     const Image own = image(node);
-    for (int i = 0; i < 3; ++i) add(line, node, i, node, i, {1, 0});
+    for (int i = 0; i < 3; ++i) {
+      const bool leaves = i != systems.axis && systems.open_at(node) != 0;
+      add(line, node, i, node, i, {systems.diagonal[node] + (leaves ? systems.leaving : 0), 0});
+    }
     add_curls(line, node, own);
     add_plasma(line, node, own);
   }

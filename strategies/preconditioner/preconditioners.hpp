@@ -21,4 +21,9 @@ int line_axis(const Problem& problem, const PlasmaSketch& plasma);
 /// Whether Chebyshev is faster than no preconditioner.
 bool chebyshev_pays(const Problem& problem, Backend backend);
 
+/// Whether the box has open faces, and all of them lie across this axis.
+inline bool opens_only(const Grid& grid, int axis) {
+  return grid.open_faces() != 0 && (grid.open_faces() & ~(3U << 2 * axis)) == 0;
+}
+
 }  // namespace semipic

@@ -145,6 +145,9 @@ void Spectral::apply(Vector r, Vector z, const int* skip) {
   divide(waves, skip);
   float* result = inverse_.run(waves, a, b, skip, z.scalar == Scalar::f32 ? z.as<float>() : nullptr);
   if (z.scalar != Scalar::f32) sweeper.copy_unpinned({result, Scalar::f32}, planes_of(z), skip);
+  const unsigned conducting = row_sums_.kept_axis < 0 ? ~0U : ~(3U << 2 * row_sums_.kept_axis);
+  if (const auto& open = sweeper.open_terms())
+    open->complete(conducting, a_.plasma_planes(), planes_of(r), planes_of(z), skip);
 }
 
 void Spectral::divide(float* values, const int* skip) {

@@ -6,9 +6,9 @@
 #include <numbers>
 
 #include "lib/case/case.hpp"
-#include "lib/case/formula_program.hpp"
 #include "lib/case/physics_changes.hpp"
 #include "lib/core/error.hpp"
+#include "lib/core/formula_program.hpp"
 #include "lib/load/survey.hpp"
 #include "tests/setup/changed_case.hpp"
 #include "tests/support/catch.hpp"

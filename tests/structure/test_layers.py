@@ -20,7 +20,7 @@ USES = {
     "lib/registry": ["lib/maxwell", "lib/particles", "lib/diagnostics"],
     "lib/step": ["lib/registry"],
     "lib/case": ["lib/diagnostics"],
-    "lib/load": ["lib/case"],
+    "lib/load": ["lib/case", "lib/particles"],
     "lib/io": ["lib/diagnostics"],
     "reference": ["lib/core"],
     "lib/run": ["lib/step", "lib/load", "lib/io", "reference"],

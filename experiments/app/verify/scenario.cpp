@@ -1,6 +1,7 @@
 #include "experiments/app/verify/scenario.hpp"
 
 #include "experiments/app/verify/random_state.hpp"
+#include "lib/load/inflow.hpp"
 
 namespace semipic::verify {
 namespace {
@@ -11,6 +12,12 @@ constexpr Ends pec{Boundary::pec, Boundary::pec};
 constexpr Ends pmc{Boundary::pmc, Boundary::pmc};
 constexpr Ends pec_pmc{Boundary::pec, Boundary::pmc};
 constexpr Ends pmc_pec{Boundary::pmc, Boundary::pec};
+constexpr Ends open{Boundary::open, Boundary::open};
+constexpr Ends open_pec{Boundary::open, Boundary::pec};
+constexpr Ends pmc_open{Boundary::pmc, Boundary::open};
+
+/// What a design has besides its faces.
+enum Around : unsigned { waves_beyond = 1, antenna = 2, layer = 4, body = 8, magnet = 16 };
 
 constexpr Scheme centred{Scheme::MagneticField::centred, Scheme::Gauss::displace};
 constexpr Scheme filtered{Scheme::MagneticField::filtered, Scheme::Gauss::displace};
@@ -27,6 +34,7 @@ struct Design {
   bool self_exchange = false;
   int absorbed_species = 0;  ///< the first so many
   Scheme scheme = {};
+  unsigned around = 0;
 };
 
 /// The crowds lie on both sides of the sizes of tiles, SIMD packs, warps and wavefronts.
@@ -121,7 +129,76 @@ std::vector<Design> designs() {
        .species = 2,
        .recipe = {.most_per_cell = 40, .crowds = {2100, 130}, .fast_travel = 2.5},
        .scheme = filtered},
+      // Open faces that meet each other and both kinds of wall.
+      {.name = "open",
+       .cells = {5, 4, 3},
+       .boundaries = {open, open_pec, pmc_open},
+       .smoothing = {.stencil = 27, .passes = 1},
+       .theta = 0.6,
+       .recipe = {.crowds = {70, 33}, .fast_travel = 7},
+       .absorbed_species = 1,
+       .scheme = centred,
+       .around = waves_beyond | antenna | layer | body | magnet},
+      {.name = "open_slice",
+       .cells = {9, 1, 5},
+       .boundaries = {ring, ring, open},
+       .species = 2,
+       .recipe = {.crowds = {300, 33}, .fast_travel = 2.5},
+       .self_exchange = true,
+       .around = body | magnet},
+      {.name = "open_plane",
+       .cells = {6, 7, 1},
+       .boundaries = {pmc_open, open, ring},
+       .smoothing = {.stencil = 7, .passes = 3, .alpha = 0.4},
+       .dt = 0.6,
+       .species = 2,
+       .recipe = {.crowds = {33}, .empty_species = 1, .fast_travel = 2.5},
+       .scheme = filtered,
+       .around = layer},
+      {.name = "driven",
+       .cells = {4, 3, 2},
+       .species = 2,
+       .recipe = {.crowds = {33}, .fast_travel = 2.5},
+       .around = antenna | layer | body},
   };
+}
+
+Formula formula_of(const char* text) { return compile_timed_formula(text, {}, "verify"); }
+
+Profiles profiles_of(const char* x, const char* y, const char* z) {
+  return {{profile_of(formula_of(x)), profile_of(formula_of(y)), profile_of(formula_of(z))}};
+}
+
+Surroundings surroundings_of(unsigned around) {
+  Surroundings outside;
+  if ((around & waves_beyond) != 0) {
+    outside.e_outside = profiles_of("0.05*sin(3*y-t)", "0.04*cos(2*z+x-2*t)", "-0.03");
+    outside.b_outside = profiles_of("0.6*z", "0.3+t", "sin(x+y)");
+    outside.admittance = 2.5;
+  }
+  if ((around & antenna) != 0)
+    outside.j_external = profiles_of("0.02*sin(4*x+t)", "0.01*y*z", "0.03*cos(3*t)");
+  if ((around & layer) != 0) outside.conductivity = profile_of(formula_of("x > 0.7 ? 3*x + y : 0"));
+  // A ball, and a foil that is thinner than a cell.
+  if ((around & body) != 0)
+    outside.absorber =
+        profile_of(formula_of("(x-0.3)^2 + (y-0.2)^2 + (z-0.5)^2 < 0.12 || abs(x+0.1*z-1.1) < 0.02"));
+  if ((around & magnet) != 0) outside.b_external = profiles_of("0.4*y", "1/(1+x^2)", "-0.7");
+  return outside;
+}
+
+/// A warm flow, a cold one that varies over the faces and enters only some, and a species that is not fed.
+std::optional<Inflow> inflow_for(const Problem& problem, std::uint64_t seed) {
+  Case setup{.problem = problem, .seed = seed};
+  setup.species = {{.particles_per_cell = 5,
+                    .density = formula_of("1 + x"),
+                    .drift = {{formula_of("0.3"), formula_of("-0.2"), formula_of("0.1*x")}},
+                    .thermal_speed = {formula_of("0.2"), formula_of("0.5"), formula_of("0.3")}},
+                   {.particles_per_cell = 3,
+                    .density = formula_of("x + y > 0.4"),
+                    .drift = {{formula_of("-0.4"), formula_of("0.3*x"), formula_of("1.7")}}}};
+  setup.species.resize(problem.species.size());
+  return inflow_of(setup);
 }
 
 Problem problem_of(const Design& design, Shape shape) {
@@ -136,7 +213,8 @@ Problem problem_of(const Design& design, Shape shape) {
           .smoothing = design.smoothing,
           .b_external = {0.3, -0.2, 0.5},
           .species = {species.begin(), species.begin() + design.species},
-          .scheme = design.scheme};
+          .scheme = design.scheme,
+          .outside = surroundings_of(design.around)};
 }
 
 }  // namespace
@@ -144,7 +222,8 @@ Problem problem_of(const Design& design, Shape shape) {
 std::vector<Scenario> awkward_scenarios(Shape shape, std::uint64_t seed) {
   std::vector<Scenario> scenarios;
   for (Design design : designs()) {
-    const Problem problem = problem_of(design, shape);
+    Problem problem = problem_of(design, shape);
+    problem.outside.inflow = inflow_for(problem, seed);
     design.recipe.seed = 100 * seed + scenarios.size();
     scenarios.push_back({.name = design.name,
                          .problem = problem,

@@ -11,9 +11,10 @@ class ShiftCheck {
  public:
   ShiftCheck(const Problem& problem, const HostState& start);
 
-  /// Takes the state after each step in turn, with its Fields::shift. A node's error counts by the electrons
-  /// that feel it, since the displacement of a node with next to none is a ratio of two roundings.
-  Deviation next(const HostState& state, const Scales& scales, HostField shift);
+  /// Takes the state after each step in turn, with its Fields::shift and Fields::held_charge. A node's error
+  /// counts by the electrons that feel it, since the displacement of a node with next to none is a ratio of
+  /// two roundings.
+  Deviation next(const HostState& state, const Scales& scales, HostField shift, const HostField& held);
   /// The latest shift as a length, for the reference's push. It is empty at the start.
   const HostField& displacement() const { return displacement_; }
 

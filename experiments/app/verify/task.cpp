@@ -7,6 +7,7 @@
 
 #include "lib/case/overrides.hpp"
 #include "lib/core/error.hpp"
+#include "lib/load/inflow.hpp"
 #include "lib/load/load.hpp"
 #include "lib/load/survey.hpp"
 
@@ -40,7 +41,7 @@ Choice narrowed(Choice choice, const std::vector<std::string>& settings) {
   return choice;
 }
 
-Scenario scenario_of(const Case& setup) {
+Scenario scenario_of(Case setup) {
   if (!setup.initial_state.empty()) {
     throw Unsupported("verify loads a case from its profiles; remove initial_state");
   }
@@ -52,6 +53,7 @@ Scenario scenario_of(const Case& setup) {
                     "on {}; shrink the case, as with --set grid.cells=[8,8,8]",
                     particles, nodes, most_particles, most_nodes));
   }
+  setup.problem.outside.inflow = inflow_of(setup);
   const Context context(setup.problem, Backend::cpu, Precision::full);
   State state(context.exec(), setup.problem, context.layout(), Precision::full, Storage::list);
   load_state(setup, context, state);

@@ -5,6 +5,7 @@
 
 #include "experiments/app/verify/deviation.hpp"
 #include "lib/core/box.hpp"
+#include "reference/drive.hpp"
 #include "reference/particles.hpp"
 
 namespace semipic::verify {
@@ -30,6 +31,7 @@ HostField largest_nearby(const Grid& grid, const HostField& field) {
 /// An error in B_p, relative to the largest B, reaches alpha multiplied by this.
 double gyration(const Problem& problem, const HostState& state) {
   const double b = largest_magnitude(reference::turning_field(problem, state)) +
+                   largest_magnitude(reference::external_field(problem)) +
                    std::sqrt(dot(problem.b_external, problem.b_external));
   double beta = 0;
   for (int s = 0; s < std::ssize(problem.species); ++s) beta = std::max(beta, beta_of(problem, s));
@@ -73,6 +75,11 @@ Scales scales_of(const Problem& problem, const HostState& state) {
   const double h = problem.theta * problem.dt;
   const double coupling = 4 * std::numbers::pi * h;
   scales.operator_norm = 1 + std::pow(h * scales.difference, 2) + coupling * largest_magnitude(mass);
+  if (problem.damps_fields()) {
+    HostField ones(grid.nodes(), 3);
+    std::ranges::fill(ones.values, 1.0);
+    scales.operator_norm += h * largest_magnitude(reference::damped(problem, ones));
+  }
   scales.source = largest_magnitude(state.e) + h * scales.difference * largest_magnitude(state.b) +
                   coupling * largest_magnitude(current);
   return scales;

@@ -9,6 +9,7 @@
 #include <numeric>
 #include <optional>
 
+#include "experiments/app/verify/exchange_check.hpp"
 #include "experiments/app/verify/gather.hpp"
 #include "experiments/app/verify/mass_deviation.hpp"
 #include "experiments/app/verify/particle_deviation.hpp"
@@ -54,7 +55,8 @@ class Trial {
         history_(history),
         communicator_(communicator),
         simulation_(problem, plan, communicator),
-        now_(problem, plan, history[0]) {
+        now_(problem, plan, history[0]),
+        exchange_(problem, history[0]) {
     if (problem.scheme.displaces()) shift_.emplace(problem, history[0]);
   }
 
@@ -109,10 +111,13 @@ class Trial {
     HostState next = gather_state(simulation_);
     check_solve(e_theta);
     check_fields(e_theta, next);
-    const Pushed expected = push_like(e_theta, next.particles);
-    if (!check_sort(next.particles, expected.survivors)) return;
-    check_push(e_theta, next.particles, expected.survivors);
-    if (problem_.has_exits()) ledger_ += reference::ledger_of(problem_, now_.state, next, expected.absorbed);
+    Records residents = next.particles;
+    const Records entered = exchange_.split_off_newcomers(residents);
+    const Pushed expected = push_like(e_theta, residents);
+    if (!check_sort(residents, expected.survivors) || !check_inflow(entered)) return;
+    check_push(e_theta, residents, expected.survivors);
+    exchange_.close_step(now_.state, next, e_theta, expected.absorbed, entered);
+    check_held_charge();
 
     const HostField charge_before = now_.moments.charge;
     now_ = Snapshot(problem_, plan_, std::move(next));
@@ -120,7 +125,8 @@ class Trial {
     check_current();
     check_totals(charge_before);
     if (shift_) {
-      record("shift", shift_->next(now_.state, now_.scales, gather(simulation_.state().fields.shift)),
+      record("shift",
+             shift_->next(now_.state, now_.scales, gather(simulation_.state().fields.shift), held_charge_),
              now_.tolerances.moments);
     }
     check_against_history();
@@ -132,6 +138,30 @@ class Trial {
     record("sort", worst_of_ranks(communicator_, grouping_deviation(simulation_)));
     record("sort", census);
     return census.error == 0;
+  }
+
+  /// The two sides invert the flux by different methods, and near its ends a speed depends steeply on it.
+  bool check_inflow(const Records& entered) {
+    constexpr double inversion_error = 1e-10;
+    if (!problem_.injects()) return true;
+    const Records expected = exchange_.newcomers();
+    const Deviation census = census_deviation(problem_, entered, expected);
+    record("inflow", census);
+    if (census.error != 0) return false;
+    const double tolerance = inversion_error + now_.tolerances.position;
+    const MotionDeviation deviation = motion_deviation(problem_, entered, expected, 0, tolerance);
+    record("inflow", deviation.velocity, tolerance);
+    record("inflow", deviation.position, tolerance);
+    drift_tolerance_ += inversion_error;
+    return true;
+  }
+
+  void check_held_charge() {
+    if (!problem_.holds_charge()) return;
+    held_charge_ = gather(simulation_.state().fields.held_charge);
+    record("held charge",
+           field_deviation("rho", held_charge_, exchange_.held_charge(), exchange_.charge_scale()),
+           now_.tolerances.moments + now_.tolerances.position);
   }
 
   void check_mass() {
@@ -173,11 +203,13 @@ class Trial {
 
   /// The solution must satisfy the reference's equation, to within what the solver was asked for.
   void check_solve(const HostField& e_theta) {
-    const HostField b = reference::right_hand_side(problem_, now_.state, now_.moments.current);
+    const HostField source = exchange_.source();
+    const HostField b = reference::right_hand_side(problem_, now_.state, now_.moments.current, source);
     const HostField a_x = reference::apply_operator(problem_, now_.moments.mass, e_theta);
     const double b_norm =
         std::sqrt(std::inner_product(b.values.begin(), b.values.end(), b.values.begin(), 0.0));
-    const double scale = now_.scales.system(largest_magnitude(e_theta));
+    const double scale = now_.scales.system(largest_magnitude(e_theta)) +
+                         problem_.theta * problem_.dt * largest_magnitude(source);
     const double asked = scale == 0 ? 0 : plan_.choice.solver.tolerance.value_or(0) * b_norm / scale;
     record("solve", field_deviation("(A E)", a_x, b, scale), now_.tolerances.moments + asked);
     // E and B each take up to twice the solution's error, and the moved particles feed it back.
@@ -194,7 +226,8 @@ class Trial {
     record("fields", field_deviation("B", next.b, expected.b, b), now_.tolerances.fields);
   }
 
-  /// A particle that lands within rounding of an absorbing wall may be there or not: it goes as in `actual`.
+  /// A particle that lands within rounding of where it is removed may be there or not: it goes as in
+  /// `actual`.
   Pushed push_like(const HostField& e_theta, const Records& actual) {
     Records inside = now_.state.particles;
     const Records outside = reference::push(problem_, inside, reference::smoothed(problem_, e_theta),
@@ -209,8 +242,7 @@ class Trial {
     Pushed pushed;
     for (const ParticleRecord& p : all) {
       const double travel = 1 + std::sqrt(dot(p.velocity, p.velocity)) * problem_.dt * now_.scales.difference;
-      const bool either = problem_.species[p.species].at_walls == AtWalls::absorb &&
-                          wall_clearance(problem_, {p}) <= travel * now_.tolerances.position;
+      const bool either = is_on_the_brink(problem_, p, travel * now_.tolerances.position);
       runs_may_part_ |= either;
       (holds(either ? actual : inside, p) ? pushed.survivors : pushed.absorbed).push_back(p);
     }
@@ -226,7 +258,8 @@ class Trial {
 
   void check_totals(const HostField& charge_before) {
     const Totals actual = simulation_.totals();
-    const Totals expected = reference::totals_of(problem_, now_.state, charge_before, now_.moments.charge);
+    const Totals expected =
+        reference::totals_of(problem_, now_.state, charge_before, now_.moments.charge, held_charge_);
     Deviation worst;
     const auto note = [&](const std::string& name, double value, double wanted, double scale) {
       worst.note(value, wanted, scale, [&] { return name; });
@@ -238,12 +271,13 @@ class Trial {
       note("the kinetic energy of " + problem_.species[s].name, actual.energy_kinetic.at(s),
            expected.energy_kinetic[s], std::abs(expected.energy_kinetic[s]));
     }
-    note("the booked particles", double(actual.ledger.particles), double(ledger_.particles), 0);
+    note("the booked particles", double(actual.ledger.particles), double(exchange_.ledger().particles), 0);
     for (int account = 0; account < Ledger::accounts; ++account) {
       note(fmt::format("ledger_{}", Ledger::names[account]), actual.ledger.energy[account],
-           ledger_.energy[account], std::abs(ledger_.energy[account]));
+           exchange_.ledger().energy[account], exchange_.scale_of(account));
     }
-    const double charge = largest_magnitude(now_.scales.charge) + largest_magnitude(charge_before);
+    const double charge = largest_magnitude(now_.scales.charge) + largest_magnitude(charge_before) +
+                          largest_magnitude(held_charge_);
     note("the Gauss residual", actual.gauss_residual, expected.gauss_residual,
          now_.scales.difference * largest_magnitude(now_.state.e) + 4 * std::numbers::pi * charge);
     record("totals", worst, now_.tolerances.moments + now_.tolerances.velocity);
@@ -252,6 +286,9 @@ class Trial {
   void check_against_history() {
     if (runs_may_part_) return;
     const HostState& expected = history_[step_];
+    // Each run's removals have been checked from its own state; rounding may have decided one differently.
+    runs_may_part_ = expected.particles.size() != now_.state.particles.size();
+    if (runs_may_part_) return;
     record("steps", field_deviation("E", now_.state.e, expected.e, drift_scale_), drift_tolerance_);
     record("steps", field_deviation("B", now_.state.b, expected.b, drift_scale_), drift_tolerance_);
     // A particle within rounding of a wall may bounce in one run and not in the other, and both are right.
@@ -265,7 +302,8 @@ class Trial {
   Simulation simulation_;
   Snapshot now_;
   std::optional<ShiftCheck> shift_;
-  Ledger ledger_;
+  ExchangeCheck exchange_;
+  HostField held_charge_;  ///< the strategies'; empty while there is none
   int step_ = 0;
   double drift_scale_ = 0;
   double drift_tolerance_ = 0;

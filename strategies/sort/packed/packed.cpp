@@ -57,6 +57,8 @@ class PackedSort final : public SlidingSort {
     make(particles, plan(context, particles));
   }
 
+  PendingMoves pending_moves() override { return {landing_, moving_.data()}; }
+
  private:
   void make(Particles& particles, const Moves& moves) const {
     if (moves.source != nullptr) kernels_.move(particles, moves);

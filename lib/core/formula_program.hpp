@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "lib/case/formula.hpp"
+#include "lib/core/vec3.hpp"
 
 // The functions of one argument and of two, each as `entry(name in a formula, C++ function)`.
 #define SEMIPIC_UNARY_FUNCTIONS(entry)                                                                       \
@@ -57,7 +57,7 @@ enum class Op {
 
 struct Instruction {
   Op op = Op::number;
-  int index = 0;  ///< of the coordinate, or of the instruction to jump to
+  int index = 0;  ///< of the coordinate, where time is the fourth, or of the instruction to jump to
   double number = 0;
 };
 
@@ -65,8 +65,6 @@ struct Program {
   std::vector<Instruction> code;
   int depth = 0;  ///< of the stack that it needs
 };
-
-Program program_of(const Formula& formula);
 
 SEMIPIC_HD double apply(Op op, double v) {
 #define SEMIPIC_ENTRY(name, function) \
@@ -122,7 +120,7 @@ SEMIPIC_HD double apply(Op op, double a, double b) {
 
 /// `stack` has Program::depth places, `stride` apart.
 SEMIPIC_HD double run(const Instruction* code, int size, const Real3& position, double* stack,
-                      std::size_t stride) {
+                      std::size_t stride, double time = 0) {
   double top = 0;
   const auto push = [&](double value) { *stack = top, stack += stride, top = value; };
   for (int next = 0; next < size;) {
@@ -137,7 +135,7 @@ SEMIPIC_HD double run(const Instruction* code, int size, const Real3& position, 
     } else if (step.op == Op::jump) {
       next = step.index;
     } else {
-      push(step.op == Op::number ? step.number : position[step.index]);
+      push(step.op == Op::number ? step.number : step.index < 3 ? position[step.index] : time);
     }
   }
   return top;

@@ -10,11 +10,12 @@
 
 namespace semipic {
 
-enum class Draw { position, velocity, quiet_shift, quiet_set };
+enum class Draw { position, velocity, quiet_shift, quiet_set, inward_speed, inflow_phase };
 
 struct RandomStream {
   std::uint64_t seed = 0;
   std::uint64_t species = 0;
+  std::uint64_t step = 0;  ///< that which the particle enters in; 0 for loading
 
   /// In (0, 1).
   SEMIPIC_HD Real3 uniform(std::uint64_t number, Draw draw) const {
@@ -34,7 +35,7 @@ struct RandomStream {
 
  private:
   SEMIPIC_HD philox4x64_ctr_t bits(std::uint64_t number, Draw draw) const {
-    const philox4x64_ctr_t counter = {{number, static_cast<std::uint64_t>(draw), 0, 0}};
+    const philox4x64_ctr_t counter = {{number, static_cast<std::uint64_t>(draw), step, 0}};
     const philox4x64_key_t key = {{seed, species}};
     return philox4x64_R(10, counter, key);
   }

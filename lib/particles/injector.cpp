@@ -1,0 +1,65 @@
+#include "lib/particles/injector.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "lib/core/box.hpp"
+
+namespace semipic::detail {
+namespace {
+
+const Inflow& inflow_in(const Problem& problem) {
+  if (!problem.outside.inflow)
+    throw std::logic_error("a problem that injects needs outside.inflow = inflow_of(case)");
+  return *problem.outside.inflow;
+}
+
+double mean_count(const Problem& problem, const Feed& feed, const FacePlasma& plasma) {
+  const double drift = (1 - 2 * feed.side) * plasma.drift[feed.axis],
+               thermal = plasma.thermal_speed[feed.axis];
+  const double flux = thermal > 0 ? thermal * flux_beyond(drift / thermal, -drift / thermal) : drift;
+  return feed.per_cell * cells_per_speed(problem)[feed.axis] * flux;
+}
+
+void add_gates(const Context& context, const Feed& feed, std::vector<Gate>& gates,
+               std::vector<Slot>& gate_of) {
+  constexpr double never = 1e-18;
+  const Problem& problem = context.problem();
+  const Layout& layout = context.layout();
+  if ((feed.side == 0 ? layout.low : layout.high)[feed.axis] != Edge::open) return;
+  Int3 first = layout.first, count = layout.cells, face = problem.grid.cells;
+  first[feed.axis] += feed.side * (count[feed.axis] - 1);
+  count[feed.axis] = face[feed.axis] = 1;
+  const std::vector<FacePlasma> plasma = inflow_in(problem).plasma(feed, first, count);
+  for (int n = 0; n < std::ssize(plasma); ++n) {
+    const double per_step = mean_count(problem, feed, plasma[n]);
+    if (plasma[n].charge == 0 || per_step < never) continue;
+    const Int3 cell = first + point_at(n, count);
+    Int3 place = cell;
+    place[feed.axis] = 0;
+    const std::uint64_t number = (static_cast<std::uint64_t>(place.z) * face.y + place.y) * face.x + place.x;
+    gates.push_back({plasma[n], cell, feed.species, feed.axis, feed.side, per_step,
+                     feed.first_number + number * feed.room, static_cast<Slot>(gate_of.size())});
+    gate_of.insert(gate_of.end(), std::min(static_cast<int>(per_step) + 1, feed.room),
+                   static_cast<Slot>(gates.size() - 1));
+  }
+}
+
+}  // namespace
+
+Injector::Injector(const Context& context, const BinGrid& grid)
+    : context_(context), box_(grid.box), seed_(inflow_in(context.problem()).seed) {
+  std::vector<Gate> gates;
+  std::vector<Slot> gate_of;
+  for (const Feed& feed : inflow_in(context.problem()).feeds) add_gates(context, feed, gates, gate_of);
+  gates_ = {context.exec(), gates};
+  gate_of_ = {context.exec(), gate_of};
+}
+
+void Injector::make(std::int64_t step, std::uint64_t first_id, ParticleRecord* records) const {
+  const Injection injection{gates_.data(), gate_of_.data(), box_, cells_per_speed(context_.problem()),
+                            seed_,         first_id,        step};
+  kernels<InjectorKernels>(context_.exec()).make(context_.exec(), injection, room(), records);
+}
+
+}  // namespace semipic::detail
