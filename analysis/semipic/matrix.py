@@ -1,23 +1,28 @@
 """The folder that `semipic matrix` writes. The table needs only results.json."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from semipic.errors import BadInput
 from semipic.run import Run, load_run
 from semipic.table import Array, read_record
+from semipic.text import is_number
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 Row = dict[str, Any]
 """One combination: the columns of results.csv by name. A figure that it lacks is None."""
 
 
-def _named(path: str, value: object) -> str:
+def _named(path: str, value: object, keyed: bool) -> str:
     key = path.rpartition(".")[2]
-    if isinstance(value, str) and value != "auto" and key not in ("sort", "deposit"):
+    if not keyed and isinstance(value, str) and value != "auto" and key not in ("sort", "deposit"):
         return value
     return f"{path if key.isdigit() else key}={value if isinstance(value, str) else json.dumps(value)}"
 
@@ -46,16 +51,35 @@ class Matrix:
         """A numeric column of the `ok` rows that match; NaN where a row lacks it."""
         return np.array([row.get(name) for row in self.select(where)], dtype=np.float64)
 
-    def label(self, row: Row, without: str = "") -> str:
-        """The row's axis values, apart from one axis. A word that speaks for itself goes without its key."""
+    def label(self, row: Row, without: str = "", keyed: bool = False) -> str:
+        """The row's axis values, apart from one axis. Unless `keyed`, a word goes without its key."""
         paths = [
             path for path in self.paths if path not in self.axes.get(without, ()) and row[path] is not None
         ]
-        return ", ".join(_named(path, row[path]) for path in paths)
+        return ", ".join(_named(path, row[path], keyed) for path in paths)
 
     def run(self, row: Row) -> Run:
         """The first repeat of a row."""
         return load_run(self.folder / row["folder"])
+
+    def gather(
+        self, measure: "Callable[[Run], xr.DataArray]", where: Mapping[str, Any] | None = None
+    ) -> "xr.DataArray":
+        """Measures each `ok` row that matches, and stacks the results along the dimension `row`.
+
+        Its coordinates are the rows' labels, and the value of each path that an axis sets to numbers.
+        Where the results have different coordinates, the gaps are NaN.
+        """
+        import xarray as xr
+
+        if not (rows := self.select(where)):
+            raise BadInput(f"{self.folder}: no finished row" + (f" matches {dict(where)}" if where else ""))
+        results = [measure(self.run(row)).compute() for row in rows]
+        stack = xr.concat(results, "row", coords="different", compat="equals", join="outer")
+        numeric = [path for path in self.paths if all(is_number(row[path]) for row in rows)]
+        coords = {path: ("row", [row[path] for row in rows]) for path in numeric}
+        labels = [self.label(row, keyed=True) or self.name for row in rows]
+        return stack.assign_coords(coords).assign_coords(row=labels)
 
 
 def load_matrix(path: Path | str) -> Matrix:

@@ -4,13 +4,17 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from semipic.errors import BadInput
 from semipic.snapshot import Snapshot
 from semipic.table import Array, Table, read_record, read_table
+
+# xarray takes half a second to import, so it is brought in by the methods that return its objects.
+if TYPE_CHECKING:
+    import xarray as xr
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,15 @@ class Run:
         found = [Snapshot(self.folder / "openpmd" / name[0], int(name[1])) for name in names if name]
         return sorted(found, key=lambda snapshot: snapshot.step)
 
+    @cached_property
+    def fields(self) -> "xr.Dataset":
+        """Every mesh of the snapshots, over time. Values are read when they are used."""
+        from semipic.datasets import open_fields
+
+        if not self.snapshots:
+            raise BadInput(f"{self.folder}: no snapshot holds fields; set output.fields_every")
+        return open_fields(self.snapshots, self.input)
+
     @property
     def diagnostics(self) -> list[str]:
         """The names that `diagnostic` takes."""
@@ -67,10 +80,19 @@ class Run:
 
     def diagnostic(self, name: str) -> Table:
         """The columns of diagnostics/NAME.csv."""
+        return read_table(self._diagnostic_path(name), self.has_ended)
+
+    def dataset(self, name: str) -> "xr.Dataset":
+        """The same, gathered into quantities on physical coordinates. Values are read when they are used."""
+        from semipic.datasets import open_diagnostic
+
+        return open_diagnostic(self._diagnostic_path(name), self.input, self.has_ended)
+
+    def _diagnostic_path(self, name: str) -> Path:
         if name not in self.diagnostics:
             known = ", ".join(self.diagnostics) or "none"
             raise BadInput(f"{self.folder}: no diagnostic named {name!r}; it has: {known}")
-        return read_table(self.folder / "diagnostics" / f"{name}.csv", self.has_ended)
+        return self.folder / "diagnostics" / f"{name}.csv"
 
 
 def load_run(folder: Path | str) -> Run:

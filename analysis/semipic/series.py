@@ -12,6 +12,16 @@ from semipic.run import Run
 from semipic.table import Array
 
 
+def bin_edges(spec: dict[str, Any]) -> Array:
+    """Of one entry in a histogram's `axes`."""
+    return np.linspace(spec["range"][0], spec["range"][1], spec["bins"] + 1)
+
+
+def bin_centres(spec: dict[str, Any]) -> Array:
+    edges = bin_edges(spec)
+    return (edges[1:] + edges[:-1]) / 2
+
+
 @dataclass(frozen=True)
 class Series:
     time: Array
@@ -29,12 +39,10 @@ class Series:
 
     def edges(self, axis: int) -> Array:
         """Of a histogram's bins."""
-        spec = self.request["axes"][axis]
-        return np.linspace(spec["range"][0], spec["range"][1], spec["bins"] + 1)
+        return bin_edges(self.request["axes"][axis])
 
     def centres(self, axis: int) -> Array:
-        edges = self.edges(axis)
-        return (edges[1:] + edges[:-1]) / 2
+        return bin_centres(self.request["axes"][axis])
 
 
 def load_series(run: Run, name: str) -> Series:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -22,6 +23,17 @@ class Mesh:
 
 
 @dataclass(frozen=True)
+class Layout:
+    """All that is known of one component of a mesh, but its values."""
+
+    record: str
+    component: str
+    axes: tuple[Array, ...]
+    dimension: tuple[float, ...]  # openPMD's unitDimension
+    unit_si: float
+
+
+@dataclass(frozen=True)
 class Particles:
     """One species, ordered by id."""
 
@@ -32,10 +44,27 @@ class Particles:
     charge_to_mass: float
 
 
+def _shape(component: h5py.HLObject) -> tuple[int, ...]:
+    return tuple(map(int, component.attrs["shape"] if isinstance(component, h5py.Group) else component.shape))
+
+
+def _components(record: h5py.HLObject) -> dict[str, h5py.HLObject]:
+    return dict(record) if isinstance(record, h5py.Group) and len(record) else {"": record}
+
+
+def _axes(record: h5py.HLObject, component: h5py.HLObject) -> tuple[Array, ...]:
+    origin, spacing = record.attrs["gridGlobalOffset"], record.attrs["gridSpacing"]
+    position = component.attrs["position"]
+    return tuple(
+        origin[axis] + (np.arange(count) + position[axis]) * spacing[axis]
+        for axis, count in enumerate(_shape(component))
+    )
+
+
 def _values(component: h5py.HLObject) -> Array:
     """openPMD stores a constant component as a group that holds its value and shape."""
     if isinstance(component, h5py.Group):
-        return np.full(tuple(component.attrs["shape"]), component.attrs["value"], dtype=np.float64)
+        return np.full(_shape(component), component.attrs["value"], dtype=np.float64)
     return np.asarray(component, dtype=np.float64)
 
 
@@ -79,21 +108,51 @@ class Snapshot:
     def components(self, name: str) -> list[str]:
         """Those of a mesh record; a scalar has the one component, whose name is empty."""
         with self._iteration() as iteration:
-            record = iteration["meshes"][name]
-            return list(record) if isinstance(record, h5py.Group) and len(record) else [""]
+            return list(_components(iteration["meshes"][name]))
 
     def mesh(self, name: str, component: str = "") -> Mesh:
         """`mesh("E", "x")`; a scalar record takes no component."""
         with self._iteration() as iteration:
             record = iteration["meshes"][name]
             data = record[component] if component else record
-            values = _values(data)
-            origin, spacing = record.attrs["gridGlobalOffset"], record.attrs["gridSpacing"]
-            axes = tuple(
-                origin[axis] + (np.arange(count) + data.attrs["position"][axis]) * spacing[axis]
-                for axis, count in enumerate(values.shape)
-            )
-            return Mesh(values, axes)
+            return Mesh(_values(data), _axes(record, data))
+
+    def mesh_time(self) -> float | None:
+        """The time, or None if the file holds no mesh."""
+        with self._iteration() as iteration:
+            return float(iteration.attrs["time"]) if len(iteration.get("meshes", ())) else None
+
+    def layouts(self) -> list[Layout]:
+        with self._iteration() as iteration:
+            return [
+                Layout(
+                    name,
+                    part,
+                    _axes(record, data),
+                    tuple(record.attrs["unitDimension"]),
+                    data.attrs["unitSI"],
+                )
+                for name, record in iteration.get("meshes", {}).items()
+                for part, data in _components(record).items()
+            ]
+
+    def part(self, layout: Layout, box: tuple[slice | int, ...]) -> Array:
+        """Reads a box of one component, which must have the layout that is given."""
+        with self._iteration() as iteration:
+            record = iteration["meshes"][layout.record]
+            data = record[layout.component] if layout.component else record
+            if _shape(data) != tuple(map(len, layout.axes)):
+                raise BadInput(f"{self.path}: {layout.record} has another shape than in the last snapshot")
+            return np.asarray((_values(data) if isinstance(data, h5py.Group) else data)[box], np.float64)
+
+    def grid(self) -> dict[str, Any]:
+        """A case's `grid` with B's points as its cells. It is the run's, unless there is a stride."""
+        with self._iteration() as iteration:
+            meshes = iteration["meshes"]
+            cells = _shape(meshes["B/x"])
+            ends = meshes.attrs["fieldBoundaryParameters"].astype(str).reshape(3, 2).tolist()
+            length = (meshes["B"].attrs["gridSpacing"] * cells).tolist()
+            return {"cells": list(cells), "length": length, "boundaries": dict(zip("xyz", ends, strict=True))}
 
     def particles(self, species: str) -> Particles:
         with self._iteration() as iteration:

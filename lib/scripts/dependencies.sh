@@ -72,10 +72,10 @@ install_build_dependencies() {
 
 # Sets `python` to an interpreter with the analysis package's needs; with the argument `dev`, the tests' too.
 install_python_packages() {
-  local modules="numpy, scipy, h5py, matplotlib" extra=""
+  local modules="numpy, scipy, h5py, matplotlib, xarray" extra="" compile=--no-compile
   if [[ ${1:-} == dev ]]; then
     modules+=", pytest, xdist, jsonschema, openpmd_validator, openpmd_viewer, ruff, mypy"
-    extra="[dev]"
+    extra="[dev]" compile=--compile
   fi
   for python in "$PWD/.venv/bin/python" python3; do
     if "$python" -c "import $modules" &>/dev/null; then return; fi
@@ -86,5 +86,8 @@ install_python_packages() {
     python3 -m venv --without-pip .venv && "$python" "$SEMIPIC_PIP_WHEEL/pip" install -q --no-index "$SEMIPIC_PIP_WHEEL"
   else
     python3 -m venv .venv
-  fi && "$python" -m pip install -q --disable-pip-version-check -e "./analysis$extra"
+  fi && "$python" -m pip install -q "$compile" --disable-pip-version-check -e "./analysis$extra" &&
+    # Compiling only the modules that are used is much quicker than pip's compiling them all.
+    PYTHONDONTWRITEBYTECODE='' "$python" -c \
+      "import matplotlib.backends.backend_pdf, semipic.report.command, semipic.reproduce.command"
 }
