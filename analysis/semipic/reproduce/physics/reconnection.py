@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from semipic import plasma
 from semipic.reproduce.checks import Check
 from semipic.reproduce.physics.case_experiment import (
     Analysis,
@@ -10,7 +11,13 @@ from semipic.reproduce.physics.case_experiment import (
     energy_check,
     plot_energy_change,
 )
-from semipic.reproduce.physics.current_sheet import ION_TIME, draw_planes, flux_function, reconnection_check
+from semipic.reproduce.physics.current_sheet import (
+    ION_TIME,
+    draw_planes,
+    flux_function,
+    reconnection_check,
+    sheet_potential,
+)
 from semipic.run import Run
 from semipic.series import load_series
 from semipic.style import POSITIVE_MAP, SIGNED_MAP, new_figure
@@ -19,9 +26,10 @@ from semipic.table import Array
 
 def analyse(run: Run) -> Analysis:
     time, potential = flux_function(run, "sheet")
-    # TPIC Eq. 34. With v_A = B0 and Omega_ci = B0, its rate over B0 v_A is the slope in these units.
-    flux = potential[:, potential.shape[1] // 2] - (potential[:, 0] + potential[:, -1]) / 2
-    rate = np.gradient(flux, time, axis=0)
+    # TPIC Eq. 34 takes the X point to be at the box's centre, and the O point at its ends.
+    psi = sheet_potential(run, "sheet")
+    flux = psi.isel(x=psi.sizes["x"] // 2) - psi.isel(x=[0, -1]).mean("x")
+    rate = plasma.reconnection_rate(flux, run.input["constants"]["B0"]).values
     mean = rate.mean(axis=1)
     checks = [
         reconnection_check("final reconnected flux", potential),

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from semipic import fits
+from semipic import fits, plasma
 from semipic.reproduce.checks import Check, at_least
 from semipic.reproduce.physics.case_experiment import (
     ELECTRON_TIME,
@@ -73,15 +73,13 @@ def _density(run: Run) -> Figure:
 def _spectra(run: Run) -> tuple[Figure, float]:
     """Each is averaged over evenly spaced planes or lines, which the diagnostics keep at full resolution."""
     wpe, b0 = plasma_frequency(run), run.input["constants"]["B0"]
-    length = run.input["grid"]["length"][0] * wpe
     figure, panels = new_figure(1, 2, sharey=True)
-    views = (("planes", (0, 1), r"k_\perp"), ("lines", (2,), r"k_\parallel"))
+    views = (("planes", "xy", r"k_\perp"), ("lines", "z", r"k_\parallel"))
     slope = float("nan")
     for axes, (name, along, symbol) in zip(panels, views, strict=True):
-        series = load_series(run, name)
-        for time, field in zip(series.time * wpe, series.vector("B") / b0, strict=True):
-            k, mean_power = fits.reduced_spectrum(field, dict.fromkeys(along, length))
-            power = 3 * mean_power  # of the three components
+        spectra = plasma.k_spectrum(plasma.vector(run.dataset(name), "B"), along)
+        k = spectra["k"].values / wpe
+        for time, power in zip(spectra["time"].values * wpe, spectra.values * wpe / b0**2, strict=True):
             axes.loglog(k, power, label=f"{ELECTRON_TIME} = {time:.0f}")
             if name == "planes" and round(time) == SLOPE_TIME:
                 slope = fits.power_law_slope(k, power, *SLOPE_RANGE)

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from semipic import fits, theory
+from semipic import fits, plasma, theory
 from semipic.reproduce.checks import Check, at_most
 from semipic.reproduce.physics.case_experiment import (
     Analysis,
@@ -36,6 +37,11 @@ class Waves:
     @property
     def length(self) -> float:
         return float(2 * np.pi / (self.k[1] - self.k[0]))
+
+    def spectrum(self) -> tuple[Array, Array]:
+        """Rising frequencies, and the power as [frequency, k]."""
+        power = plasma.omega_k_spectrum(xr.DataArray(self.modes, {"time": self.time, "kx": self.k}))
+        return power["omega"].values, power.values
 
 
 def analyse(run: Run) -> Analysis:
@@ -67,21 +73,20 @@ def probed_waves(run: Run, wpe: float) -> Waves:
 def peak_offsets(waves: Waves, cold: theory.ParallelWaves) -> Array:
     """How far, relatively, each judged mode's highest right-handed peak below Omega_ce lies above theory."""
     judged = (np.abs(waves.k) > JUDGED[0] - 1e-9) & (np.abs(waves.k) < JUDGED[1] + 1e-9)
-    omega, power = fits.frequency_spectrum(waves.time, waves.modes[:, judged])
+    omega, power = waves.spectrum()
     band = (0.05 * cold.gyrofrequency, cold.gyrofrequency)
-    peaks = np.array([fits.peak_frequency(omega, column, *band) for column in power.T])
+    peaks = np.array([fits.peak_frequency(omega, column, *band) for column in power.T[judged]])
     return np.asarray(peaks / cold.whistler(waves.k[judged]) - 1)
 
 
 def _dispersion(run: Run, zoomed: Waves, cold: theory.ParallelWaves) -> Figure:
-    wpe, line = plasma_frequency(run), load_series(run, "line")
-    modes = np.fft.fftshift(np.fft.fft(line["B.y"] - 1j * line["B.z"], norm="forward"), axes=1)
-    count = modes.shape[1]
-    k = 2 * np.pi * np.fft.fftshift(np.fft.fftfreq(count, zoomed.length / count))
+    wpe, line = plasma_frequency(run), run.dataset("line")
+    modes = plasma.fourier_modes(line["B.y"] - 1j * line["B.z"])
+    k = modes["kx"].values / wpe
     figure, (left, right) = new_figure(1, 2, panel=(5.2, 4.2))
-    _draw_spectrum(left, Waves(line.time * wpe, k, modes), cold, "All resolved waves")
+    _draw_spectrum(left, Waves(modes["time"].values * wpe, k, modes.values), cold, "All resolved waves")
     positive = k[k > 0]
-    dx = zoomed.length / count
+    dx = zoomed.length / len(k)
     light = cold.branches(2 / dx * np.sin(positive * dx / 2))[[0, 3]]
     stepped = theory.discrete_frequency(light, run.input["time"]["dt"] * wpe)
     lines = left.plot(positive, stepped.T / cold.gyrofrequency, ":", color=COLORS[1])
@@ -93,7 +98,7 @@ def _dispersion(run: Run, zoomed: Waves, cold: theory.ParallelWaves) -> Figure:
 
 
 def _draw_spectrum(axes: Axes, waves: Waves, cold: theory.ParallelWaves, title: str) -> None:
-    omega, power = fits.frequency_spectrum(waves.time, waves.modes)
+    omega, power = waves.spectrum()
     omega, level = omega / cold.gyrofrequency, np.log10(np.maximum(power / power.max(), 1e-30))
     image = axes.pcolormesh(waves.k, omega, level, cmap=POSITIVE_MAP, vmin=-7, vmax=0)
     axes.figure.colorbar(image, label=r"$\log_{10} |\hat B_y - i \hat B_z|^2$, from the largest")
