@@ -3,23 +3,23 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 import matplotlib
 
-from semipic import compare
 from semipic.errors import SemipicError
-from semipic.report import command as report
-from semipic.reproduce import command as reproduce
 
 # Each module has `register(commands)`, which adds a parser whose `handler` default returns the exit status.
-COMMANDS = (report, compare, reproduce)
+COMMANDS = {"report": "report.command", "compare": "compare", "reproduce": "reproduce.command"}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="semipic", description="Figures and reports of semipic's results.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in COMMANDS:
-        command.register(commands)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    # A command does not wait for the libraries of the others.
+    for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
+        import_module(f"semipic.{COMMANDS[name]}").register(commands)
     options = parser.parse_args(arguments)
     matplotlib.use("agg")
     try:

@@ -23,6 +23,7 @@ POSITIVE_MAP = "viridis"
 THEORY: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1.0}
 """Keywords for a line that shows theory or a published value."""
 
+_DPI = 130
 _PARAMETERS: dict[Any, Any] = {
     "axes.prop_cycle": cycler(linestyle=["-", "--", ":"]) * cycler(color=COLORS),
     "axes.spines.top": False,
@@ -82,9 +83,20 @@ def legend_below(figure: Figure, axes: Axes, columns: int = 3) -> Legend:
     return figure.legend(handles, labels, loc="lower center", ncols=columns, borderaxespad=0.2)
 
 
+def laid_out(figure: Figure) -> Figure:
+    """Fixes the layout, which would otherwise be found again at each saving, at the cost of two drawings."""
+    figure.set_dpi(_DPI)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    figure.set_layout_engine(None)
+    return figure
+
+
 def save_figure(figure: Figure, path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(path, dpi=130, metadata={"Software": None} if path.suffix == ".png" else None)
+    # Without a version or a date, the same figure is the same file.
+    metadata = {".png": {"Software": None}, ".pdf": {"CreationDate": None}}.get(path.suffix)
+    figure.savefig(path, dpi=200 if path.suffix == ".pdf" else _DPI, metadata=metadata)
     return path
 
 

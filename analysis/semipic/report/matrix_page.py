@@ -8,7 +8,8 @@ from semipic.matrix import Matrix, Row
 from semipic.report import solver_figures
 from semipic.report.history_figures import overlay_figure
 from semipic.report.page import Page
-from semipic.report.run_page import add_physics, has_history
+from semipic.report.run_page import NO_MOVIE, add_physics, has_history
+from semipic.report.scan_sections import add_scan, is_scan
 from semipic.report.stage_figure import Bar, stage_figure, stages_of
 from semipic.report.sweep_figure import numeric_axes, sweep_figure
 from semipic.run import Run
@@ -31,8 +32,8 @@ _COLUMNS = {
 _NOT_RUN = {"failed": "Failed combinations", "skipped": "Skipped combinations", "pending": "Not yet run"}
 
 
-def _label(matrix: Matrix, row: Row) -> str:
-    return matrix.label(row) or matrix.name
+def _label(matrix: Matrix, row: Row, keyed: bool = False) -> str:
+    return matrix.label(row, keyed=keyed) or matrix.name
 
 
 def _result_cells(matrix: Matrix) -> Cells:
@@ -46,8 +47,8 @@ def _result_cells(matrix: Matrix) -> Cells:
     return [["Combination", "Backend / sort / deposit", *(_COLUMNS[name] for name in columns)], *body]
 
 
-def _add_comparison(page: Page, matrix: Matrix, timed: list[Row]) -> None:
-    page.heading("Strategy comparison and stage breakdown")
+def _add_comparison(page: Page, matrix: Matrix, timed: list[Row], heading: str) -> None:
+    page.heading(heading)
     if timed:
         drawn = (
             timed
@@ -79,10 +80,11 @@ def _add_comparison(page: Page, matrix: Matrix, timed: list[Row]) -> None:
 
 def _runs_with(matrix: Matrix, has_table: Callable[[Run], bool]) -> dict[str, Run]:
     runs: dict[str, Run] = {}
+    keyed = is_scan(matrix)  # a formula, unlike the name of a strategy, does not speak for itself
     for row in matrix.select():
         try:
             if len(runs) < _MOST_HISTORIES and has_table(run := matrix.run(row)):
-                runs[_label(matrix, row)] = run
+                runs[_label(matrix, row, keyed)] = run
         except BadInput:
             continue  # the table was copied without this folder
     return runs
@@ -105,21 +107,41 @@ def _add_solvers(page: Page, matrix: Matrix) -> None:
         page.figure(name, drawn, caption)
 
 
-def _add_runs(page: Page, matrix: Matrix) -> None:
-    runs = _runs_with(matrix, has_history)
-    if not runs:
-        return
-    page.heading("Energy history")
-    total = len(matrix.select())
-    which = "each combination" if len(runs) == total else f"{len(runs)} of the {total} combinations"
-    page.figure("energy", overlay_figure(runs), f"The history of {which}.")
-    label, run = next(iter(runs.items()))
-    if run.snapshots or run.diagnostics:
+def _add_histories(page: Page, matrix: Matrix) -> None:
+    if runs := _runs_with(matrix, has_history):
+        page.heading("Energy history")
+        total = len(matrix.select())
+        which = "each combination" if len(runs) == total else f"{len(runs)} of the {total} combinations"
+        page.figure("energy", overlay_figure(runs), f"The history of {which}.")
+
+
+def _has_physics(run: Run) -> bool:
+    return bool(run.snapshots or run.diagnostics)
+
+
+def _add_strategies(page: Page, matrix: Matrix, timed: list[Row], movie: bool) -> None:
+    _add_comparison(page, matrix, timed, "Strategy comparison and stage breakdown")
+    _add_solvers(page, matrix)
+    _add_histories(page, matrix)
+    if runs := _runs_with(matrix, _has_physics):
+        label, run = next(iter(runs.items()))
         page.paragraph(f"The sections on the plasma below show one combination: {label}.")
-        add_physics(page, run)
+        add_physics(page, run, movie)
+    elif movie:
+        page.alert(NO_MOVIE)
 
 
-def matrix_page(matrix: Matrix) -> Page:
+def _add_scan(page: Page, matrix: Matrix, timed: list[Row], movie: bool) -> None:
+    if runs := _runs_with(matrix, lambda run: has_history(run) or _has_physics(run)):
+        add_scan(page, runs, len(matrix.select()), movie)
+    elif movie:
+        page.alert(NO_MOVIE)
+    _add_histories(page, matrix)
+    _add_comparison(page, matrix, timed, "What each combination cost")
+    _add_solvers(page, matrix)
+
+
+def matrix_page(matrix: Matrix, movie: bool = False) -> Page:
     devices = list(dict.fromkeys(row["device"] for row in matrix.select()))
     page = Page(
         matrix.folder,
@@ -136,14 +158,12 @@ def matrix_page(matrix: Matrix) -> Page:
         if counts[status]
     }
     timed = [row for row in matrix.select() if row["seconds_per_step"]]
-    if timed:
+    if timed and not is_scan(matrix):
         fastest = min(timed, key=lambda row: row["seconds_per_step"])
         tiles[f"Fastest: {_label(matrix, fastest)}"] = f"{duration(fastest['seconds_per_step'])} per step"
     page.tiles(tiles)
     if counts["ok"]:
-        _add_comparison(page, matrix, timed)
-        _add_solvers(page, matrix)
-        _add_runs(page, matrix)
+        (_add_scan if is_scan(matrix) else _add_strategies)(page, matrix, timed, movie)
     for status, title in _NOT_RUN.items():
         if counts[status]:
             page.heading(title)

@@ -1,7 +1,7 @@
 """One HTML page that needs no other file and runs no script. Every string given to it is shown as text."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from html import escape
 from importlib.resources import files
 from pathlib import Path
@@ -9,7 +9,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from semipic.style import save_figure
+from semipic.report.panels import WIDTH
+from semipic.style import laid_out, save_figure
 from semipic.text import Cells, flattened, printable, shown
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -38,7 +39,9 @@ class Page:
         self._parts.append(f"<p>{escape(text)}</p>")
 
     def alert(self, text: str) -> None:
-        self._parts.append(f'<p class="alert">{escape(text)}</p>')
+        """Several sections may meet one damaged file; it is told once."""
+        if (part := f'<p class="alert">{escape(text)}</p>') not in self._parts:
+            self._parts.append(part)
 
     def code(self, text: str) -> None:
         self._parts.append(f"<pre>{escape(text)}</pre>")
@@ -62,11 +65,20 @@ class Page:
         )
 
     def figure(self, stem: str, figure: Figure, caption: str) -> None:
-        """Embeds the figure, and also saves it as figures/STEM.png."""
-        image = base64.b64encode(save_figure(figure, self._folder / "figures" / f"{stem}.png").read_bytes())
+        """Embeds the figure, and also saves it as figures/STEM.png and figures/STEM.pdf."""
+        png = save_figure(laid_out(figure), self._folder / "figures" / f"{stem}.png")
+        self._embed(png, figure.get_figwidth(), caption)
+        save_figure(figure, self._folder / "figures" / f"{stem}.pdf")
+
+    def movie(self, stem: str, save: Callable[[Path], Path], caption: str) -> None:
+        """Has `save` write figures/STEM.gif, and embeds it."""
+        self._embed(save(self._folder / "figures" / f"{stem}.gif"), WIDTH, caption)
+
+    def _embed(self, path: Path, inches: float, caption: str) -> None:
+        source = f"data:image/{path.suffix[1:]};base64,{base64.b64encode(path.read_bytes()).decode()}"
         self._parts.append(
-            f'<figure><img src="data:image/png;base64,{image.decode()}" alt="{escape(caption)}" '
-            f'width="{figure.get_figwidth() * 104:.0f}"><figcaption>{escape(caption)}</figcaption></figure>'
+            f'<figure><img src="{source}" alt="{escape(caption)}" width="{inches * 104:.0f}">'
+            f"<figcaption>{escape(caption)}</figcaption></figure>"
         )
 
     def write(self) -> Path:

@@ -2,18 +2,29 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
+from semipic.datasets.coordinates import axes_of_case
 from semipic.errors import BadInput
-from semipic.report.diagnostic_figure import diagnostic_figure
+from semipic.report.diagnostic_figure import diagnostic_panels
 from semipic.report.history_figures import energy_figure, solver_figure
+from semipic.report.movie import run_movies
 from semipic.report.page import Page
-from semipic.report.snapshot_figures import field_figure, phase_space_figure
+from semipic.report.panels import panel_figure
+from semipic.report.section import last_section
+from semipic.report.sheet_figure import sheet_panels
+from semipic.report.snapshot_figures import phase_space_figure, section_figure
 from semipic.report.solver_figures import convergence_figure, has_convergence
 from semipic.report.stage_figure import Bar, stage_figure, stages_of
+from semipic.report.track_figure import MOST_TRACKS, track_figure
 from semipic.run import Run
 from semipic.text import flattened, is_number, shown
 
+Subject = TypeVar("Subject")
+
+NO_MOVIE = "A movie needs two or more snapshots; set output.fields_every or output.particles_every."
+_MOST_MESHES = 12
 _TILES = {
     "status": "Status",
     "steps": "Steps",
@@ -51,28 +62,59 @@ def _add_convergence(page: Page, run: Run) -> None:
         )
 
 
-def _add_snapshots(page: Page, run: Run) -> None:
+def _add_fields(page: Page, run: Run) -> None:
     page.heading("Fields")
-    cells = run.input["grid"]["cells"]
-    if last := next((s for s in reversed(run.snapshots) if {"E", "B"} <= set(s.meshes)), None):
-        where = ", on a plane through the middle of the box" if min(cells) > 1 else ""
-        page.figure(
-            "fields", field_figure(last, cells), f"E and B at step {last.step}, t = {last.time:.4g}{where}."
-        )
-    else:
+    if not (section := last_section(run)):
         page.paragraph("No fields were written; set output.fields_every to see them.")
+        return
+    when = f"at step {int(section.data['step'])}, t = {float(section.data['time']):.4g}"
+    if section.is_cut:
+        when += f", on a {'plane' if section.is_plane else 'line'} through the middle of the box"
+    lines = " Lines follow the magnetic field in the plane, with B_external." * section.is_plane
+    page.figure("fields", section_figure(section), f"The snapshot {when}.{lines}")
+    if further := list(section.further_meshes().items()):
+        panels = [p for name, mesh in further[:_MOST_MESHES] for p in section.panels("", {name: mesh})]
+        which = "The" if len(further) <= _MOST_MESHES else f"{_MOST_MESHES} of the {len(further)}"
+        page.figure("meshes", panel_figure(panels), f"{which} other meshes {when}.")
+    if spectra := section.spectra():
+        page.figure("spectrum", panel_figure(spectra, across=2), f"The power per unit of k {when}.")
+
+
+def _add_reconnection(page: Page, run: Run) -> None:
+    if panels := sheet_panels(run):
+        caption = "Reconnection at the main current sheet, from the flux function of the snapshots."
+        page.figure("reconnection", panel_figure(panels), caption)
+
+
+def _add_phase_space(page: Page, run: Run) -> None:
     if last := next((s for s in reversed(run.snapshots) if s.species), None):
-        page.figure("phase_space", phase_space_figure(last, cells), f"Phase space at step {last.step}.")
+        figure = phase_space_figure(last, run.input["grid"]["cells"])
+        page.figure("phase_space", figure, f"Phase space at step {last.step}.")
 
 
-def _add_diagnostics(page: Page, run: Run) -> None:
-    if run.diagnostics:
-        page.heading("Diagnostics")
-    for name in run.diagnostics:
-        if figure := diagnostic_figure(run.diagnostic(name)):
-            page.figure(f"diagnostic_{name}", figure, f"diagnostics/{name}.csv")
-        else:
-            page.paragraph(f"diagnostics/{name}.csv holds no sample.")
+def add_diagnostic(name: str, page: Page, run: Run) -> None:
+    dataset, file = run.dataset(name), f"diagnostics/{name}.csv"
+    if not dataset.sizes["time"] or not dataset.data_vars:
+        page.paragraph(f"{file} holds no sample.")
+    elif dataset.attrs["type"] == "tracks":
+        caption = (
+            f"{file}, with up to {MOST_TRACKS} particles of each species. A dot marks the start of a path."
+        )
+        page.figure(f"diagnostic_{name}", track_figure(dataset, axes_of_case(run.input)), caption)
+    else:
+        panels, left_out = diagnostic_panels(dataset)
+        caption = f"{file}, without its last {left_out} quantities" if left_out else file
+        page.figure(f"diagnostic_{name}", panel_figure(panels), caption)
+
+
+def add_movies(page: Page, run: Run, remark: str = "") -> None:
+    page.heading("Movies")
+    if remark:
+        page.paragraph(remark)
+    if not (movies := list(run_movies(run))):
+        page.alert(NO_MOVIE)
+    for movie in movies:
+        page.movie(movie.stem, movie.save, movie.caption)
 
 
 def _add_stages(page: Page, run: Run) -> None:
@@ -83,7 +125,7 @@ def _add_stages(page: Page, run: Run) -> None:
         page.figure("stages", stage_figure([bar]), "The median step, without set-up and output.")
 
 
-def add_section(page: Page, section: Callable[[Page, Run], None], run: Run) -> None:
+def add_section(page: Page, section: Callable[[Page, Subject], None], run: Subject) -> None:
     """A damaged file costs the page only its own section."""
     try:
         section(page, run)
@@ -91,9 +133,15 @@ def add_section(page: Page, section: Callable[[Page, Run], None], run: Run) -> N
         page.alert(str(error))
 
 
-def add_physics(page: Page, run: Run) -> None:
-    for section in (_add_snapshots, _add_diagnostics):
+def add_physics(page: Page, run: Run, movie: bool = False) -> None:
+    for section in (_add_fields, _add_reconnection, _add_phase_space):
         add_section(page, section, run)
+    if run.diagnostics:
+        page.heading("Diagnostics")
+    for name in run.diagnostics:
+        add_section(page, partial(add_diagnostic, name), run)
+    if movie:
+        add_section(page, add_movies, run)
 
 
 def _latest_figures(run: Run) -> dict[str, Any]:
@@ -111,7 +159,7 @@ def _latest_figures(run: Run) -> dict[str, Any]:
     return figures
 
 
-def run_page(run: Run) -> Page:
+def run_page(run: Run, movie: bool = False) -> Page:
     cells = " × ".join(map(str, run.input["grid"]["cells"]))
     strategy = ", ".join(f"{axis} {name}" for axis, name in run.input.get("strategy", {}).items())
     page = Page(run.folder, run.name, f"{cells} cells; {strategy}")
@@ -123,7 +171,7 @@ def run_page(run: Run) -> Page:
     page.tiles({title: shown(figures[key], key) for key, title in _TILES.items() if key in figures})
     add_section(page, _add_history, run)
     add_section(page, _add_convergence, run)
-    add_physics(page, run)
+    add_physics(page, run, movie)
     _add_stages(page, run)
     page.heading("Hardware")
     page.record(run.machine)

@@ -1,64 +1,81 @@
-"""Figures of a snapshot: fields as lines or maps, and particles in phase space."""
+"""Figures of a snapshot: the plasma and its fields as lines or maps, and particles in phase space."""
 
 import numpy as np
+import xarray as xr
 from matplotlib.figure import Figure
 
-from semipic.snapshot import Mesh, Snapshot
-from semipic.style import draw_map, legend_below, line, new_figure, plain
-from semipic.table import Array
+from semipic import units
+from semipic.datasets import open_fields
+from semipic.report.panels import Curves, Panel, panel_figure
+from semipic.report.section import Section, longest_axes
+from semipic.snapshot import Snapshot
+from semipic.style import plain
+
+__all__ = [
+    "field_figure",
+    "key_panels",
+    "longest_axes",
+    "phase_space_figure",
+    "phase_space_panel",
+    "section_figure",
+]
 
 _MOST_POINTS = 20000  # of each species in a scatter plot
 
 
-def _length(axis: int) -> str:
-    return f"${'xyz'[axis]}\\,/\\,d_i$"
+def section_figure(section: Section) -> Figure:
+    """The densities and the current, where the snapshot has them, and E and B."""
+    moments = section.panels("Density", section.moment("density"))
+    if section.is_plane and moments:
+        # Temperatures fill the row, so that each vector has one of its own.
+        moments += section.panels("", section.moment("temperature"))[: 3 - len(moments)]
+        moments += section.panels("", section.moment("charge"))[: 3 - len(moments)]
+    return panel_figure(
+        moments
+        + section.panels("Current", section.vector("J"))
+        + section.panels("Electric field", section.vector("E"), lines=False)
+        + section.panels("Magnetic field", section.vector("B"))
+    )
 
 
-def longest_axes(cells: list[int]) -> list[int]:
-    """The one or two axes with the most cells, in order."""
-    ranked = sorted(range(3), key=lambda axis: -cells[axis])
-    return sorted(ranked[: 2 if cells[ranked[1]] > 1 else 1])
-
-
-def _section(mesh: Mesh, kept: list[int]) -> Array:
-    """Through the middle of the other axes."""
-    index = tuple(slice(None) if axis in kept else count // 2 for axis, count in enumerate(mesh.values.shape))
-    return np.asarray(mesh.values[index])
-
-
-def _field_lines(snapshot: Snapshot, axis: int) -> Figure:
-    figure, panels = new_figure(1, 2, panel=(4.8, 2.8))
-    for axes, name in zip(panels, "EB", strict=True):
-        for component in "xyz":
-            mesh = snapshot.mesh(name, component)
-            line(axes, mesh.axes[axis], _section(mesh, [axis]), label=f"${name}_{component}$")
-        axes.set(xlabel=_length(axis), ylabel=f"${name}$")
-        axes.legend(ncols=3, loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
-    return figure
+def key_panels(section: Section) -> list[Panel]:
+    """The few that a movie or a comparison of runs has room for."""
+    densities = section.moment("density")
+    if not section.is_plane:
+        fields = section.panels("Electric field", section.vector("E"))
+        return (
+            section.panels("Density", densities)
+            + fields
+            + section.panels("Magnetic field", section.vector("B"))
+        )
+    normal = "xyz".index(section.normal)
+    current = list((section.vector("J") or section.vector("E")).items())[normal]
+    name, b = list(section.vector("B").items())[normal]
+    # A guide field would hide the rest.
+    varying = (f"{name} less its mean", (b - b.mean()).assign_attrs(b.attrs))
+    return section.panels("", dict([*list(densities.items())[:1], current, varying]))
 
 
 def field_figure(snapshot: Snapshot, cells: list[int]) -> Figure:
-    kept = longest_axes(cells)
-    if len(kept) == 1:
-        return _field_lines(snapshot, kept[0])
-    figure, panels = new_figure(2, 3, panel=(3.2, 2.6))
-    for axes, (name, component) in zip(panels, [(n, c) for n in "EB" for c in "xyz"], strict=True):
-        mesh = snapshot.mesh(name, component)
-        draw_map(axes, mesh.axes[kept[0]], mesh.axes[kept[1]], _section(mesh, kept))
-        axes.set(title=f"${name}_{component}$", xlabel=_length(kept[0]), ylabel=_length(kept[1]))
-    return figure
+    """E and B of a snapshot alone; `cells` chooses the line or plane."""
+    return section_figure(Section.of(open_fields([snapshot]), cells).at(0))
+
+
+def phase_space_panel(snapshot: Snapshot, cells: list[int]) -> Curves:
+    axis, curves, most = int(np.argmax(cells)), {}, 0
+    for species in snapshot.species:
+        particles = snapshot.particles(species)
+        count, name = particles.id.size, "xyz"[axis]
+        chosen = np.random.default_rng(0).choice(count, min(count, _MOST_POINTS), replace=False)
+        position = xr.Variable(name, particles.position[chosen, axis], {"units": units.LENGTH})
+        attrs = {"long_name": f"v{name}", "units": units.SPEED}
+        curves[plain(species, 30)] = xr.DataArray(
+            particles.velocity[chosen, axis], {name: position}, attrs=attrs
+        )
+        most = max(most, count)
+    style = {"linestyle": "", "marker": ".", "markersize": 1.5 if most > 500 else 5, "rasterized": True}
+    return Curves("Phase space", curves, style=style)
 
 
 def phase_space_figure(snapshot: Snapshot, cells: list[int]) -> Figure:
-    axis = int(np.argmax(cells))
-    figure, (axes,) = new_figure(panel=(9.6, 3.2))
-    for species in snapshot.species:
-        particles = snapshot.particles(species)
-        count = particles.id.size
-        chosen = np.random.default_rng(0).choice(count, min(count, _MOST_POINTS), replace=False)
-        position, velocity = particles.position[chosen, axis], particles.velocity[chosen, axis]
-        axes.plot(position, velocity, ".", markersize=1.5 if count > 500 else 5, label=plain(species, 30))
-    axes.set(xlabel=_length(axis), ylabel=f"$v_{'xyz'[axis]}\\,/\\,c$")
-    for handle in legend_below(figure, axes, columns=6).get_lines():
-        handle.set_markersize(8)
-    return figure
+    return panel_figure([phase_space_panel(snapshot, cells)], one_legend=True)
