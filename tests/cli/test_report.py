@@ -8,6 +8,9 @@ from html.parser import HTMLParser
 import pytest
 from saved import history_rows, kill_after
 
+from semipic import load_matrix
+from semipic.report.scan_figures import comparable_panels, overlay_figure
+
 MARKUP = '<b title="x">$\\frac{a$ & </title>'
 
 
@@ -37,10 +40,11 @@ class Report(HTMLParser):
 @pytest.mark.parametrize("cells", [[1, 8, 1], [5, 4, 3]])
 def test_a_run_is_drawn_and_its_name_stays_text(semipic, run_case, small_case, cells):
     settings = {"name": MARKUP, "grid.cells": cells, "output.fields_every": 2, "output.particles_every": 4}
-    report = Report(semipic, run_case(small_case, settings).folder)
+    report = Report(semipic, folder := run_case(small_case, settings).folder)
     report.assert_self_contained()
     assert report.figures.keys() == {"energy", "solver", "fields", "phase_space", "stages"}
     assert MARKUP in report.text
+    assert {path.stem for path in folder.glob("figures/*.pdf")} == report.figures.keys()
 
 
 def test_a_failed_run_shows_its_reason_and_a_torn_snapshot_costs_only_its_section(
@@ -88,3 +92,30 @@ def test_a_runs_warnings_are_on_its_page(semipic, run_case, small_case):
     run = run_case(small_case, {"smoothing.stencil": 27})
     semipic("report", run.folder)
     assert '"alert">Warning: smoothing.stencil is ignored' in (run.folder / "report.html").read_text()
+
+
+def test_movies_are_drawn_when_they_are_asked_for(semipic, run_case, small_case):
+    settings = {"grid.cells": [8, 1, 1], "output.fields_every": 4, "output.particles_every": 4}
+    folder = run_case(small_case, settings).folder
+    semipic("report", folder, "--movie")
+    assert {path.name for path in folder.glob("figures/*.gif")} == {"movie.gif", "movie_phase_space.gif"}
+    assert (folder / "report.html").read_text().count("data:image/gif") == 2
+
+
+def test_a_scan_overlays_its_rows_and_their_labels_stay_text(semipic, write_case, small_case, tmp_path):
+    small_case["grid"]["cells"] = [8, 1, 1]
+    small_case["diagnostics"] = [{"type": "modes", "quantities": ["E.x"], "modes": {"x": [1]}}]
+    rows = [{"name": MARKUP, "grid.length.0": 1}, {"name": "_long", "grid.length.0": 2}]
+    out = tmp_path / "out"
+    semipic("matrix", write_case({"case": small_case, "axes": {"box": rows}}), "--out", out)
+    report = Report(semipic, out)
+    report.assert_self_contained()
+    assert MARKUP in report.text
+    assert "Fastest" not in report.text
+    assert report.text.index("diagnostics/modes.csv") < report.text.index("The median step")
+
+    matrix = load_matrix(out)
+    modes = {matrix.label(row): matrix.run(row).dataset("modes") for row in matrix.select()}
+    (panel,) = overlay_figure({label: comparable_panels(data) for label, data in modes.items()}).axes
+    for curve, data in zip(panel.lines, modes.values(), strict=True):
+        assert curve.get_ydata().tolist() == abs(data["E.x"][:, 0]).values.tolist()

@@ -25,8 +25,8 @@ try:
     runpy.run_module("semipic", run_name="__main__", alter_sys=True)
 except ImportError as error:
     sys.stderr.write(
-        "semipic: %s needs Python 3.10 or later with numpy, scipy, h5py, matplotlib and the semipic package "
-        "(%s: %s); run ./quickstart.sh, or name an interpreter that has them in SEMIPIC_PYTHON\n"
+        "semipic: %s needs Python 3.10 or later with numpy, scipy, h5py, matplotlib, xarray and the semipic "
+        "package (%s: %s); run ./quickstart.sh, or name an interpreter that has them in SEMIPIC_PYTHON\n"
         % (sys.argv[1], sys.executable, error))
     sys.exit(3)
 )";
@@ -95,7 +95,12 @@ int compare_command(const CompareOptions& options) {
   return run_python(arguments);
 }
 
-int report_command(const ReportOptions& options) { return run_python({"report", "--", options.folder}); }
+int report_command(const ReportOptions& options) {
+  std::vector<std::string> arguments{"report"};
+  if (options.movie) arguments.emplace_back("--movie");
+  arguments.insert(arguments.end(), {"--", options.folder});
+  return run_python(arguments);
+}
 
 int reproduce_command(const ReproduceOptions& options) {
   std::vector<std::string> arguments{"reproduce", "--scale=" + options.scale,

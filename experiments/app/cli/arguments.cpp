@@ -97,6 +97,7 @@ void declare(CLI::App& app, CeilingsOptions& options) {
 
 void declare(CLI::App& app, ReportOptions& options) {
   app.add_option("DIR", options.folder, "The folder of a run or a matrix")->required();
+  app.add_flag("--movie", options.movie, "Also draw movies of the snapshots and diagnostics, as GIF files");
 }
 
 void declare(CLI::App& app, ReproduceOptions& options) {

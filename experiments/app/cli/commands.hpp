@@ -74,6 +74,7 @@ int ceilings_command(const CeilingsOptions& options);
 
 struct ReportOptions {
   std::string folder;
+  bool movie = false;
 };
 int report_command(const ReportOptions& options);
 
