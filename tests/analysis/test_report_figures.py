@@ -11,12 +11,13 @@ from semipic.__main__ import main
 from semipic.datasets.coordinates import axes_of_case
 from semipic.matrix import Matrix
 from semipic.report.diagnostic_figure import diagnostic_panels
-from semipic.report.movie import run_movies
+from semipic.report.movie import Movie, run_movies
 from semipic.report.panels import panel_figure
+from semipic.report.scan_figures import side_by_side
 from semipic.report.scan_sections import is_scan
-from semipic.report.section import last_section
+from semipic.report.section import Section, last_section
 from semipic.report.sheet_figure import sheet_panels
-from semipic.report.snapshot_figures import section_figure
+from semipic.report.snapshot_figures import key_panels, section_figure
 from semipic.report.track_figure import track_figure
 
 N = 1 / (4 * pi)
@@ -113,6 +114,18 @@ def test_a_movie_has_a_frame_for_each_snapshot_on_one_scale(tmp_path):
         first = image.convert("L").getpixel((180, 150))
         image.seek(2)
         assert image.convert("L").getpixel((180, 150)) > first + 50
+
+
+def test_rows_side_by_side_share_their_scales_in_a_movie_too(tmp_path):
+    runs = {"rising": sheet_run(tmp_path / "a"), "dense": sheet_run(tmp_path / "b", rho_e=-5 * N)}
+    sections = {label: Section.of(run.fields) for label, run in runs.items()}
+
+    def maps_at(sample):
+        return side_by_side({label: key_panels(one.at(sample)) for label, one in sections.items()})[0]
+
+    first, _ = Movie("", "", runs["dense"].fields["time"][:2], maps_at, across=3).frames()
+    assert [panel.title for panel in first[::3]] == ["rising\nElectron density", "dense\nElectron density"]
+    assert first[0].span == first[3].span == pytest.approx((1, 5))
 
 
 def test_a_page_draws_tracks_and_says_why_it_has_no_movie(tmp_path):

@@ -161,8 +161,13 @@ Panel = Curves | Map
 
 
 def on_one_scale(panels: Sequence[Panel]) -> list[Panel]:
+    """A scale that a panel shares already is only widened."""
     arrays = [array for panel in panels for array in panel.arrays]
-    span, reach = _span(arrays, panels[0].decades), _span([array[array.dims[0]] for array in arrays], 0)
+    given = [xr.DataArray(list(panel.span)) for panel in panels if panel.span]
+    span, reach = (
+        _span(arrays + given, panels[0].decades),
+        _span([array[array.dims[0]] for array in arrays], 0),
+    )
     return [
         replace(p, span=span) if isinstance(p, Map) else replace(p, span=span, reach=reach) for p in panels
     ]

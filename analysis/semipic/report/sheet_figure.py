@@ -9,6 +9,7 @@ from semipic.report.section import Section
 from semipic.run import Run
 
 _MOST_TIMES = 200
+_POINTS_AT_ONCE = 2**22
 # The mean field along a sheet must hold this share of the flux function's variance, which noise does not.
 _SHARE_IN_SHEET = 0.9
 
@@ -36,7 +37,11 @@ def sheet_panels(run: Run) -> list[Curves]:
     if not (plane := _sheet_plane(section.at(0))):
         return []
     samples = np.unique(np.linspace(0, count - 1, _MOST_TIMES).round().astype(int))
-    fluxes = [plasma.reconnected_flux(plasma.flux_function(section.at(i).data, plane)) for i in samples]
+    points = samples.size * section.data["B.x"][0].size
+    batches = np.array_split(samples, min(samples.size, 1 + points // _POINTS_AT_ONCE))
+    fluxes = [
+        plasma.reconnected_flux(plasma.flux_function(section.data.isel(time=b), plane)) for b in batches
+    ]
     flux = xr.concat(fluxes, "time", coords="different", compat="equals")
     return [
         Curves("Flux between the X and O points", {"": flux}),
