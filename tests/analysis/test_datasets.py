@@ -32,7 +32,7 @@ def test_every_mesh_lies_on_its_own_coordinates_with_its_unit(run):
 @pytest.mark.parametrize(
     "key",
     [
-        {"time": [2, 0], "x": [3, 0, 0]},
+        {"time": [2, 0], "x": [3, 1, 1]},
         {"time": -1, "y": slice(None, None, -2)},
         {"x": slice(2, 2)},
         {"x": xr.DataArray([0, 3], dims="point"), "y": xr.DataArray([2, 1], dims="point")},
