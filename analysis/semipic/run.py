@@ -51,11 +51,15 @@ class Run:
     def energy_change(self) -> Array:
         """(W(t) - W(0)) / W(0) for each row of the history; the plain change where W(0) is 0.
 
-        W is the total energy, less what the ledger has booked if the run keeps one.
+        W is the total energy. If the run keeps a ledger, what that has booked is taken off, and the divisor
+        is the largest energy that the box has held.
         """
         booked = sum(values for name, values in self.history.items() if name.startswith("ledger_"))
         energy = self.history.get("energy_total", np.empty(0)) - booked
-        return np.asarray((energy - energy[0]) / (energy[0] or 1)) if energy.size else energy
+        if not energy.size:
+            return energy
+        most = energy[0] + max(np.max(booked), self.summary.get("ledger", {}).get("peak", 0))
+        return np.asarray((energy - energy[0]) / (most or 1))
 
     @cached_property
     def snapshots(self) -> list[Snapshot]:

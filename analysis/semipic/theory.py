@@ -93,3 +93,18 @@ class Expansion:
 
     def ion_energy_share(self, time: ArrayLike) -> Array:
         return np.asarray(self.mass_ratio / (1 + self.mass_ratio) * np.asarray(time) * self.flow_slope(time))
+
+
+def perpendicular_shock(mach: float, beta: float, gamma: float = 2) -> tuple[float, float]:
+    """The compression, and the speed from a wall in v_A, of the shock that stops an inflow of `mach` v_A.
+
+    Mass, flux, momentum and energy are conserved across it. `beta` is that of the inflow's whole pressure.
+    """
+
+    def excess(compression: float) -> float:
+        squared = (mach * compression / (compression - 1)) ** 2  # of the speed that the shock meets
+        linear = gamma * (beta + 1) + (gamma - 1) * squared
+        return (2 - gamma) * compression**2 + linear * compression - (gamma + 1) * squared
+
+    compression = float(brentq(excess, 1 + 1e-9, (gamma + 1) / (gamma - 1)))
+    return compression, mach / (compression - 1)

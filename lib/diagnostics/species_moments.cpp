@@ -54,21 +54,30 @@ void deposit_strays(const Context& context, const Particles& particles, int spec
   }
 }
 
+Field sums_of(const Context& context, const Particles& particles, int species, Real3 back) {
+  Executor& exec = context.exec();
+  const double volume = context.problem().grid.cell_volume();
+  const auto& table = kernels<SpeciesMomentKernels>(exec);
+  Field moments(exec, context.layout(), Location::node, Scalar::f64, moment_plane::count);
+  if (context.repeatable()) {
+    table.deposit_in_order(exec, particles, species, volume, moments, back);
+  } else {
+    table.deposit(exec, particles, species, volume, moments, back);
+  }
+  deposit_strays(context, particles, species, back, moments);
+  context.halo().sum(moments, Parity::even);
+  return moments;
+}
+
 }  // namespace
 
 Field species_moments(const Context& context, const State& state, int species) {
   Executor& exec = context.exec();
   const Problem& problem = context.problem();
   const auto& table = kernels<SpeciesMomentKernels>(exec);
-  const Real3 back = half_step_of(problem);
-  Field moments(exec, context.layout(), Location::node, Scalar::f64, moment_plane::count);
-  if (context.repeatable()) {
-    table.deposit_in_order(exec, state.particles, species, problem.grid.cell_volume(), moments, back);
-  } else {
-    table.deposit(exec, state.particles, species, problem.grid.cell_volume(), moments, back);
-  }
-  deposit_strays(context, state.particles, species, back, moments);
-  context.halo().sum(moments, Parity::even);
+  Field moments = sums_of(context, state.particles, species, half_step_of(problem));
+  // The particles that have left since x(n) are gone, and those that have entered were not there yet.
+  if (problem.has_open_faces()) table.copy_at_open_faces(exec, problem, sums_of(context, state.particles, species, {}), moments);
   table.remove_flow(exec, problem.species[species].charge_to_mass, moments);
   return moments;
 }

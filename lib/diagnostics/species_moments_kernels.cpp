@@ -56,6 +56,18 @@ struct RemoveFlow {
   }
 };
 
+struct CopyOutside {
+  Layout layout;
+  Int3 first, last;  ///< the global nodes that are left alone
+  FieldView<double> from, to;
+
+  SEMIPIC_HD void operator()(Int3 node) const {
+    const Int3 above = layout.first + node - first, below = last - layout.first - node;
+    if ((above.x | above.y | above.z | below.x | below.y | below.z) >= 0) return;
+    for (int plane = 0; plane < moment_plane::count; ++plane) to(plane, layout.index(node)) = from(plane, layout.index(node));
+  }
+};
+
 /// With one thread for a bin and one node of the support per launch no two threads meet, so the sums have a
 /// fixed order.
 void deposit_on_nodes(Executor& exec, const SpeciesReader& reader, Real3 back, bool node_by_node,
@@ -82,6 +94,16 @@ struct Kernels final : SpeciesMomentKernels {
   void deposit_in_order(Executor& exec, const Particles& particles, int species, double volume,
                         Field& moments, Real3 back) const override {
     deposit_on_nodes(exec, SpeciesReader(particles, species, 1), back, true, volume, moments);
+  }
+
+  void copy_at_open_faces(Executor& exec, const Problem& problem, const Field& from, Field& to) const override {
+    const Grid& grid = problem.grid;
+    CopyOutside copy{to.layout(), {}, grid.cells, from.view<double>(), to.view<double>()};
+    for (int axis = 0; axis < 3; ++axis) {
+      if (grid.boundaries[axis][0] == Boundary::open) copy.first[axis] += support_of(problem.shape) - 1;
+      if (grid.boundaries[axis][1] == Boundary::open) copy.last[axis] -= support_of(problem.shape) - 1;
+    }
+    for_each(exec, to.owned(), copy);
   }
 
   void remove_flow(Executor& exec, double charge_to_mass, Field& moments) const override {
