@@ -11,7 +11,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 option(SEMIPIC_TESTS "Build the tests" ON)
-option(SEMIPIC_UNITY "Compile each module of glue code as one unit" ON)
+option(SEMIPIC_UNITY "Compile each module as one unit" ON)
 set(SEMIPIC_GPU auto CACHE STRING "GPU backend: auto, cuda, hip or none; emulated is for tests")
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)
@@ -49,7 +49,7 @@ semipic_module(io lib/io GLUE USES semipic_comm nlohmann_json::nlohmann_json
 semipic_module(reference reference USES semipic_core)
 semipic_module(run lib/run GLUE USES semipic_step semipic_load semipic_io semipic_diagnostics semipic_reference)
 include(lib/cmake/build_info.cmake)
-semipic_module(strategies strategies USES semipic_step semipic_case)
+semipic_module(strategies strategies APART USES semipic_step semipic_case)
 include(strategies/solver/petsc.cmake)
 semipic_module(verify experiments/app/verify GLUE USES semipic_run)
 semipic_module(campaign experiments/app/campaign GLUE USES semipic_run)

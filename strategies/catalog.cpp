@@ -95,6 +95,7 @@ SortEntry sort_incremental() {
   entry.storage = Storage::bins;
   entry.repeats = Repeats::on_cpu;
   entry.displaces = true;
+  entry.heeds_limits = true;
   entry.make = by_side<Sort>(make_incremental_cpu, IF_GPU_BUILT(make_incremental_gpu));
   return entry;
 }
@@ -179,6 +180,7 @@ DepositEntry deposit_fused() {
   entry.fused = true;
   entry.repeats = Repeats::on_cpu;
   entry.displaces = true;
+  entry.heeds_limits = true;
   entry.make = by_side<Deposit>(make_fused_cpu, IF_GPU_BUILT(make_fused_gpu));
   return entry;
 }

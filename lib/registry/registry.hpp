@@ -24,6 +24,7 @@ struct Variant {
   Quantities quantities = Quantities::all;
   bool repeatable = false;
   bool displaces = false;  ///< `scheme.gauss` is "displace"
+  bool absorbs = false;    ///< the problem has an absorber
 };
 
 /// Where a sort or a deposit can give the same bits on every run, as `strategy.repeatable` asks.
@@ -65,6 +66,8 @@ struct SortEntry : Entry {
   Repeats repeats = Repeats::nowhere;
   /// Its push displaces the electrons (displacement.hpp), as the default Sort::push does.
   bool displaces = false;
+  /// Its push of Storage::bins asks BinGrid::limits which particles stay, which an absorber relies on.
+  bool heeds_limits = false;
 };
 
 struct DepositEntry : Entry {
@@ -77,7 +80,8 @@ struct DepositEntry : Entry {
   /// Along an ignorable axis it files the whole mass matrix under distance 0.
   bool folds_ignorable_axes = false;
   Repeats repeats = Repeats::nowhere;
-  bool displaces = false;  ///< as for a sort; only a `fused` deposit needs it
+  bool displaces = false;     ///< as for a sort; only a `fused` deposit needs it
+  bool heeds_limits = false;  ///< the same
 };
 
 /// A number under a case's `solver.options`, which belongs to the entry that declares it.

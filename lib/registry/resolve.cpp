@@ -34,6 +34,8 @@ const auto& named(const Rows& rows, std::string_view axis, const std::string& na
 
 bool misses_displacement(const SortEntry& sort) { return !sort.displaces; }
 bool misses_displacement(const DepositEntry& deposit) { return deposit.fused && !deposit.displaces; }
+bool misses_absorber(const SortEntry& sort) { return sort.storage == Storage::bins && !sort.heeds_limits; }
+bool misses_absorber(const DepositEntry& deposit) { return deposit.fused && !deposit.heeds_limits; }
 
 /// Adds what speaks against an entry to `reasons`, and says whether nothing does.
 template <class E>
@@ -48,6 +50,8 @@ bool admits(const E& entry, std::string_view axis, const Variant& variant, const
     }
     if (reason.empty() && variant.displaces && misses_displacement(entry))
       reason = fmt::format("its push does not displace electrons; use {}=auto, or scheme.gauss=off", axis);
+    if (reason.empty() && variant.absorbs && misses_absorber(entry))
+      reason = fmt::format("its push would let particles stay in the absorber; use {}=auto", axis);
   }
   if (reason.empty() && entry.unavailable) reason = entry.unavailable(machine);
   if (!reason.empty()) reasons.push_back(fmt::format("{}={}: {}", axis, entry.name, reason));
@@ -292,7 +296,8 @@ Plan resolve(const Choice& choice, const Problem& problem, const Workload& workl
                           problem.shape,
                           quantities,
                           choice.strategy.repeatable && backend != Backend::reference,
-                          problem.scheme.displaces()};
+                          problem.scheme.displaces(),
+                          problem.has_absorber()};
     std::optional<Plan> plan = resolver.on(variant, wanted, reasons);
     if (plan) {
       plan->variant.backend = backend;

@@ -85,3 +85,15 @@ def test_the_explicit_code_oscillates_at_the_plasma_frequency_and_keeps_its_mome
     assert fits.peak_frequency(omega, power, 0.1, 3) == pytest.approx(np.sqrt(4 / 3), rel=0.003)
     assert abs(electrons.velocity.sum() + 3 * ions.velocity.sum()) < 1e-13
     assert code.kinetic_energy() + code.electric_energy() == pytest.approx(initial, rel=0.06)
+
+
+@pytest.mark.parametrize(("mach", "beta", "gamma"), [(3, 1, 2), (0.5, 0.1, 5 / 3), (20, 4, 5 / 3)])
+def test_the_perpendicular_shock_conserves_momentum_and_energy(mach, beta, gamma):
+    compression, speed = theory.perpendicular_shock(mach, beta, gamma)
+    ahead, behind = mach + speed, speed
+    assert ahead == pytest.approx(compression * behind)
+    pressure = ahead**2 + beta / 2 + 1 / 2 - compression * behind**2 - compression**2 / 2
+    heat = gamma / (gamma - 1)
+    assert behind**2 / 2 + heat * pressure / compression + compression == pytest.approx(
+        ahead**2 / 2 + heat * beta / 2 + 1
+    )

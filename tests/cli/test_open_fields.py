@@ -1,4 +1,4 @@
-"""Open faces, antennas and layers against the optics that they stand for. A ledger closes for wrong ones too."""
+"""Open faces, antennas and layers against optics. The ledger closes for wrong ones too."""
 
 import numpy as np
 import pytest

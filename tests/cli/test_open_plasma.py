@@ -1,5 +1,6 @@
 """Particles that enter, leave and are absorbed, and the ledger of a run with every open feature."""
 
+import json
 import os
 
 import numpy as np
@@ -289,3 +290,13 @@ def test_keys_for_open_faces_in_a_closed_box_are_pointed_out(run_case, everythin
         "fields.E_outside, fields.admittance are ignored"
         in run_case(everything, {"grid.boundaries": {}}).stderr
     )
+
+
+def test_the_manual_s_moon_leaves_a_wake_without_a_warning(run_case, root):
+    page = (root / "docs/open-systems.md").read_text()
+    case = json.loads(page.split("```jsonc\n")[1].split("```")[0])
+    run = run_case(case, {"time.steps": 120, "output.fields_every": 120})
+    density = 4 * np.pi * load_run(run.folder).snapshots[-1].mesh("rho_ions").values[:, :, 0]
+    assert density[21:24, 15:18].mean() < 0.3
+    assert density[:4].mean() == pytest.approx(1, abs=0.05)
+    assert run.summary["warnings"] == []

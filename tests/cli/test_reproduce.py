@@ -94,3 +94,27 @@ def test_the_ladder_tabulates_every_method_and_judges_the_true_residual(
     methods = [line for line in page.splitlines() if line.startswith(("| gmres", "| bicgstab", "| auto"))]
     assert [line.count("(") for line in methods] == [6] * 16
     assert len(list(tmp_path.glob("*.png"))) == 2
+
+
+SMALL_SHOCK = [
+    "constants.length=36",
+    "constants.gyrations=12",
+    "constants.dx=0.2",
+    "constants.dt=0.5",
+    "constants.ppc=40",
+]
+
+
+@pytest.mark.parametrize(("fault", "failing"), [(None, None), ("species.*.inject=false", "upstream n_i")])
+def test_the_shock_needs_its_inflow(semipic, tmp_path, fault, failing):
+    flags = [f"--set={setting}" for setting in SMALL_SHOCK + [fault] * bool(fault)]
+    done = semipic("reproduce", "shock", "--out", tmp_path, *flags, status=1 if fault else 0)
+    assert not fault or "FAIL" in next(line for line in done.stdout.splitlines() if line.startswith(failing))
+    assert len(list(tmp_path.glob("*.png"))) == 3
+
+
+def test_a_magnetosphere_that_has_not_settled_fails(semipic, tmp_path):
+    short = ["constants.cells=3", "constants.transits=0.35", "diagnostics.*.every=1"]
+    done = semipic("reproduce", "magnetosphere", "--out", tmp_path, *(f"--set={s}" for s in short), status=1)
+    assert "FAIL" in next(line for line in done.stdout.splitlines() if line.startswith("its change"))
+    assert len(list(tmp_path.glob("*.png"))) == 3

@@ -132,5 +132,5 @@ EXPERIMENT = case_experiment(
     "",
     "A perpendicular shock behind an open face",
     analyse,
-    "B is normal to the plane of the run, so the particles share their heat in two dimensions and gamma is 2.",
+    "B is normal to the plane of the run, so particles heat in two dimensions, and gamma is 2.",
 )
