@@ -58,7 +58,7 @@ std::string csv_quoted(std::string_view text) {
 }
 
 std::string suggestion(std::string_view word, const std::vector<std::string_view>& names) {
-  constexpr std::size_t most_listed = 20;
+  constexpr std::size_t most_listed = 24;
   const std::string wanted = lower_case(excerpt(word));
   const auto distance = [&](std::string_view name) { return edit_distance(wanted, lower_case(name)); };
   const auto nearest =

@@ -50,10 +50,18 @@ struct BinGrid {
     return inside ? number_of(c) * species + species_index : no_bin;
   }
 
+  SEMIPIC_HD bool is_near_absorber(std::uint32_t cell_number) const {
+    return near_absorber != nullptr && near_absorber[cell_number] != 0;
+  }
+
   /// A cell near the absorber holds no offset, so a push hands all its particles to the outbox to be judged.
   template <class T, Shape shape>
   SEMIPIC_HD CellLimits<T> limits(Int3 local) const {
-    if (near_absorber != nullptr && near_absorber[number_of(local)] != 0) return {};
+    return is_near_absorber(number_of(local)) ? CellLimits<T>{} : own_limits<T, shape>(local);
+  }
+  /// Whatever the absorber. For CIC they are constants, which need no registers.
+  template <class T, Shape shape>
+  SEMIPIC_HD CellLimits<T> own_limits(Int3 local) const {
     CellLimits<T> limits{{0, 0, 0}, {1, 1, 1}};
     if constexpr (shape == Shape::tsc) {
       constexpr T above_half = sizeof(T) == sizeof(float) ? T(0.5 + 0x1p-24) : T(0.5 + 0x1p-53);

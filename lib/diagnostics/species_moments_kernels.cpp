@@ -20,7 +20,7 @@ struct DepositOnNodes {
     const Stretch stretch = reader.stretch(thread / nodes);
     if (stretch.first >= stretch.end) return;
     const Int3 node = distance_of(shape, first_node + static_cast<int>(thread % nodes));
-    const CellLimits<double> limits = reader.grid.limits<double, shape>(stretch.cell);
+    const CellLimits<double> limits = reader.grid.own_limits<double, shape>(stretch.cell);
     Terms terms;
     for (Slot i = stretch.first; i < stretch.end; i += stretch.stride) {
       const Real3 v = reader.velocity[i];
@@ -64,7 +64,8 @@ struct CopyOutside {
   SEMIPIC_HD void operator()(Int3 node) const {
     const Int3 above = layout.first + node - first, below = last - layout.first - node;
     if ((above.x | above.y | above.z | below.x | below.y | below.z) >= 0) return;
-    for (int plane = 0; plane < moment_plane::count; ++plane) to(plane, layout.index(node)) = from(plane, layout.index(node));
+    for (int plane = 0; plane < moment_plane::count; ++plane)
+      to(plane, layout.index(node)) = from(plane, layout.index(node));
   }
 };
 
@@ -96,7 +97,8 @@ struct Kernels final : SpeciesMomentKernels {
     deposit_on_nodes(exec, SpeciesReader(particles, species, 1), back, true, volume, moments);
   }
 
-  void copy_at_open_faces(Executor& exec, const Problem& problem, const Field& from, Field& to) const override {
+  void copy_at_open_faces(Executor& exec, const Problem& problem, const Field& from,
+                          Field& to) const override {
     const Grid& grid = problem.grid;
     CopyOutside copy{to.layout(), {}, grid.cells, from.view<double>(), to.view<double>()};
     for (int axis = 0; axis < 3; ++axis) {

@@ -22,8 +22,8 @@ struct StrayReader {
   SEMIPIC_HD void for_each_stray(std::size_t number, const Visit& visit) const {
     const Stretch stretch = reader.stretch(number);
     const CellLimits<double> limits = reader.grid.box.shape == Shape::cic
-                                          ? reader.grid.limits<double, Shape::cic>(stretch.cell)
-                                          : reader.grid.limits<double, Shape::tsc>(stretch.cell);
+                                          ? reader.grid.own_limits<double, Shape::cic>(stretch.cell)
+                                          : reader.grid.own_limits<double, Shape::tsc>(stretch.cell);
     for (Slot i = stretch.first; i < stretch.end; i += stretch.stride) {
       const Real3 s = offset_before(reader.offset[i], reader.velocity[i], back);
       if (!limits.hold(s)) visit(stretch.cell, i, s);

@@ -39,7 +39,7 @@ struct PushParticle {
           vec_cast<X>(is_displaced(betas[species]) ? moved.offset + support.gather(shift) : moved.offset);
       v = moved.velocity;
     }
-    if (!grid.limits<X, shape>(cell).hold(offset)) change_cell(slot, cell, species, offset, v);
+    if (!grid.own_limits<X, shape>(cell).hold(offset)) change_cell(slot, cell, species, offset, v);
     columns.set_offset(slot, offset);
     columns.set_velocity(slot, v);
   }

@@ -43,7 +43,7 @@ struct ParticleBox {
   /// Takes any offset and brings it into [0, 1) in a cell of the box, reversing the velocity at each wall,
   /// unless the particle has crossed one of its exits.
   SEMIPIC_HD Fate relocate(ParticleRecord& p) const {
-    if (exits != 0 && has_passed(exits_of(p.species), p)) {
+    if (const unsigned faces = exits == 0 ? 0 : exits_of(p.species); faces != 0 && has_passed(faces, p)) {
       mark_removed(p);
       return Fate::remove;
     }

@@ -300,3 +300,15 @@ def test_the_manual_s_moon_leaves_a_wake_without_a_warning(run_case, root):
     assert density[21:24, 15:18].mean() < 0.3
     assert density[:4].mean() == pytest.approx(1, abs=0.05)
     assert run.summary["warnings"] == []
+
+
+@pytest.mark.parametrize("sort", ["none", "partial", "incremental", "packed"])
+def test_a_box_with_no_particle_fills_up(run_case, everything, sort):
+    for species in everything["species"]:
+        species["density"] = "x < 1e-9"
+    run = run_case(everything, {"strategy.sort": sort, "fields": {}})
+    expected = run_case(everything, {"strategy.backend": "reference", "fields": {}})
+    assert run.history["particles"][0] == 0
+    assert run.history["particles"][-1] > 50
+    assert np.array_equal(run.history["particles"], expected.history["particles"])
+    assert run.summary["energy_error"] < 1e-13

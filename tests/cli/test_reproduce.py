@@ -113,8 +113,13 @@ def test_the_shock_needs_its_inflow(semipic, tmp_path, fault, failing):
     assert len(list(tmp_path.glob("*.png"))) == 3
 
 
-def test_a_magnetosphere_that_has_not_settled_fails(semipic, tmp_path):
-    short = ["constants.cells=3", "constants.transits=0.35", "diagnostics.*.every=1"]
-    done = semipic("reproduce", "magnetosphere", "--out", tmp_path, *(f"--set={s}" for s in short), status=1)
-    assert "FAIL" in next(line for line in done.stdout.splitlines() if line.startswith("its change"))
+def test_a_wind_of_another_pressure_moves_the_magnetopause_out_of_bounds(semipic, tmp_path):
+    heavy = [
+        "constants.cells=3",
+        "constants.transits=1",
+        "diagnostics.*.every=1",
+        "species.ions.charge_to_mass=0.1",
+    ]
+    done = semipic("reproduce", "magnetosphere", "--out", tmp_path, *(f"--set={s}" for s in heavy), status=1)
+    assert "FAIL" in next(line for line in done.stdout.splitlines() if line.startswith("stand-off"))
     assert len(list(tmp_path.glob("*.png"))) == 3

@@ -39,7 +39,7 @@ def test_every_available_strategy_agrees_with_the_reference(semipic, tmp_path):
     done = semipic("verify", "--out", tmp_path, timeout=600)
     rows = table(tmp_path)
     assert all(float(row["error"]) <= float(row["tolerance"]) for row in rows)
-    assert values(rows, "stage") == STAGES | {"totals", "steps", "shift"}
+    assert values(rows, "stage") == STAGES | {"totals", "steps", "shift", "inflow", "held charge"}
     offers = json.loads(semipic("list", "--json").stdout)
     for axis in ("backend", "sort", "deposit", "precision", "solver"):
         for offer in offers[axis]:

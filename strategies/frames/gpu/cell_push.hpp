@@ -74,6 +74,7 @@ __global__ void __launch_bounds__(Accumulator::threads, warp::resident_blocks(Ac
     typename Accumulator::Shared deposit;
     PushFields<L, shape> fields;
     Holes holes;
+    bool near_absorber;
   };
   __shared__ Shared by_warp[warps];
   Shared& shared = by_warp[warp::index_in_block()];
@@ -81,10 +82,11 @@ __global__ void __launch_bounds__(Accumulator::threads, warp::resident_blocks(Ac
   if (cell_number >> sweep.part_bits >= sweep.grid.cell_count() || !is_occupied(sweep, cell_number)) return;
 
   const Int3 cell = sweep.grid.cell_at(cell_number >> sweep.part_bits);
-  const auto limits = sweep.grid.template limits<typename L::Position, shape>(cell);
+  const auto limits = sweep.grid.template own_limits<typename L::Position, shape>(cell);
   shared.fields.e.load(source.e, source.layout, cell);
   shared.fields.b.load(source.b, source.layout, cell);
   if (source.is_displaced.takes_any()) shared.fields.shift.load(source.shift, source.layout, cell);
+  if (warp::lane() == 0) shared.near_absorber = sweep.grid.is_near_absorber(cell_number >> sweep.part_bits);
   warp::sync();
   Accumulator accumulator(shared.deposit, target, cell);
 
@@ -103,7 +105,7 @@ __global__ void __launch_bounds__(Accumulator::threads, warp::resident_blocks(Ac
             sweep.columns.set_velocity(slot, p.velocity);
           }
           energy += Mover<double>::energy(p.charge, vec_cast<double>(p.velocity));
-          const bool leaves = present && !limits.hold(p.offset);
+          const bool leaves = present && (!limits.hold(p.offset) || shared.near_absorber);
           if (leaves) p.charge = 0;
           accumulator.add(p, count);
           return leaves;
