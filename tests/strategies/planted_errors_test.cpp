@@ -173,5 +173,12 @@ TEST_CASE("a push that does not displace is refused, or caught if its entry clai
   CHECK_THAT(failures(registry, "planted", "sorted", "flow"), contains("[push x] step 2"));
 }
 
+TEST_CASE("a push of bins that does not say that it heeds the limits is refused an absorber") {
+  Registry registry = catalog();
+  std::ranges::find(registry.sorts, "incremental", &SortEntry::name)->heeds_limits = false;
+  CHECK_THROWS_WITH(failures(registry, "incremental", "sorted", "driven"), contains("stay in the absorber"));
+  CHECK(failures(registry, "incremental", "sorted", "absorbing").empty());
+}
+
 }  // namespace
 }  // namespace semipic::test

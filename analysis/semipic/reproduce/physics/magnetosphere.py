@@ -96,11 +96,11 @@ def _planes(run: Run, balance: float) -> Figure:
     density = 4 * np.pi * _steady(equator, "ions.density")
     x, y = _axis(run, 0, density.shape[0]), _axis(run, 1, density.shape[1])
     shading = {"cmap": "magma", "vmin": 0, "vmax": density.max(), "shading": "gouraud"}
-    lines = {"color": "white", "linewidth": 0.5, "arrowsize": 0.5}
+    lines = {"color": "white", "linewidth": 0.5, "arrowsize": 0.5, "broken_streamlines": False}
     image = left.pcolormesh(x, y, density.T, **shading)
     flux = (np.where(density > 0.3, _steady(equator, f"ions.current.{axis}"), np.nan).T for axis in "xy")
     starts = np.stack([np.full(22, x[1]), np.linspace(y[1], y[-2], 22)], axis=-1)
-    left.streamplot(x, y, *flux, start_points=starts, density=4, **lines)
+    left.streamplot(x, y, *flux, start_points=starts, **lines)
     left.set(ylabel="$y / d_i$", title="The equator, with the ions' flow")
 
     density = 4 * np.pi * _steady(meridian, "ions.density")
@@ -110,7 +110,7 @@ def _planes(run: Run, balance: float) -> Figure:
     x, z = (x[1:] + x[:-1]) / 2, (z[1:] + z[:-1]) / 2
     fixed_x, fixed_z = _dipole(run, x[:, None], z[None, :])
     starts = np.stack([np.linspace(x[0], x[-1], 30)[1:-1], np.zeros(28)], axis=-1)
-    right.streamplot(x, z, (b_x + fixed_x).T, (b_z + fixed_z).T, start_points=starts, density=4, **lines)
+    right.streamplot(x, z, (b_x + fixed_x).T, (b_z + fixed_z).T, start_points=starts, **lines)
     right.set(ylabel="$z / d_i$", title="The meridian, with field lines")
     for axes in (left, right):
         _draw_body(axes, run, balance)
