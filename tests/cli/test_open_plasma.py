@@ -312,3 +312,19 @@ def test_a_box_with_no_particle_fills_up(run_case, everything, sort):
     assert run.history["particles"][-1] > 50
     assert np.array_equal(run.history["particles"], expected.history["particles"])
     assert run.summary["energy_error"] < 1e-13
+
+
+@pytest.mark.parametrize(("preconditioner", "axes"), [("chebyshev", "xyz"), ("lines", "y")])
+def test_open_faces_cost_these_preconditioners_few_more_iterations_than_walls(run_case, preconditioner, axes):
+    case = wind([8, 7, 6], 2, diagnostics=[], solver={"preconditioner": preconditioner})
+    case["time"]["dt"] = 4
+    case["species"] = [
+        {**one, "particles_per_cell": 8, "thermal_speed": 0.01, "drift": [0, 0, 0]} for one in case["species"]
+    ]
+    closed, opened = (
+        run_case(case, {"grid.boundaries": dict.fromkeys(axes, kind), "strategy.solver": "gmres"}).summary[
+            "products_mean"
+        ]
+        for kind in ("pec", "open")
+    )
+    assert opened <= 1.25 * closed

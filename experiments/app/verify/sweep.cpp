@@ -94,9 +94,10 @@ Names shown_by(const Plan& plan, const Scenario& scenario, bool quick) {
     if (!scenario.principal) return {};
     return {(quick ? backend : level) + deposit + std::to_string(static_cast<int>(plan.variant.quantities))};
   }
-  // Each push has instances of its own for the displacement.
-  const bool shows_push = plan.variant.displaces && scenario.self_exchange;
-  const std::string push = "displaced by " + (plan.deposit.fused ? deposit : sort);
+  // Each push has instances of its own for the displacement, and its own way to the absorber.
+  const bool shows_push = (plan.variant.displaces || plan.variant.absorbs) && scenario.self_exchange;
+  const std::string push =
+      (plan.variant.absorbs ? "absorbed by " : "displaced by ") + (plan.deposit.fused ? deposit : sort);
   if (quick) {
     if (shows_push) return {backend + push, place};
     if (!scenario.principal) return {backend + scenario.name, backend + "elsewhere " + preconditioner};
