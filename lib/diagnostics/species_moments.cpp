@@ -77,7 +77,8 @@ Field species_moments(const Context& context, const State& state, int species) {
   const auto& table = kernels<SpeciesMomentKernels>(exec);
   Field moments = sums_of(context, state.particles, species, half_step_of(problem));
   // The particles that have left since x(n) are gone, and those that have entered were not there yet.
-  if (problem.has_open_faces()) table.copy_at_open_faces(exec, problem, sums_of(context, state.particles, species, {}), moments);
+  if (problem.has_open_faces())
+    table.copy_at_open_faces(exec, problem, sums_of(context, state.particles, species, {}), moments);
   table.remove_flow(exec, problem.species[species].charge_to_mass, moments);
   return moments;
 }

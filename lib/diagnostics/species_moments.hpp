@@ -18,8 +18,8 @@ inline constexpr int pressure =
 inline constexpr int count = 10;
 }  // namespace moment_plane
 
-/// Collective. A nodal FP64 field, complete on the owned nodes. x(n) is x(n + 1/2) - v(n) dt / 2. The nodes at
-/// an open face take x(n + 1/2).
+/// Collective. A nodal FP64 field, complete on the owned nodes. x(n) is x(n + 1/2) - v(n) dt / 2. The nodes
+/// at an open face take x(n + 1/2).
 Field species_moments(const Context& context, const State& state, int species);
 
 struct SpeciesMomentKernels : KernelTable {
@@ -31,7 +31,8 @@ struct SpeciesMomentKernels : KernelTable {
   virtual void deposit_in_order(Executor& exec, const Particles& particles, int species, double volume,
                                 Field& moments, Real3 back = {}) const = 0;
   /// At the owned nodes that a particle on an open face touches.
-  virtual void copy_at_open_faces(Executor& exec, const Problem& problem, const Field& from, Field& to) const = 0;
+  virtual void copy_at_open_faces(Executor& exec, const Problem& problem, const Field& from,
+                                  Field& to) const = 0;
   /// Turns the summed q v v into the pressure.
   virtual void remove_flow(Executor& exec, double charge_to_mass, Field& moments) const = 0;
 };
