@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "lib/core/box.hpp"
+#include "reference/hot_flux.hpp"
 #include "reference/particles.hpp"
 
 namespace semipic::reference {
@@ -63,22 +64,24 @@ struct Gate {
   Int3 cell;
   std::uint64_t first_number;
   std::array<std::uint64_t, 2> key;
+  std::optional<HotFlux> hot;  ///< with relativity
 
   double inward() const { return feed.side == 0 ? 1 : -1; }
 
   /// Each cell has a fraction of its own in hand at the start.
   double entered_before(std::int64_t step) const {
     const int axis = feed.axis;
-    const double per_step = feed.per_cell * problem.dt / problem.grid.spacing()[axis] *
-                            flux_above(0, inward() * plasma.drift[axis], plasma.thermal_speed[axis]);
+    const double flux =
+        hot ? hot->flux() : flux_above(0, inward() * plasma.drift[axis], plasma.thermal_speed[axis]);
+    const double per_step = feed.per_cell * problem.dt / problem.grid.spacing()[axis] * flux;
     return std::floor(std::max(per_step, 0.0) * static_cast<double>(step) +
                       draw(key, {first_number, phase, 0, 0})[0]);
   }
 
   /// On the face. `share` is the part of the step that it will have flown.
   ParticleRecord make(std::uint64_t number, std::int64_t step, double& share) const {
-    const auto units = [&](Purpose purpose) {
-      return draw(key, {number, purpose, static_cast<std::uint64_t>(step) + 1, 0});
+    const auto units = [&](Purpose purpose, std::uint64_t attempt = 0) {
+      return draw(key, {number, purpose, static_cast<std::uint64_t>(step) + 1, attempt});
     };
     const int axis = feed.axis;
     const std::array<double, 4> where = units(place);
@@ -92,6 +95,7 @@ struct Gate {
     for (int i = 0; i < 3; ++i) particle.offset[i] += cell_shift(problem.shape);
     particle.velocity[axis] =
         inward() * inward_speed(units(speed)[0], inward() * plasma.drift[axis], plasma.thermal_speed[axis]);
+    if (hot) particle.velocity = hot->draw([&](int attempt) { return units(speed, attempt); });
     return particle;
   }
 };
@@ -113,7 +117,8 @@ std::vector<ParticleRecord> newcomers(const Problem& problem, std::int64_t step,
                       plasma[n],
                       first + point_at(n, count),
                       feed.first_number + static_cast<std::uint64_t>(n) * feed.room,
-                      {inflow.seed, static_cast<std::uint64_t>(feed.species)}};
+                      {inflow.seed, static_cast<std::uint64_t>(feed.species)},
+                      problem.scheme.relativistic ? std::optional(HotFlux(plasma[n], feed)) : std::nullopt};
       const auto entering = static_cast<int>(gate.entered_before(step + 1) - gate.entered_before(step));
       for (int turn = 0; turn < entering; ++turn) {
         double share = 0;

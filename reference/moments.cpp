@@ -7,11 +7,10 @@ namespace semipic::reference {
 
 Moments deposit(const Problem& problem, const HostState& state) {
   const Grid& grid = problem.grid;
-  const HostField b_node = average_to_nodes(grid, turning_field(problem, state));
-  const HostField external = external_field(problem);
+  const StartingFields fields(problem, state);
   Moments moments{HostField(grid.nodes(), 1), HostField(grid.nodes(), 3), MassMatrix(grid, problem.shape)};
   for (const ParticleRecord& particle : state.particles) {
-    const auto [touches, beta, alpha] = response_of(problem, particle, b_node, external);
+    const auto [touches, beta, alpha] = fields.act_on(problem, particle).first;
     const Real3 alpha_v = times(alpha, particle.velocity);
     for (const Touch& row : touches) {
       const double density = particle.charge * row.weight / node_volume(grid, row.node);

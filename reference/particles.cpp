@@ -7,6 +7,7 @@
 #include "lib/core/error.hpp"
 #include "reference/drive.hpp"
 #include "reference/operators.hpp"
+#include "reference/relativity.hpp"
 
 namespace semipic::reference {
 namespace {
@@ -24,7 +25,27 @@ double modulo(double x, double period) { return x - period * std::floor(x / peri
 /// In cells, as if there were no boundaries.
 double flown_to(const Problem& problem, const ParticleRecord& particle, int axis, double dt) {
   const double x = particle.cell[axis] - cell_shift(problem.shape) + particle.offset[axis];
-  return x + dt * particle.velocity[axis] / problem.grid.spacing()[axis];
+  return x + dt * velocity_of(problem, particle)[axis] / problem.grid.spacing()[axis];
+}
+
+Real3 magnetic_field_at(const Problem& problem, const std::vector<Touch>& touches, const HostField& b_node,
+                        const HostField& external) {
+  Real3 b = gather(touches, b_node, &Image::magnetic) + problem.b_external;
+  if (external.values.empty()) return b;
+  for (const Touch& touch : touches) b = b + touch.weight * vector_at(external, touch.node);
+  return b;
+}
+
+/// Gives the particle its new velocity. Returns how much farther than dt v(n + 1) it is to fly.
+Real3 accelerate(const Problem& problem, ParticleRecord& particle, const Real3& mean_velocity,
+                 double predicted) {
+  const Real3 u = particle.velocity, before = velocity_of(problem, particle);
+  if (!problem.scheme.relativistic) {
+    particle.velocity = 2.0 * mean_velocity - u;
+    return {};
+  }
+  particle.velocity = rescaled(u, (2 + kinetic(u) + predicted) * mean_velocity - u, predicted);
+  return problem.dt * (mean_velocity - 0.5 * (before + velocity_of(problem, particle)));
 }
 
 }  // namespace
@@ -39,13 +60,30 @@ Response response_of(const Problem& problem, const ParticleRecord& particle, con
                      const HostField& external) {
   Response response{support(problem, particle)};
   response.beta = problem.species[particle.species].charge_to_mass * problem.dt / 2;
-  Real3 b_particle = gather(response.touches, b_node, &Image::magnetic) + problem.b_external;
-  if (!external.values.empty()) {
-    for (const Touch& touch : response.touches)
-      b_particle = b_particle + touch.weight * vector_at(external, touch.node);
-  }
-  response.alpha = rotation(response.beta * b_particle);
+  response.alpha = rotation(response.beta * magnetic_field_at(problem, response.touches, b_node, external));
   return response;
+}
+
+StartingFields::StartingFields(const Problem& problem, const HostState& state)
+    : StartingFields(problem, turning_field(problem, state),
+                     problem.scheme.relativistic ? smoothed(problem, state.e) : HostField{}) {}
+
+StartingFields::StartingFields(const Problem& problem, const HostField& turning, HostField smoothed_e)
+    : b(average_to_nodes(problem.grid, turning)),
+      external(external_field(problem)),
+      e(std::move(smoothed_e)) {}
+
+std::pair<Response, double> StartingFields::act_on(const Problem& problem,
+                                                   const ParticleRecord& particle) const {
+  Response response = response_of(problem, particle, b, external);
+  if (!problem.scheme.relativistic) return {std::move(response), 0};
+  const Real3 turn = response.beta * magnetic_field_at(problem, response.touches, b, external);
+  const Real3 kick = response.beta * gather(response.touches, e, &Image::electric);
+  const double predicted = predicted_kinetic(particle.velocity, kick, turn);
+  const double mean_gamma = 1 + (kinetic(particle.velocity) + predicted) / 2;
+  response.alpha = rotation(1 / mean_gamma * turn);
+  for (int row = 0; row < 3; ++row) response.alpha[row] = 1 / mean_gamma * response.alpha[row];
+  return {std::move(response), predicted};
 }
 
 void move(const Problem& problem, ParticleRecord& particle, double dt) {
@@ -105,7 +143,7 @@ bool lies_in_absorber(const Problem& problem, const ParticleRecord& particle) {
 bool survives_flight(const Problem& problem, ParticleRecord& particle, double dt) {
   ParticleRecord straight = particle;
   for (int axis = 0; axis < 3; ++axis)
-    straight.offset[axis] += dt * particle.velocity[axis] / problem.grid.spacing()[axis];
+    straight.offset[axis] += dt * velocity_of(problem, particle)[axis] / problem.grid.spacing()[axis];
   move(problem, particle, dt);
   if (!lies_beyond(problem, straight, problem.exits_of(problem.species[particle.species])))
     return !lies_in_absorber(problem, particle);
@@ -115,19 +153,18 @@ bool survives_flight(const Problem& problem, ParticleRecord& particle, double dt
 
 std::vector<ParticleRecord> push(const Problem& problem, std::vector<ParticleRecord>& particles,
                                  const HostField& e_smoothed, const HostField& b,
-                                 const HostField& displacement) {
-  const HostField b_node = average_to_nodes(problem.grid, b);
-  const HostField external = external_field(problem);
+                                 const HostField& displacement, const HostField& e_start) {
+  const StartingFields fields(problem, b, e_start);
   std::vector<ParticleRecord> absorbed;
   std::size_t kept = 0;
   for (ParticleRecord particle : particles) {
-    const auto [touches, beta, alpha] = response_of(problem, particle, b_node, external);
+    const auto [response, predicted] = fields.act_on(problem, particle);
+    const auto& [touches, beta, alpha] = response;
     const Real3 e_particle = gather(touches, e_smoothed, &Image::electric);
-    particle.velocity = 2.0 * times(alpha, particle.velocity + beta * e_particle) - particle.velocity;
-    if (!displacement.values.empty() && problem.is_electron(problem.species[particle.species])) {
-      const Real3 xi = gather(touches, displacement, &Image::electric);
-      for (int axis = 0; axis < 3; ++axis) particle.offset[axis] += xi[axis] / problem.grid.spacing()[axis];
-    }
+    Real3 xi = accelerate(problem, particle, times(alpha, particle.velocity + beta * e_particle), predicted);
+    if (!displacement.values.empty() && problem.is_electron(problem.species[particle.species]))
+      xi = xi + gather(touches, displacement, &Image::electric);
+    for (int axis = 0; axis < 3; ++axis) particle.offset[axis] += xi[axis] / problem.grid.spacing()[axis];
     const bool lost = !survives_flight(problem, particle, problem.dt);
     (lost ? absorbed.emplace_back() : particles[kept++]) = particle;
   }

@@ -1,6 +1,8 @@
 // One particle's response to the fields (TPIC Eq. 2 and 6), and its flight.
 #pragma once
 
+#include <utility>
+
 #include "reference/mass_matrix.hpp"
 #include "reference/shape.hpp"
 
@@ -10,16 +12,31 @@ namespace semipic::reference {
 struct Response {
   std::vector<Touch> touches;
   double beta = 0;  ///< (q/m) dt / 2
-  Matrix3 alpha;    ///< (I - [b]x + b b^T) / (1 + b.b), with b = beta B_p
+  /// (I - [b]x + b b^T) / (1 + b.b), with b = beta B_p. With relativity it is that of b / Gamma, over Gamma.
+  Matrix3 alpha;
 };
 
 /// The cell-centred B that alpha is built from: B(n), or B(n) - (dt/2) C E(n) if the scheme centres it, or S
 /// times that.
 HostField turning_field(const Problem& problem, const HostState& state);
 
-/// `b_node` is `turning_field` on the nodes, without B_external, and `external` is `external_field`.
+/// Without relativity. `b_node` is `turning_field` on the nodes, without B_external, and `external` is
+/// `external_field`.
 Response response_of(const Problem& problem, const ParticleRecord& particle, const HostField& b_node,
                      const HostField& external = {});
+
+/// The nodal fields that a step's deposit and push both gather.
+struct StartingFields {
+  StartingFields(const Problem& problem, const HostState& state);
+  StartingFields(const Problem& problem, const HostField& turning, HostField smoothed_e);
+
+  /// Its response, and k', which is 0 without relativity.
+  std::pair<Response, double> act_on(const Problem& problem, const ParticleRecord& particle) const;
+
+  HostField b, external;
+  HostField e;  ///< S E(n), from which a relativistic step predicts Gamma; empty otherwise
+};
+
 /// The profile of B_external on the nodes; empty if it has none.
 HostField external_field(const Problem& problem);
 
@@ -38,9 +55,9 @@ void move(const Problem& problem, ParticleRecord& particle, double dt);
 
 /// Takes v(n) and x(n + 1/2) to v(n + 1) and x(n + 3/2), in S E(n + theta) and `turning_field`.
 /// Electrons also move by the nodal `displacement`, unless it is empty.
-/// Returns the particles that do not survive, which it takes out.
+/// Returns the particles that do not survive, which it takes out. `e_start` is StartingFields::e.
 std::vector<ParticleRecord> push(const Problem& problem, std::vector<ParticleRecord>& particles,
                                  const HostField& e_smoothed, const HostField& b,
-                                 const HostField& displacement = {});
+                                 const HostField& displacement = {}, const HostField& e_start = {});
 
 }  // namespace semipic::reference

@@ -44,8 +44,10 @@ SolveReport Simulation::step() {
   if (report.outcome == SolveReport::Outcome::not_converged) return report;
 
   const HostState before{state_.e, state_.b, {}};
-  const std::vector<ParticleRecord> absorbed = push(problem_, state_.particles, smoothed(problem_, e_theta),
-                                                    turning_field(problem_, state_), next_displacement());
+  const HostField e_start = problem_.scheme.relativistic ? smoothed(problem_, state_.e) : HostField{};
+  const std::vector<ParticleRecord> absorbed =
+      push(problem_, state_.particles, smoothed(problem_, e_theta), turning_field(problem_, state_),
+           next_displacement(), e_start);
   advance_fields(problem_, e_theta, state_);
   if (drive) exchange(before, *drive, e_theta, absorbed);
   ++open_.step;

@@ -5,6 +5,7 @@
 
 #include "reference/gauss.hpp"
 #include "reference/operators.hpp"
+#include "reference/relativity.hpp"
 
 namespace semipic::reference {
 namespace {
@@ -40,7 +41,9 @@ double kinetic_energy(const Problem& problem, const std::vector<ParticleRecord>&
   Sum energy;
   for (const ParticleRecord& p : particles) {
     if (p.species != species) continue;
-    energy.add(p.charge / problem.species[species].charge_to_mass * dot(p.velocity, p.velocity) / 2);
+    const double per_mass =
+        problem.scheme.relativistic ? kinetic(p.velocity) : dot(p.velocity, p.velocity) / 2;
+    energy.add(p.charge / problem.species[species].charge_to_mass * per_mass);
   }
   return energy.value();
 }

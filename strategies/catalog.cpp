@@ -59,6 +59,7 @@ SortEntry sort_none() {
   entry.gives = Order::unordered;
   entry.repeats = Repeats::on_cpu;
   entry.displaces = true;
+  entry.relativistic = true;
   entry.make = by_side<Sort>(make_no_sort, make_no_sort);
   return entry;
 }
@@ -69,6 +70,7 @@ SortEntry sort_full() {
   entry.extra_bytes_per_particle = sizeof(double) + sizeof(Slot);
   entry.repeats = Repeats::on_cpu;
   entry.displaces = true;
+  entry.relativistic = true;
   entry.make = by_side<Sort>(make_full_sort, make_full_sort);
   return entry;
 }
@@ -96,6 +98,7 @@ SortEntry sort_incremental() {
   entry.repeats = Repeats::on_cpu;
   entry.displaces = true;
   entry.heeds_limits = true;
+  entry.relativistic = true;
   entry.make = by_side<Sort>(make_incremental_cpu, IF_GPU_BUILT(make_incremental_gpu));
   return entry;
 }
@@ -107,6 +110,7 @@ SortEntry sort_packed() {
   entry.extra_bytes_per_particle = 2 * sizeof(Slot) + 1;
   entry.repeats = Repeats::everywhere;
   entry.displaces = true;
+  entry.relativistic = true;
   entry.make = make_packed_sort;
   return entry;
 }
@@ -115,6 +119,7 @@ DepositEntry deposit_atomic() {
   DepositEntry entry{{"atomic", "one thread per particle, with atomic additions; needs no sort"}};
   entry.rating = rated(0);
   entry.needs = Order::unordered;
+  entry.relativistic = true;
   entry.make = by_side<Deposit>(make_atomic, make_atomic);
   return entry;
 }
@@ -123,6 +128,7 @@ DepositEntry deposit_sorted() {
   DepositEntry entry{{"sorted", "sums each cell's weight products with vector arithmetic; needs a sort"}};
   entry.rating = rated(1);
   entry.repeats = Repeats::on_cpu;
+  entry.relativistic = true;
   entry.make = by_side<Deposit>(make_sorted_cpu, IF_GPU_BUILT(make_sorted_gpu));
   return entry;
 }
@@ -136,6 +142,7 @@ DepositEntry deposit_mma() {
            "deposit=mma-tf32 with TSC, or precision=single-particles-moments-fields-double-mass";
   };
   entry.rating = rated(2);
+  entry.relativistic = true;
   entry.make = by_side<Deposit>(nullptr, IF_GPU_BUILT(make_mma_gpu));
   return entry;
 }
@@ -163,6 +170,7 @@ DepositEntry deposit_moment() {
   };
   entry.rating = rated(3);
   entry.repeats = Repeats::on_cpu;
+  entry.relativistic = true;
   entry.make = by_side<Deposit>(make_moment_cpu, IF_GPU_BUILT(make_moment_gpu));
   return entry;
 }
@@ -181,6 +189,7 @@ DepositEntry deposit_fused() {
   entry.repeats = Repeats::on_cpu;
   entry.displaces = true;
   entry.heeds_limits = true;
+  entry.relativistic = true;
   entry.make = by_side<Deposit>(make_fused_cpu, IF_GPU_BUILT(make_fused_gpu));
   return entry;
 }
@@ -196,6 +205,7 @@ DepositEntry deposit_stream() {
   entry.moves = true;
   entry.folds_ignorable_axes = true;
   entry.repeats = Repeats::everywhere;
+  entry.relativistic = true;
   entry.make = by_side<Deposit>(make_stream_cpu, IF_GPU_BUILT(make_stream_gpu));
   return entry;
 }

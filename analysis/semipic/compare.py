@@ -95,7 +95,8 @@ def _particle_differences(first: Snapshot, second: Snapshot, species: str) -> It
     if not np.array_equal(a.id, b.id):
         yield Difference(species, np.inf, note=f"different ids; {a.id.size} and {b.id.size} particles")
         return
-    for quantity in ("position", "velocity", "charge"):
+    # Velocities near c hardly differ, however far apart the momenta are.
+    for quantity in ("position", "momentum" if np.ndim(a.lorentz_factor) else "velocity", "charge"):
         yield _difference(f"{species} {quantity}", getattr(a, quantity), getattr(b, quantity))
 
 

@@ -14,12 +14,13 @@ from semipic.table import Array
 
 def bin_edges(spec: dict[str, Any]) -> Array:
     """Of one entry in a histogram's `axes`."""
-    return np.linspace(spec["range"][0], spec["range"][1], spec["bins"] + 1)
+    low, high = spec["range"]
+    return np.asarray((np.geomspace if spec.get("log") else np.linspace)(low, high, spec["bins"] + 1))
 
 
 def bin_centres(spec: dict[str, Any]) -> Array:
     edges = bin_edges(spec)
-    return (edges[1:] + edges[:-1]) / 2
+    return np.sqrt(edges[1:] * edges[:-1]) if spec.get("log") else (edges[1:] + edges[:-1]) / 2
 
 
 @dataclass(frozen=True)

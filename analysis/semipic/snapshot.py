@@ -42,6 +42,17 @@ class Particles:
     velocity: Array  # (count, 3), at step n
     charge: Array  # signed macro-charge
     charge_to_mass: float
+    lorentz_factor: Array | float = 1.0  # of each particle, in a relativistic run
+
+    @property
+    def momentum(self) -> Array:
+        """Per mass: gamma v, or v in a classical run."""
+        return self.velocity * np.reshape(self.lorentz_factor, (-1, 1))
+
+    @property
+    def energy(self) -> Array:
+        """Kinetic, per mass: gamma - 1, or v^2 / 2 in a classical run."""
+        return np.asarray(np.sum(self.momentum**2, axis=1) / (1 + self.lorentz_factor))
 
 
 def _shape(component: h5py.HLObject) -> tuple[int, ...]:
@@ -159,10 +170,13 @@ class Snapshot:
             group = iteration["particles"][species]
             ids = np.asarray(group["id"] if isinstance(group["id"], h5py.Dataset) else [], dtype=np.uint64)
             order = np.argsort(ids)
+            u = _vectors(group["momentum"])[order]
+            gamma = np.sqrt(1 + np.sum(u**2, axis=1)) if group.attrs.get("relativistic") else 1.0
             return Particles(
                 id=ids[order],
                 position=(_vectors(group["position"]) + _vectors(group["positionOffset"]))[order],
-                velocity=_vectors(group["momentum"])[order],
+                velocity=u / np.reshape(gamma, (-1, 1)),
                 charge=_values(group["weighting"])[order] * group.attrs["macroChargePerWeighting"],
                 charge_to_mass=float(group.attrs["chargeToMass"]),
+                lorentz_factor=gamma,
             )

@@ -7,6 +7,7 @@ TIME = "1/w_pi"
 WAVENUMBER = "1/d_i"
 FREQUENCY = "w_pi"
 SPEED = "c"
+SPECIFIC_ENERGY = "m c^2"
 FIELD = "m_i c w_pi/e"
 FLUX = "m_i c^2/e"
 DENSITY = "n_0"
@@ -17,6 +18,7 @@ CURRENT = f"{CHARGE_DENSITY} c"
 MASS_DENSITY = "4 pi n_0 m_i"
 PRESSURE = f"{MASS_DENSITY} c^2"
 ENERGY = f"{PRESSURE} {LENGTH}^3"
+MOMENTUM_DENSITY = f"{MASS_DENSITY} c"
 MOMENTUM = f"{MASS_DENSITY} c {LENGTH}^3"
 NONE = "1"
 UNKNOWN = "code units"
@@ -28,6 +30,7 @@ _BY_DIMENSION: dict[tuple[float, ...], str] = {
     (-3, 0, 1, 1): CHARGE_DENSITY,
     (-2, 0, 0, 1): CURRENT,
     (-1, 1, -2, 0): PRESSURE,
+    (-2, 1, -1, 0): MOMENTUM_DENSITY,
     (0, 1, -3, 0): f"{MASS_DENSITY} c^3",
     (-1, 1, -3, 0): f"{PRESSURE} {FREQUENCY}",
 }

@@ -103,13 +103,21 @@ Value<Smoothing> smoothing() {
 }
 
 Value<Scheme> scheme() {
-  return section<Scheme>({
-      key("magnetic_field", one_of<Scheme::MagneticField>({"step", "centred", "filtered"}),
-          "Particles turn in B(n), in B half a step later, or in that B smoothed like E.",
-          &Scheme::magnetic_field),
-      key("gauss", one_of<Scheme::Gauss>({"off", "displace"}), "Move the electrons to restore Gauss's law.",
-          &Scheme::gauss),
-  });
+  return section<Scheme>(
+      {
+          key("magnetic_field", one_of<Scheme::MagneticField>({"step", "centred", "filtered"}),
+              "Particles turn in B(n), in B half a step later, or in that B smoothed like E.",
+              &Scheme::magnetic_field),
+          key("gauss", one_of<Scheme::Gauss>({"off", "displace"}),
+              "Move the electrons to restore Gauss's law.", &Scheme::gauss),
+          key("relativistic", boolean(),
+              "Particles carry gamma v. It makes centred the default of magnetic_field.",
+              &Scheme::relativistic),
+      },
+      [](const InputObject& given, Scheme& read) {
+        if (read.relativistic && !given.find("magnetic_field"))
+          read.magnetic_field = Scheme::MagneticField::centred;
+      });
 }
 
 Value<Case> fields() {

@@ -12,8 +12,8 @@ namespace semipic {
 
 // In the order of their enumerations.
 inline constexpr std::array<std::string_view, 3> loading_names{"random", "lattice", "quiet"};
-inline constexpr std::array<std::string_view, 9> coordinate_names{"x",  "y",  "z",  "r",    "vx",
-                                                                  "vy", "vz", "vr", "speed"};
+inline constexpr std::array<std::string_view, 13> coordinate_names{
+    "x", "y", "z", "r", "vx", "vy", "vz", "vr", "speed", "ux", "uy", "uz", "energy"};
 inline constexpr std::array<std::string_view, 3> bulk_names{"momentum", "temperature", "width"};
 
 inline constexpr std::int64_t most_steps = std::int64_t{1} << 53;

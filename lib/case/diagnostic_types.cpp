@@ -208,8 +208,10 @@ Key<HistogramRequest> histogram_axes(const Grid& grid) {
               .required(),
           key("bins", count(1), "", &HistogramAxis::bins).required(),
           key("range", range(), "That of x, y or z is the box by default.").without_default(),
+          key("log", boolean(), "Bins of equal ratio.", &HistogramAxis::logarithmic),
       },
       [&grid](const InputObject& given, HistogramAxis& read) {
+        if (read.logarithmic && read.low <= 0) given.at("range").fail("must start above 0 for log bins");
         if (given.find("range")) return;
         const int index = static_cast<int>(read.coordinate);
         if (index >= 3) given.at("range");  // required, then

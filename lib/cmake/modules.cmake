@@ -15,22 +15,29 @@ if(NOT SEMIPIC_GPU_BACKEND STREQUAL "none")
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Werror=switch;-Wno-psabi;-Wno-missing-field-initializers;-fno-math-errno>")
 
-# Reading the standard headers takes a GPU compiler longer than most kernel files do, so it gets a module's in one.
-# Each names its table Kernels.
+# Reading the standard headers takes a GPU compiler longer than most kernel files do, so it gets a folder's in one.
+# Each may name its table Kernels.
 function(semipic_add_joined_kernels target)
-  set(text "")
   foreach(source IN LISTS ARGN)
     get_filename_component(stem ${source} NAME_WE)
-    string(APPEND text "#define Kernels ${stem}_table\n#include \"${source}\"\n#undef Kernels\n")
+    get_filename_component(folder ${source} DIRECTORY)
+    file(RELATIVE_PATH unit ${PROJECT_SOURCE_DIR} ${folder})
+    string(MAKE_C_IDENTIFIER ${unit} unit)
+    list(APPEND units ${unit})
+    string(APPEND text_${unit} "#define Kernels ${stem}_table\n#include \"${source}\"\n#undef Kernels\n")
+    if(source MATCHES "_kernels\\.cpp$")
+      target_sources(${target} PRIVATE ${source})
+    endif()
   endforeach()
-  set(joined ${PROJECT_BINARY_DIR}/gpu/${target}_kernels.cpp)
-  file(CONFIGURE OUTPUT ${joined} CONTENT "${text}")
-  semipic_add_gpu_source(${target} ${joined})
-  target_sources(${target} PRIVATE ${ARGN})
+  list(REMOVE_DUPLICATES units)
+  foreach(unit IN LISTS units)
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/gpu/${unit}_kernels.cpp CONTENT "${text_${unit}}")
+    semipic_add_gpu_source(${target} ${PROJECT_BINARY_DIR}/gpu/${unit}_kernels.cpp)
+  endforeach()
 endfunction()
 
 # A module's host code is compiled as one unit, so that templates are instantiated once, and its files must not
-# reuse a private name. The CPU's kernels stay apart, and so does all of a module that is marked APART.
+# reuse a private name. The CPU's kernels stay apart, and so does all the CPU's code of a module that is marked APART.
 # GLUE marks a module whose host code is not hot, and is optimised lightly.
 function(semipic_module name folder)
   cmake_parse_arguments(MODULE "GLUE;APART" "" "USES;PRIVATE;INCLUDES" ${ARGN})
@@ -41,9 +48,11 @@ function(semipic_module name folder)
   set(kernels ${sources})
   list(FILTER kernels INCLUDE REGEX "_kernels\\.cpp$")
   add_library(${target} STATIC)
-  if(SEMIPIC_UNITY AND NOT MODULE_APART AND kernels AND SEMIPIC_GPU_BACKEND MATCHES "cuda|hip")
-    list(REMOVE_ITEM sources ${kernels})
-    semipic_add_joined_kernels(${target} ${kernels})
+  set(on_gpu ${sources})
+  list(FILTER on_gpu INCLUDE REGEX "_(kernels|gpu)\\.cpp$")
+  if(SEMIPIC_UNITY AND on_gpu AND SEMIPIC_GPU_BACKEND MATCHES "cuda|hip")
+    list(REMOVE_ITEM sources ${on_gpu})
+    semipic_add_joined_kernels(${target} ${on_gpu})
   endif()
   semipic_add_sources(${target} ${sources})
   if(SEMIPIC_UNITY AND NOT MODULE_APART)

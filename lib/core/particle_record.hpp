@@ -20,8 +20,8 @@ inline Int3 particle_cells(const Grid& grid, Shape shape) {
 struct alignas(16) ParticleRecord {
   Int3 cell;  ///< global
   std::int32_t species = 0;
-  Real3 offset;  ///< in [0, 1)
-  Real3 velocity;
+  Real3 offset;       ///< in [0, 1)
+  Real3 velocity;     ///< gamma v in a relativistic run
   double charge = 0;  ///< signed macro-charge
   std::uint64_t id = 0;
 };

@@ -48,6 +48,10 @@ inline constexpr std::array<PrecisionRow, 5> precision_rows{{
 
 constexpr PrecisionRow row_of(Precision precision) { return precision_rows[static_cast<int>(precision)]; }
 
+/// In a flow of Lorentz factor gamma, E and v x B cancel to 1 / gamma^2 of their size, which FP32 cannot
+/// show.
+constexpr bool holds_relativity(Precision precision) { return row_of(precision).velocity == Scalar::f64; }
+
 /// The types of one level, for kernels.
 template <Precision level>
 struct Level {

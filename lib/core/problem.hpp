@@ -18,16 +18,21 @@ struct Smoothing {
   double alpha = 0.5;  ///< centre weight of the 7-point filter
 };
 
-/// Departures from the papers' step, which keep a flow flowing. See docs/method.md.
+/// Departures from the papers' step. See docs/method.md and docs/relativity.md.
 struct Scheme {
   enum class MagneticField { step, centred, filtered };
   enum class Gauss { off, displace };
 
   MagneticField magnetic_field = MagneticField::step;
   Gauss gauss = Gauss::off;
+  /// What a particle keeps as its `velocity` is then u = gamma v.
+  bool relativistic = false;
 
   bool centres_b() const { return magnetic_field != MagneticField::step; }
-  bool filters_b() const { return magnetic_field == MagneticField::filtered; }
+  /// In a flow near c, E and v x B cancel only if both are smoothed alike.
+  bool filters_b() const {
+    return magnetic_field == MagneticField::filtered || (relativistic && centres_b());
+  }
   bool displaces() const { return gauss == Gauss::displace; }
 };
 

@@ -22,7 +22,8 @@ struct Fields {
   Field e;        ///< E(n)
   Field b;        ///< B(n)
   Field e_theta;  ///< the latest solution E(n + theta), in FP64
-  // What particles gather. Their ghosts are filled.
+  // What particles gather. Their ghosts are filled. With relativity the two B have three more planes; see
+  // `starting_e`.
   Field e_push;      ///< S E(n + theta)
   Field b_node;      ///< the latest B or B* on the nodes, plus B_external: for the deposit
   Field b_node_old;  ///< the same one step earlier: for the push, which reuses its deposit's alpha
@@ -38,6 +39,18 @@ struct Fields {
   /// adds for the particles that the last one stopped.
   Field held_charge, coming_charge;
 };
+
+/// In a relativistic run, Fields::b_node and `b_node_old` also hold S E(n) of their step, from which a
+/// particle's Gamma is predicted. This is the first of its planes.
+inline constexpr int starting_e_plane = 3;
+
+/// That part of such a field. It has no data in a classical run.
+template <class T>
+FieldView<T> starting_e(const Field& b_node) {
+  if (b_node.planes() <= starting_e_plane) return {};
+  const FieldView<T> all = b_node.view<T>();
+  return {all.block(starting_e_plane, 0), all.points, all.width};
+}
 
 /// What a deposit is asked for. A step needs `all`; the others are the papers' benchmarks.
 enum class Quantities {

@@ -138,6 +138,8 @@ class Particles {
   Slot outbox_size = 0;
   RecordSpan leavers() const { return {outbox.data(), outbox_size}; }
 
+  // With relativity, 2 q (gamma - 1) stands for q v^2 in every sum of energy.
+
   /// Sum of q v^2 over the particles that each bin held in the last push, if that push has measured it.
   Array<double> bin_energy;
   bool bin_energy_known = false;

@@ -10,17 +10,27 @@
 
 namespace semipic {
 
-enum class Draw { position, velocity, quiet_shift, quiet_set, inward_speed, inflow_phase };
+enum class Draw { position, velocity, quiet_shift, quiet_set, inward_speed, inflow_phase, energy, flip };
 
 struct RandomStream {
   std::uint64_t seed = 0;
   std::uint64_t species = 0;
-  std::uint64_t step = 0;  ///< that which the particle enters in; 0 for loading
+  std::uint64_t step = 0;     ///< that which the particle enters in; 0 for loading
+  std::uint64_t attempt = 0;  ///< of a draw that may be rejected
+
+  struct Four {
+    double first, second, third, fourth;
+  };
 
   /// In (0, 1).
   SEMIPIC_HD Real3 uniform(std::uint64_t number, Draw draw) const {
     const philox4x64_ctr_t words = bits(number, draw);
     return {unit(words.v[0]), unit(words.v[1]), unit(words.v[2])};
+  }
+
+  SEMIPIC_HD Four four_uniform(std::uint64_t number, Draw draw) const {
+    const philox4x64_ctr_t words = bits(number, draw);
+    return {unit(words.v[0]), unit(words.v[1]), unit(words.v[2]), unit(words.v[3])};
   }
 
   /// Standard normal, by the Box-Muller transform.
@@ -35,7 +45,7 @@ struct RandomStream {
 
  private:
   SEMIPIC_HD philox4x64_ctr_t bits(std::uint64_t number, Draw draw) const {
-    const philox4x64_ctr_t counter = {{number, static_cast<std::uint64_t>(draw), step, 0}};
+    const philox4x64_ctr_t counter = {{number, static_cast<std::uint64_t>(draw), step, attempt}};
     const philox4x64_key_t key = {{seed, species}};
     return philox4x64_R(10, counter, key);
   }

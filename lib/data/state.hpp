@@ -21,6 +21,10 @@ struct State {
       : fields(exec, layout, row_of(precision).field),
         moments(exec, layout, problem.shape, precision, quantities),
         particles(exec, problem, layout, precision, storage) {
+    if (problem.scheme.relativistic) {
+      for (Field* field : {&fields.b_node, &fields.b_node_old})
+        *field = Field(exec, layout, Location::node, row_of(precision).field, starting_e_plane + 3);
+    }
     if (problem.holds_charge()) {
       for (Field* charge : {&fields.held_charge, &fields.coming_charge})
         *charge = Field(exec, layout, Location::cell, Scalar::f64, 1);

@@ -74,7 +74,7 @@ void Particles::erase(std::vector<std::uint64_t> ids) {
   for (const auto& [record, slot, bin] : found.download()) {
     if (bin == no_bin) continue;
     holes[storage_ == Storage::list ? 0 : bin].push_back(slot);
-    lost.energy[record.species] += Mover<double>::energy(record.charge, record.velocity);
+    lost.energy[record.species] += grid_.box.law.energy(record.charge, record.velocity);
     ++lost.particles;
   }
   if (holes.empty()) return;

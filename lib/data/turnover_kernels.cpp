@@ -18,7 +18,7 @@ struct TallyRecord {
     if (p.species != species || is_removed(p) != (counted == detail::Counted::removed)) return;
     if (counted == detail::Counted::local && grid.bin_of(p.cell, species) == no_bin) return;
     sums[0] += 1;
-    sums[1] += Mover<double>::energy(
+    sums[1] += grid.box.law.energy(
         p.charge, single_velocity ? vec_cast<double>(vec_cast<float>(p.velocity)) : p.velocity);
   }
 };

@@ -49,7 +49,7 @@ class Histogram final : public Diagnostic {
   }
 
   std::vector<std::uint64_t> counts(const Particles& particles, int species) const {
-    const double weight = spread_of(context_, particles, species, Attribute::velocity).weight;
+    const double weight = spread_of(context_, particles, species, Attribute::momentum).weight;
     HistogramBins bins = bins_;
     bins.units_per_weight = weight > 0 ? units_per_species / weight : 0;
     Executor& exec = context_.exec();

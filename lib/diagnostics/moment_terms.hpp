@@ -7,16 +7,22 @@
 namespace semipic {
 namespace {
 
-using Terms = Sums<moment_plane::count>;
+using Terms = Sums<moment_plane::most>;
 
-SEMIPIC_HD void add_terms(double q, const Real3& v, Terms& terms) {
+SEMIPIC_HD int planes_under(Kinematics law) {
+  return law.relativistic ? moment_plane::most : moment_plane::count;
+}
+
+/// `u` is the stored velocity, and `v` the three-velocity.
+SEMIPIC_HD void add_terms(double q, const Real3& u, const Real3& v, Kinematics law, Terms& terms) {
   terms[moment_plane::density] += q;
   int pair = moment_plane::pressure;
   SEMIPIC_UNROLL
   for (int i = 0; i < 3; ++i) {
     terms[moment_plane::current + i] += q * v[i];
+    if (law.relativistic) terms[moment_plane::momentum + i] += q * u[i];
     SEMIPIC_UNROLL
-    for (int j = i; j < 3; ++j) terms[pair++] += q * v[i] * v[j];
+    for (int j = i; j < 3; ++j) terms[pair++] += q * u[i] * v[j];
   }
 }
 

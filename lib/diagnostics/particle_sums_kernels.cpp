@@ -16,24 +16,28 @@ struct AddSpread {
   Real3 origin;
 
   SEMIPIC_HD void operator()(std::size_t number, Sums<spread_term::count>& sums) const {
+    const Kinematics law = reader.grid.box.law;
     const Stretch stretch = reader.stretch(number);
     for (Slot i = stretch.first; i < stretch.end; i += stretch.stride) {
       const double w = fabs(reader.charge[i]);
-      const Real3 value =
-          attribute == Attribute::velocity ? reader.velocity[i] : reader.position(stretch.cell, i, spacing);
+      Real3 value =
+          attribute == Attribute::position ? reader.position(stretch.cell, i, spacing) : reader.velocity[i];
+      if (attribute == Attribute::velocity) value = law.velocity(value);
       const Real3 d = value - origin;
+      const Real3 partner = attribute == Attribute::momentum ? law.velocity(value) - law.velocity(origin) : d;
       sums[spread_term::weight] += w;
       SEMIPIC_UNROLL
       for (int axis = 0; axis < 3; ++axis) {
         sums[spread_term::first + axis] += w * d[axis];
-        sums[spread_term::second + axis] += w * d[axis] * d[axis];
+        sums[spread_term::second + axis] += w * d[axis] * partner[axis];
       }
     }
   }
 };
 
-SEMIPIC_HD double coordinate_of(Coordinate coordinate, const Real3& x, const Real3& v, const Real3& origin) {
-  const Real3 r = x - origin;
+SEMIPIC_HD double coordinate_of(Coordinate coordinate, const Real3& x, const Real3& u, Kinematics law,
+                                const Real3& origin) {
+  const Real3 r = x - origin, v = law.velocity(u);
   switch (coordinate) {
     case Coordinate::x:
       return x.x;
@@ -51,6 +55,14 @@ SEMIPIC_HD double coordinate_of(Coordinate coordinate, const Real3& x, const Rea
       return v.z;
     case Coordinate::vr:
       return dot(r, r) > 0 ? dot(r, v) / sqrt(dot(r, r)) : 0;
+    case Coordinate::ux:
+      return u.x;
+    case Coordinate::uy:
+      return u.y;
+    case Coordinate::uz:
+      return u.z;
+    case Coordinate::energy:
+      return law.energy(0.5, u);
     case Coordinate::speed:
       break;
   }
@@ -67,15 +79,17 @@ struct AddToHistogram {
   std::size_t copy_count;
   std::size_t run;  ///< consecutive stretches that use the same copy
 
-  SEMIPIC_HD int bin_of(const Real3& x, const Real3& v) const {
+  SEMIPIC_HD int bin_of(const Real3& x, const Real3& u) const {
     int bin = 0;
     SEMIPIC_UNROLL
     for (int k = 0; k < most_histogram_axes; ++k) {
       if (k >= bins.axis_count) break;
       const HistogramAxis axis = bins.axes[k];
-      const double value = coordinate_of(axis.coordinate, x, v, bins.origin);
+      const double value = coordinate_of(axis.coordinate, x, u, reader.grid.box.law, bins.origin);
       if (!(value >= axis.low && value <= axis.high)) return outside;
-      const int place = static_cast<int>((value - axis.low) / (axis.high - axis.low) * axis.bins);
+      const double share = axis.logarithmic ? log(value / axis.low) / log(axis.high / axis.low)
+                                            : (value - axis.low) / (axis.high - axis.low);
+      const int place = static_cast<int>(share * axis.bins);
       bin = bin * axis.bins + (place < axis.bins ? place : axis.bins - 1);
     }
     return bin;

@@ -7,7 +7,9 @@
 
 namespace semipic {
 
-enum class Attribute { position, velocity };
+/// `momentum` is per mass. Its second moment is the product of its departure from the origin with the
+/// velocity's, which makes a pressure. Without relativity it is the same as `velocity`.
+enum class Attribute { position, velocity, momentum };
 
 /// The layout of `spread`'s result: the weight, then x, y, z of the first and of the second moments.
 namespace spread_term {

@@ -38,12 +38,13 @@ struct ProjectionRequest {
   std::array<AxisReduction, 3> axes;
 };
 
-enum class Coordinate { x, y, z, r, vx, vy, vz, vr, speed };
+enum class Coordinate { x, y, z, r, vx, vy, vz, vr, speed, ux, uy, uz, energy };
 
 struct HistogramAxis {
   Coordinate coordinate = Coordinate::x;
   int bins = 1;
   double low = 0, high = 1;
+  bool logarithmic = false;
 };
 
 inline constexpr int most_histogram_axes = 3;

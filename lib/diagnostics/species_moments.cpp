@@ -58,7 +58,8 @@ Field sums_of(const Context& context, const Particles& particles, int species, R
   Executor& exec = context.exec();
   const double volume = context.problem().grid.cell_volume();
   const auto& table = kernels<SpeciesMomentKernels>(exec);
-  Field moments(exec, context.layout(), Location::node, Scalar::f64, moment_plane::count);
+  Field moments(exec, context.layout(), Location::node, Scalar::f64,
+                context.problem().scheme.relativistic ? moment_plane::most : moment_plane::count);
   if (context.repeatable()) {
     table.deposit_in_order(exec, particles, species, volume, moments, back);
   } else {

@@ -16,6 +16,10 @@ inline constexpr int current = 1;  ///< x, y, z of sum q v W / V
 inline constexpr int pressure =
     4;  ///< xx, xy, xz, yy, yz, zz of sum m (v - u)(v - u) W / V, u the node's flow
 inline constexpr int count = 10;
+/// With relativity, x, y, z of sum m gamma v W / V follow. The pressure is then the symmetric part of the
+/// covariance of m gamma v with v.
+inline constexpr int momentum = count;
+inline constexpr int most = count + 3;
 }  // namespace moment_plane
 
 /// Collective. A nodal FP64 field, complete on the owned nodes. x(n) is x(n + 1/2) - v(n) dt / 2. The nodes

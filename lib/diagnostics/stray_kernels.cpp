@@ -25,7 +25,7 @@ struct StrayReader {
                                           ? reader.grid.own_limits<double, Shape::cic>(stretch.cell)
                                           : reader.grid.own_limits<double, Shape::tsc>(stretch.cell);
     for (Slot i = stretch.first; i < stretch.end; i += stretch.stride) {
-      const Real3 s = offset_before(reader.offset[i], reader.velocity[i], back);
+      const Real3 s = offset_before(reader.offset[i], reader.grid.box.law.velocity(reader.velocity[i]), back);
       if (!limits.hold(s)) visit(stretch.cell, i, s);
     }
   }
@@ -80,12 +80,14 @@ struct DepositRecords {
     const ParticleRecord p = to.records[i];
     if (to.grid.bin_of(p.cell, 0) == no_bin) return;
     Terms terms;
-    add_terms(p.charge * to.per_volume, p.velocity, terms);
+    const Kinematics law = to.grid.box.law;
+    add_terms(p.charge * to.per_volume, p.velocity, law.velocity(p.velocity), law, terms);
     const Support<shape, double> support(to.layout, p.cell - to.grid.first, p.offset);
     support.for_each_node([&](int index, double w) {
       SEMIPIC_UNROLL
-      for (int plane = 0; plane < moment_plane::count; ++plane)
-        atomic_add(&to.moments(plane, index), w * terms[plane]);
+      for (int plane = 0; plane < moment_plane::most; ++plane) {
+        if (plane < planes_under(law)) atomic_add(&to.moments(plane, index), w * terms[plane]);
+      }
     });
   }
 };
@@ -121,13 +123,17 @@ struct DepositGroups {
 
   SEMIPIC_HD void operator()(std::size_t group) const {
     constexpr int first = first_node_of(shape);
+    const Kinematics law = to.grid.box.law;
     for (std::uint32_t k = begin[group]; k < begin[group + 1]; ++k) {
       const ParticleRecord& p = to.records[order[k]];
       Terms terms;
-      add_terms(weight_on<shape>(node, p.offset) * p.charge * to.per_volume, p.velocity, terms);
+      add_terms(weight_on<shape>(node, p.offset) * p.charge * to.per_volume, p.velocity,
+                law.velocity(p.velocity), law, terms);
       const int index = to.layout.index(p.cell - to.grid.first + node + Int3{first, first, first});
       SEMIPIC_UNROLL
-      for (int plane = 0; plane < moment_plane::count; ++plane) to.moments(plane, index) += terms[plane];
+      for (int plane = 0; plane < moment_plane::most; ++plane) {
+        if (plane < planes_under(law)) to.moments(plane, index) += terms[plane];
+      }
     }
   }
 };

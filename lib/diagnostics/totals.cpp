@@ -55,8 +55,8 @@ class Momentum final : public Diagnostic {
     std::vector<Real3> parts{field_momentum(context_, state.fields)};
     int index = 0;
     for (const Species& species : context_.problem().species) {
-      const Spread velocity = spread_of(context_, state.particles, index++, Attribute::velocity);
-      parts.push_back(velocity.weight / std::abs(species.charge_to_mass) * velocity.mean);
+      const Spread u = spread_of(context_, state.particles, index++, Attribute::momentum);
+      parts.push_back(u.weight / std::abs(species.charge_to_mass) * u.mean);
     }
     Real3 total;
     for (const Real3& part : parts) total = total + part;
@@ -76,7 +76,7 @@ class MeanAndSpread final : public Diagnostic {
   MeanAndSpread(const Context& context, Attribute attribute) : context_(context), attribute_(attribute) {}
 
   std::vector<std::string> columns() const override {
-    const bool velocities = attribute_ == Attribute::velocity;
+    const bool velocities = attribute_ == Attribute::momentum;
     std::vector<std::string> names;
     for (const Species& species : context_.problem().species) {
       append(names, species.name + (velocities ? ".drift" : ".centre"));
@@ -91,11 +91,21 @@ class MeanAndSpread final : public Diagnostic {
     for (const Species& species : context_.problem().species) {
       // A second pass about the mean keeps a cold beam's variance clear of the rounding of its drift.
       const Real3 mean = spread_of(context_, state.particles, index, attribute_).mean;
-      const Real3 variance = spread_of(context_, state.particles, index++, attribute_, mean).mean_square;
-      append(values, mean);
-      append(values, attribute_ == Attribute::velocity
-                         ? 1 / std::abs(species.charge_to_mass) * variance
-                         : Real3{std::sqrt(variance.x), std::sqrt(variance.y), std::sqrt(variance.z)});
+      const Real3 variance = spread_of(context_, state.particles, index, attribute_, mean).mean_square;
+      if (attribute_ == Attribute::position) {
+        append(values, mean);
+        append(values, {std::sqrt(variance.x), std::sqrt(variance.y), std::sqrt(variance.z)});
+      } else if (context_.problem().scheme.relativistic) {
+        // The covariance of u and v is the pressure over the density, which in the rest frame is lower by
+        // gamma.
+        const Real3 drift = spread_of(context_, state.particles, index, Attribute::velocity).mean;
+        append(values, drift);
+        append(values, 1 / (std::abs(species.charge_to_mass) * std::sqrt(1 - dot(drift, drift))) * variance);
+      } else {
+        append(values, mean);
+        append(values, 1 / std::abs(species.charge_to_mass) * variance);
+      }
+      ++index;
     }
     return values;
   }
@@ -114,7 +124,7 @@ std::unique_ptr<Diagnostic> make_diagnostic(const Context& context, const FieldE
 std::unique_ptr<Diagnostic> make_diagnostic(const Context& context, const BulkRequest& request) {
   if (request == BulkRequest::momentum) return std::make_unique<Momentum>(context);
   return std::make_unique<MeanAndSpread>(
-      context, request == BulkRequest::temperature ? Attribute::velocity : Attribute::position);
+      context, request == BulkRequest::temperature ? Attribute::momentum : Attribute::position);
 }
 
 }  // namespace semipic

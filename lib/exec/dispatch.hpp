@@ -50,6 +50,16 @@ decltype(auto) with_level(Precision precision, Body&& body) {
   return body(Level<Precision::full>{});
 }
 
+/// Calls `body(std::true_type{})` or `body(std::false_type{})`. The first is compiled only where relativity
+/// is `possible`; `resolve` has refused it elsewhere.
+template <bool possible, class Body>
+void with_law([[maybe_unused]] bool relativistic, Body&& body) {
+  if constexpr (possible) {
+    if (relativistic) return body(std::true_type{});
+  }
+  body(std::false_type{});
+}
+
 /// Calls `body(Level<precision>{}, ShapeTag<shape>{})`.
 template <class Body>
 void with_level_and_shape(Precision precision, Shape shape, Body&& body) {

@@ -39,12 +39,14 @@ HostField sample(const HostField& box, int first_component, int components, Int3
 }
 
 /// Viewers know only scalars and vectors, so each component of the pressure is a record.
-std::vector<MeshRecord> moment_records(const std::string& species, const SiUnits& si) {
+std::vector<MeshRecord> moment_records(const std::string& species, const SiUnits& si, bool relativistic) {
   std::vector<MeshRecord> records{{"rho_" + species, {}, {-3, 0, 1, 1}, si.charge_density()},
                                   {"J_" + species, axis_labels, {-2, 0, 0, 1}, si.current_density()}};
   for (const char* name : {"Pxx_", "Pxy_", "Pxz_", "Pyy_", "Pyz_", "Pzz_"}) {
     records.push_back({name + species, {}, {-1, 1, -2}, si.pressure()});
   }
+  if (relativistic)
+    records.push_back({"momentum_" + species, axis_labels, {-2, 1, -1}, si.pressure() / SiUnits::speed});
   return records;
 }
 
@@ -146,7 +148,8 @@ void write_meshes(GatheredFile& file, const std::string& group, const SnapshotCo
     writer.write(fields.b_external, {{"B_external", axis_labels, {0, 1, -2, -1}, si.magnetic()}});
   if (!contents.species_moments) return;
   for (int species = 0; species < static_cast<int>(problem.species.size()); ++species) {
-    writer.write(moments(species), moment_records(problem.species[species].name, si));
+    writer.write(moments(species),
+                 moment_records(problem.species[species].name, si, problem.scheme.relativistic));
   }
 }
 
@@ -158,7 +161,7 @@ double mesh_bytes(const SnapshotContents& contents, const Problem& problem) {
   const auto cells = static_cast<double>(product(strided(problem.grid.cells, contents.field_stride)));
   const double species = contents.species_moments ? static_cast<double>(problem.species.size()) : 0;
   return field_overhead + 3 * ((problem.outside.b_external.zero() ? 1 : 2) * nodes + cells) * sizeof(double) +
-         species * (species_overhead + 10 * nodes * sizeof(double));
+         species * (problem.scheme.relativistic ? 1.3 : 1) * (species_overhead + 10 * nodes * sizeof(double));
 }
 
 }  // namespace semipic

@@ -47,6 +47,7 @@ class SpeciesWriter {
         grid_(problem.grid),
         shape_(problem.shape),
         dt_(problem.dt),
+        relativistic_(problem.scheme.relativistic),
         stride_(contents.particle_stride),
         si_{contents.reference_density},
         charge_per_weighting_(std::copysign(1 / si_.particles_per_charge(), charge_to_mass_)) {}
@@ -101,6 +102,7 @@ class SpeciesWriter {
     const h5::Object species = file.open(path_);
     species.set("chargeToMass", charge_to_mass_);
     species.set("macroChargePerWeighting", charge_per_weighting_);
+    if (relativistic_) species.set("relativistic", std::uint32_t{1});
     species.set("particleStride", static_cast<double>(stride_));
     species.set("particleShape", shape_ == Shape::cic ? 1.0 : 2.0);
     species.set("currentDeposition", "other");
@@ -158,6 +160,7 @@ class SpeciesWriter {
   Grid grid_;
   Shape shape_;
   double dt_;
+  bool relativistic_;
   std::uint64_t stride_;
   SiUnits si_;
   double charge_per_weighting_;

@@ -27,6 +27,7 @@ StoredSpecies::StoredSpecies(const OpenPmdReader& file, const Problem& problem, 
       group_(file.species(problem.species[index].name)),
       origin_(origin),
       first_id_(first_id) {
+  has_gamma_ = !file.is_semipics() || group_.has_attribute("relativistic");
   for (const char* record : {"position", "momentum", "weighting"}) {
     if (!group_.has(record)) refuse(fmt::format("without the record {}", record));
   }
@@ -89,11 +90,13 @@ void StoredSpecies::doubt(double charge_to_mass, double speed) const {
         "velocities and charges",
         species.name, charge_to_mass, species.charge_to_mass);
   }
-  if (doubts_[1].empty() && speed > (file_.is_semipics() ? 1 : relativistic_speed)) {
-    doubts_[1] = fmt::format(
-        "initial_state gives a particle of {} a momentum of {:.3g} mc; the run is not relativistic, and "
-        "takes that for its speed",
-        species.name, speed);
+  const bool relativistic = problem_.scheme.relativistic;
+  const double limit = relativistic != has_gamma_ ? relativistic_speed : relativistic ? HUGE_VAL : 1;
+  if (doubts_[1].empty() && speed > limit) {
+    doubts_[1] =
+        fmt::format("initial_state gives a particle of {} a momentum of {:.3g} mc; {}", species.name, speed,
+                    relativistic ? "that was its speed in a classical run, but this one takes it for gamma v"
+                                 : "the run is not relativistic, and takes that for its speed");
   }
 }
 
@@ -158,11 +161,12 @@ void StoredSpecies::place(ParticleRecord& particle, Real3 position) const {
     refuse("with a charge of the other sign than the case's charge_to_mass");
   }
   const Grid& grid = problem_.grid;
+  const Real3 velocity = Kinematics{problem_.scheme.relativistic}.velocity(particle.velocity);
   for (int axis = 0; axis < 3; ++axis) {
     if (!grid.periodic(axis) && std::abs(position[axis] / grid.length[axis] - 0.5) > 0.5 + wall_tolerance) {
       refuse(fmt::format("with a particle beyond a wall, which has the id {}", particle.id));
     }
-    const double moved = position[axis] + time_to_go_ * particle.velocity[axis];
+    const double moved = position[axis] + time_to_go_ * velocity[axis];
     particle.offset[axis] = moved / grid.spacing()[axis] + cell_shift(problem_.shape);
   }
   particle_box(grid, problem_.shape).keep_inside(particle);

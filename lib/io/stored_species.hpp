@@ -47,6 +47,7 @@ class StoredSpecies {
   std::uint64_t first_id_;
   std::uint64_t size_ = 0;
   double time_to_go_ = 0;
+  bool has_gamma_ = false;     ///< the file's momentum is gamma m v
   double weighting_unit_ = 1;  ///< the stored weighting of one real particle
   std::array<Column, 3> position_, offset_, momentum_;
   Column weighting_, charge_, mass_;

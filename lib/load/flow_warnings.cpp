@@ -7,6 +7,7 @@
 #include <numbers>
 
 #include "lib/load/filter_response.hpp"
+#include "lib/load/survey.hpp"
 #include "lib/load/warnings.hpp"
 #include "lib/physics/shape.hpp"
 
@@ -51,9 +52,14 @@ LocalFlow flow_at(const Problem& problem, const PlasmaSample& plasma, Int3 point
   double mass = 0, mass_squares = 0, frequency = 0, mean = 0, squares = 0, variance = 0;
   for (const SpeciesSample& species : plasma.species) {
     const double charge_to_mass = std::abs(problem.species[species.index].charge_to_mass);
+    const double drift = species.drifts[axis](point), thermal_speed = species.thermal_speeds[axis](point);
+    const double spread = velocity_spread(problem, thermal_speed);
+    // Along its flow a relativistic plasma has the inertia gamma^3 (1 + 4 T), roughly.
+    const double lightness = problem.scheme.relativistic ? std::pow(std::max(1 - drift * drift, 1e-30), 1.5) /
+                                                               (1 + 4 * thermal_speed * thermal_speed)
+                                                         : 1;
     const double inertia = species.density(point) / charge_to_mass,
-                 response = species.density(point) * charge_to_mass;
-    const double drift = species.drifts[axis](point), spread = species.thermal_speeds[axis](point);
+                 response = species.density(point) * charge_to_mass * lightness;
     mass += inertia;
     mass_squares += inertia * drift * drift;
     frequency += response;

@@ -10,6 +10,7 @@
 #include "lib/core/error.hpp"
 #include "lib/load/cell_profile.hpp"
 #include "lib/load/magnetic_profile.hpp"
+#include "lib/load/speed_limit.hpp"
 
 namespace semipic {
 namespace {
@@ -21,6 +22,18 @@ Samples sample_on_face(const Formula& formula, Sign sign, const Points& points) 
       refuse_value(formula, samples(p), {points[0][p.x], points[1][p.y], points[2][p.z]});
   });
   return samples;
+}
+
+void check_relativistic(const std::vector<FacePlasma>& face, const std::string& species) {
+  for (const auto& [charge, drift, spread] : face) {
+    if (charge == 0) continue;
+    if (!(dot(drift, drift) < 1)) detail::refuse_drift(species);
+    if (spread.x == spread.y && spread.x == spread.z) continue;
+    throw BadInput(
+        fmt::format("species.{}.thermal_speed: with scheme.relativistic an open face lets in only a plasma "
+                    "of one temperature; give one thermal speed, or inject=false",
+                    species));
+  }
 }
 
 /// At the middle of each cell's face, and a hair inside the box, where a step at the face has the box's
@@ -46,19 +59,23 @@ std::vector<FacePlasma> plasma_on_face(const Case& setup, const Feed& feed, cons
       next++->thermal_speed[axis] = thermal(cell);
     });
   }
+  if (setup.problem.scheme.relativistic) check_relativistic(plasma, setup.problem.species[feed.species].name);
   return plasma;
 }
 
-/// The flux of a Maxwellian is at most its inward drift plus 0.4 of its thermal speed.
+/// The flux of a Maxwellian is at most its inward drift plus 0.4 of its thermal speed. That of any
+/// distribution is at most the drift plus half its spread.
 int room_of(const Case& setup, const Feed& feed, const CellRange& face) {
   constexpr double most = 1e8;
+  const double share = setup.problem.scheme.relativistic ? 0.5 : 0.4;
   double flux = 0;
   for (const CellRange& cells : face.split(most_sampled_cells)) {
     for (const FacePlasma& plasma : plasma_on_face(setup, feed, cells)) {
       const double drift = std::max((1 - 2 * feed.side) * plasma.drift[feed.axis], 0.0);
-      if (plasma.charge != 0) flux = std::max(flux, drift + 0.4 * plasma.thermal_speed[feed.axis]);
+      if (plasma.charge != 0) flux = std::max(flux, drift + share * plasma.thermal_speed[feed.axis]);
     }
   }
+  if (setup.problem.scheme.relativistic) flux = std::min(flux, 1.0);
   const double count = feed.per_cell * flux * setup.problem.dt / setup.problem.grid.spacing()[feed.axis];
   if (count > most) {
     throw BadInput(fmt::format(

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "lib/data/random.hpp"
+#include "lib/load/juttner.hpp"
 #include "lib/load/lattice.hpp"
 #include "lib/physics/mover.hpp"
 
@@ -31,9 +32,10 @@ struct FirstHalfStep {
 
   SEMIPIC_HD void apply(ParticleRecord& p) const {
     const double shift = cell_shift(box.shape);
-    p.offset = {fma(cells_per_speed.x, p.velocity.x, p.offset.x + shift),
-                fma(cells_per_speed.y, p.velocity.y, p.offset.y + shift),
-                fma(cells_per_speed.z, p.velocity.z, p.offset.z + shift)};
+    const Real3 v = box.law.velocity(p.velocity);
+    p.offset = {fma(cells_per_speed.x, v.x, p.offset.x + shift),
+                fma(cells_per_speed.y, v.y, p.offset.y + shift),
+                fma(cells_per_speed.z, v.z, p.offset.z + shift)};
     box.keep_inside(p);
   }
 };
@@ -53,6 +55,7 @@ struct ParticleRecipe {
   bool warm = false;
   const Real3* quiet = nullptr;  ///< by set and number in the cell; null for random velocities
   int quiet_sets = 0;
+  int* too_fast = nullptr;  ///< set to 1 if a relativistic drift is not below c
 
   /// Among all that the species could have in the whole box.
   SEMIPIC_HD std::uint64_t number_of(Int3 cell, int in_cell) const {
@@ -77,10 +80,16 @@ struct ParticleRecipe {
                                  const LocalPlasma& plasma) const {
     const std::uint64_t number = number_of(cell, in_cell);
     Real3 velocity = plasma.vector(LocalPlasma::drift) + plasma.vector(LocalPlasma::flow);
-    if (warm) {
-      const Real3 unit =
-          quiet != nullptr ? quiet_set(cell)[in_cell] : velocities.normal(number, Draw::velocity);
-      const Real3 spread = plasma.vector(LocalPlasma::thermal_speed);
+    const Real3 spread = plasma.vector(LocalPlasma::thermal_speed);
+    Real3 unit;
+    if (warm) unit = quiet != nullptr ? quiet_set(cell)[in_cell] : velocities.normal(number, Draw::velocity);
+    if (half_step.box.law.relativistic) {
+      if (!(dot(velocity, velocity) < 1)) *too_fast = 1;
+      // The twins of a quiet start get one energy.
+      const Real3 at_rest =
+          juttner_at_rest(spread, unit, velocities, quiet != nullptr ? number - in_cell % 2 : number);
+      velocity = set_drifting(at_rest, velocity, velocities.uniform(number, Draw::flip).x);
+    } else if (warm) {
       velocity = velocity + Real3{spread.x * unit.x, spread.y * unit.y, spread.z * unit.z};
     }
     const double charge = charge_per_density * plasma.values[LocalPlasma::density];

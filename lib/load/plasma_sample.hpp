@@ -15,6 +15,7 @@ struct SpeciesSample {
   Samples density;
   std::vector<Samples> drifts, thermal_speeds;  ///< by component
 
+  Real3 drift(Int3 point) const { return {drifts[0](point), drifts[1](point), drifts[2](point)}; }
   Real3 thermal_speed(Int3 point) const {
     return {thermal_speeds[0](point), thermal_speeds[1](point), thermal_speeds[2](point)};
   }

@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "lib/exec/counting.hpp"
+#include "lib/load/speed_limit.hpp"
 
 namespace semipic {
 namespace {
@@ -24,7 +25,9 @@ std::uint64_t first_id_of(const Case& setup, int species) {
 }
 
 FirstHalfStep half_step_of(const Problem& problem) {
-  return {particle_box(problem.grid, problem.shape), 0.5 * cells_per_speed(problem)};
+  FirstHalfStep half_step{particle_box(problem.grid, problem.shape), 0.5 * cells_per_speed(problem)};
+  half_step.box.law = {problem.scheme.relativistic};
+  return half_step;
 }
 
 ParticleRecipe recipe_of(const Case& setup, int species) {
@@ -54,7 +57,7 @@ std::vector<ParticleRecord> listed_records(const Case& setup, int species) {
   std::uint64_t id = first_id_of(setup, species);
   std::vector<ParticleRecord> records;
   for (const ListedParticle& listed : *setup.species[species].listed) {
-    ParticleRecord record{{}, species, {}, listed.velocity, listed.charge, id++};
+    ParticleRecord record{{}, species, {}, half_step.box.law.stored(listed.velocity), listed.charge, id++};
     for (int axis = 0; axis < 3; ++axis) {
       const double in_cells = listed.position[axis] / spacing[axis];
       record.cell[axis] = static_cast<int>(in_cells);
@@ -80,6 +83,11 @@ SpeciesLoader::SpeciesLoader(const Case& setup, int species, Executor& exec)
   for (int axis = 0; axis < 3; ++axis) {
     formulas_[LocalPlasma::thermal_speed + axis] = &own.thermal_speed[axis];
     formulas_[LocalPlasma::drift + axis] = &own.drift.formulas[axis];
+  }
+  if (setup.problem.scheme.relativistic) {
+    name_ = setup.problem.species[species].name;
+    too_fast_ = Array<int>(exec, std::vector<int>(1));
+    recipe_.too_fast = too_fast_.data();
   }
   if (own.loading == Loading::quiet && own.warm()) {
     constexpr int velocities_in_all_sets = 1 << 16;
@@ -109,8 +117,10 @@ std::size_t SpeciesLoader::generate(const CellRange& cells, ParticleRecord* reco
   });
   if (smooth.empty() && rough.empty()) return 0;
   const PlasmaView plasma = upload(sampled);
-  const std::size_t count = fill_smooth(plasma, smooth, records);
-  return count + (rough.empty() ? 0 : fill_rough(plasma, rough, rough_entries, records + count));
+  std::size_t count = fill_smooth(plasma, smooth, records);
+  if (!rough.empty()) count += fill_rough(plasma, rough, rough_entries, records + count);
+  if (too_fast_.size() > 0 && too_fast_.download().front() != 0) detail::refuse_drift(name_);
+  return count;
 }
 
 const Samples& SpeciesLoader::Sampled::operator[](int entry) const {

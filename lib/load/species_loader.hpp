@@ -51,6 +51,8 @@ class SpeciesLoader {
   Array<formula::Instruction> code_;
   Array<double> stacks_;
   Array<BadValue> bad_;
+  std::string name_;
+  Array<int> too_fast_;  ///< empty without relativity
   Array<std::uint32_t> entries_, places_;
 };
 

@@ -12,6 +12,7 @@
 #include "lib/core/error.hpp"
 #include "lib/load/cell_profile.hpp"
 #include "lib/load/magnetic_profile.hpp"
+#include "lib/load/speed_limit.hpp"
 #include "lib/load/warnings.hpp"
 
 namespace semipic {
@@ -145,11 +146,11 @@ void warn_of_plasma(const Case& setup, Survey& survey) {
     SpeciesSurvey& species = survey.species[index];
     const Real3 spread = species.peak_thermal_speed;
     const double speed = norm(species.peak_drift) + thermal_tail * std::max({spread.x, spread.y, spread.z});
-    species.exceeds_light = speed > 1;
+    species.exceeds_light = speed > 1 && !setup.problem.scheme.relativistic;
     if (species.exceeds_light) {
       survey.warnings.push_back(fmt::format(
           "species {} has speeds up to about {:.3g}, above the speed of light (c = 1), and the model "
-          "is not relativistic",
+          "is not relativistic without scheme.relativistic=true",
           setup.problem.species[index].name, speed));
     }
     net += species.charge;
@@ -174,6 +175,7 @@ void survey_particles(const Case& setup, Survey& survey) {
     occupied_cells = std::max(occupied_cells, species.occupied_cells);
   }
   survey.particles_per_cell = static_cast<double>(survey.particles) / static_cast<double>(occupied_cells);
+  if (setup.problem.scheme.relativistic) detail::find_peak_speeds(setup, survey);
   warn_of_plasma(setup, survey);
 }
 
@@ -208,8 +210,9 @@ double leaving_share(const Problem& problem, const Survey& survey, Int3 cells, V
   for (const SpeciesSurvey& species : survey.species) {
     double staying = 1;
     for (int axis = 0; axis < 3; ++axis) {
-      const double mean_speed = std::hypot(
-          species.peak_drift[axis], species.peak_thermal_speed[axis] * std::sqrt(2 / std::numbers::pi));
+      const double spread = velocity_spread(problem, species.peak_thermal_speed[axis]);
+      const double mean_speed =
+          std::hypot(species.peak_drift[axis], spread * std::sqrt(2 / std::numbers::pi));
       const double crossings = mean_speed * problem.dt / (cells[axis] * problem.grid.spacing()[axis]);
       if (open[axis]) staying *= 1 - std::tanh(crossings);
     }

@@ -13,6 +13,11 @@ namespace semipic {
 
 inline double norm(const Real3& v) { return std::hypot(v.x, v.y, v.z); }
 
+/// About the rms of one component of v, at rest. With relativity it stays below that of light's.
+inline double velocity_spread(const Problem& problem, double thermal_speed) {
+  return thermal_speed / (problem.scheme.relativistic ? std::sqrt(1 + 3 * thermal_speed * thermal_speed) : 1);
+}
+
 struct SpeciesSurvey {
   std::uint64_t particles = 0;
   std::uint64_t occupied_cells = 0;
@@ -22,6 +27,7 @@ struct SpeciesSurvey {
   Real3 peak_thermal_speed;
   bool estimated = false;      ///< the density was sampled in only some of the cells
   bool exceeds_light = false;  ///< and a warning says so
+  double peak_speed = 0;       ///< with relativity: of the drift, where the species has particles
 };
 
 struct Survey {

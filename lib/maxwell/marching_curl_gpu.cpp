@@ -227,7 +227,7 @@ struct Finish {
 
 /// R is the type of the residual. With `first`, z is the iterate that is never stored.
 template <class R, bool first>
-struct Step {
+struct CurlStep {
   static constexpr int resident_blocks = 3;
   using Floats = Vec3<float>;
   struct Local {
@@ -299,16 +299,16 @@ void step_with(Executor& exec, const Sweep& sweep, const CheapOperator& p, const
   const auto floats = [&](Planes planes) { return components_of<float>(sweep.mesh, planes); };
   const float centre = (1 + p.shortest_wave) / 2;
   march(exec, sweep, p.curl, (1 - centre) / (2 * centre),
-        Step<R, first>{p,
-                       step.momentum,
-                       step.gain,
-                       first_gain,
-                       centre * centre * centre,
-                       components_of<R>(sweep.mesh, step.r),
-                       {static_cast<float*>(p.plasma.data), p.isotropic ? 0 : floats(p.plasma).size},
-                       floats(step.previous),
-                       floats(step.z),
-                       step.next});
+        CurlStep<R, first>{p,
+                           step.momentum,
+                           step.gain,
+                           first_gain,
+                           centre * centre * centre,
+                           components_of<R>(sweep.mesh, step.r),
+                           {static_cast<float*>(p.plasma.data), p.isotropic ? 0 : floats(p.plasma).size},
+                           floats(step.previous),
+                           floats(step.z),
+                           step.next});
 }
 
 struct Kernels final : MarchingCurls {

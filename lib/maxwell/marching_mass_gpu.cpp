@@ -118,7 +118,7 @@ struct Layer {
   }
 };
 
-constexpr int warps = 4;
+constexpr int mass_warps = 4;
 
 /// As many as the registers allow, which a warp needs to keep its loads in flight.
 template <class T, class M, int reach>
@@ -129,7 +129,7 @@ constexpr int resident_blocks = reach == 1       ? (sizeof(T) == 8   ? 3
                                                  : 3;
 
 template <class T>
-struct Job {
+struct MassJob {
   Sweep sweep;
   PackedMass mass;
   const T* e;
@@ -144,8 +144,8 @@ struct Job {
 
 /// E at the nodes that a lane's blocks couple. Each Image's `node` is an offset into the field.
 template <class T, int span>
-SEMIPIC_DEVICE void read_field(const Job<T>& job, const Image (&along_x)[span], const Image (&along_y)[span],
-                               const Image& along_z, Vec3<T> (&e)[span][span]) {
+SEMIPIC_DEVICE void read_field(const MassJob<T>& job, const Image (&along_x)[span],
+                               const Image (&along_y)[span], const Image& along_z, Vec3<T> (&e)[span][span]) {
   int mirrors = along_z.flipped | along_z.pinned;
   SEMIPIC_UNROLL
   for (int point = 0; point < span * span; ++point) {
@@ -193,12 +193,12 @@ SEMIPIC_DEVICE void add_curls(Vec3<float> k, int dz, bool flat, const Vec3<float
 
 /// The stretches of rows lie end to end along the lanes, so that no length of row leaves lanes idle.
 template <class T, class M, int reach, Order order>
-__global__ void __launch_bounds__(warps* warp::size, warp::resident_blocks(resident_blocks<T, M, reach>))
-    respond_rows(Job<T> job) {
+__global__ void __launch_bounds__(mass_warps* warp::size, warp::resident_blocks(resident_blocks<T, M, reach>))
+    respond_rows(MassJob<T> job) {
   constexpr int span = reach + 1;
   const Mesh& mesh = job.sweep.mesh;
   const NodeBox& box = job.sweep.box;
-  const int number = static_cast<int>(blockIdx.x) * warps + warp::index_in_block();
+  const int number = static_cast<int>(blockIdx.x) * mass_warps + warp::index_in_block();
   const int depth = box.high.z - box.low.z, width = box.high.x - box.low.x + reach;
   if (number >= job.chunks * depth || (job.sweep.skip != nullptr && *job.sweep.skip != 0)) return;
   const int z = box.low.z + number % depth;
@@ -266,19 +266,19 @@ __global__ void __launch_bounds__(warps* warp::size, warp::resident_blocks(resid
 }
 
 template <class T, class M, int reach, Order order>
-void launch_rows(Executor& exec, Job<T> job) {
+void launch_rows(Executor& exec, MassJob<T> job) {
   const Int3 size = job.sweep.box.high - job.sweep.box.low;
   const int width = size.x + reach, fresh_lanes = warp::size - reach;
   // A stretch reads `reach` rows of the one before it, so there are only as many as fill the device once.
-  const int room = exec.processors() * warps * resident_blocks<T, M, reach> / size.z;
+  const int room = exec.processors() * mass_warps * resident_blocks<T, M, reach> / size.z;
   job.stretch = pieces(size.y, std::max(1, room * fresh_lanes / width));
   job.chunks = pieces(pieces(size.y, job.stretch) * width - reach, fresh_lanes);
-  gpu::launch(exec, respond_rows<T, M, reach, order>, pieces(job.chunks * size.z, warps), warps * warp::size,
-              job);
+  gpu::launch(exec, respond_rows<T, M, reach, order>, pieces(job.chunks * size.z, mass_warps),
+              mass_warps * warp::size, job);
 }
 
 template <class T, class M>
-void launch_with(Executor& exec, const Job<T>& job) {
+void launch_with(Executor& exec, const MassJob<T>& job) {
   const bool cic = job.mass.reach.x == 1;
   if constexpr (std::is_same_v<M, double>) {
     if (job.mass.order == Order::as_deposited)
@@ -288,21 +288,21 @@ void launch_with(Executor& exec, const Job<T>& job) {
   (cic ? launch_rows<T, M, 1, Order::fours> : launch_rows<T, M, 2, Order::fours>)(exec, job);
 }
 
-void launch(Executor& exec, const Job<float>& job) {
+void launch(Executor& exec, const MassJob<float>& job) {
   job.mass.half_unit != 0 ? launch_with<float, Half>(exec, job) : launch_with<float, float>(exec, job);
 }
-void launch(Executor& exec, const Job<double>& job) {
+void launch(Executor& exec, const MassJob<double>& job) {
   with_scalar(job.mass.scalar, [&](auto entry) { launch_with<double, decltype(entry)>(exec, job); });
 }
 
 template <class T>
-Job<T> job_of(const Sweep& sweep, const PackedMass& mass, Planes e, Planes current) {
-  Job<T> job{sweep,
-             mass,
-             static_cast<const T*>(e.data),
-             static_cast<T*>(current.data),
-             strides_of(sweep.mesh, e),
-             strides_of(sweep.mesh, current)};
+MassJob<T> job_of(const Sweep& sweep, const PackedMass& mass, Planes e, Planes current) {
+  MassJob<T> job{sweep,
+                 mass,
+                 static_cast<const T*>(e.data),
+                 static_cast<T*>(current.data),
+                 strides_of(sweep.mesh, e),
+                 strides_of(sweep.mesh, current)};
   job.scale = mass.half_unit != 0 ? mass.half_unit : 1;
   return job;
 }
@@ -335,7 +335,7 @@ struct Kernels final : MarchingMass {
   }
   void apply(Executor& exec, const Sweep& sweep, const Coefficients& coefficients, const PackedMass& mass,
              Planes x, Planes y) const override {
-    Job<float> job = job_of<float>(sweep, mass, x, y);
+    MassJob<float> job = job_of<float>(sweep, mass, x, y);
     job.whole = true;
     job.scale *= static_cast<float>(coefficients.plasma);
     job.curl = vec_cast<float>(1 / std::sqrt(double{job.scale}) * coefficients.curl);

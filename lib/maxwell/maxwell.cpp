@@ -40,6 +40,8 @@ struct Maxwell::Parts {
     stepped.zero();
     if (context.problem().scheme.centres_b())
       b_centred = {context.exec(), context.layout(), Location::cell, row_of(context.precision()).field, 3};
+    if (context.problem().scheme.relativistic)
+      turning = {context.exec(), context.layout(), Location::node, Scalar::f64, 3};
     const auto& open = sweeper.open_terms();
     if (open || context.problem().has_antenna())
       drive.emplace(context, sweeper.mesh(), open ? &*open : nullptr);
@@ -57,6 +59,7 @@ struct Maxwell::Parts {
   std::array<Field, 2> charge;  ///< scratch for smoothing it
   Array<double> sums;
   Field b_centred;
+  Field turning;  ///< with relativity, where the first half of `b_node` is made
   std::optional<detail::Drive> drive;
 };
 
@@ -148,6 +151,20 @@ void Maxwell::advance(Fields& fields, const Moments& moments) {
 }
 
 void Maxwell::make_b_node(Fields& fields) {
+  const Problem& problem = context_.problem();
+  if (!problem.scheme.relativistic) return make_turning_field(fields, fields.b_node);
+  const std::size_t bytes = parts_->turning.bytes().size();
+  make_turning_field(fields, parts_->turning);
+  context_.exec().copy_within(fields.b_node.bytes().data(), parts_->turning.bytes().data(), bytes);
+  Sweeper& sweeper = parts_->sweeper;
+  std::array<Field, 3>& scratch = sweeper.scratch(Scalar::f64);
+  if (sweeper.marches() && problem.smoothing.passes > 0) context_.halo().copy(fields.e, Parity::electric);
+  Field& felt = *sweeper.filter(operand_of(fields.e), problem.smoothing.passes, scratch[0], scratch[1]).field;
+  context_.halo().copy(felt, Parity::electric);
+  context_.exec().copy_within(starting_e<double>(fields.b_node).data, felt.bytes().data(), bytes);
+}
+
+void Maxwell::make_turning_field(Fields& fields, Field& b_node) {
   context_.halo().copy(fields.b, Parity::magnetic);
   const Mesh& mesh = parts_->sweeper.mesh();
   const bool centres = context_.problem().scheme.centres_b();
@@ -155,22 +172,22 @@ void Maxwell::make_b_node(Fields& fields) {
     parts_->table.centre_b(context_.exec(), context_.problem(), mesh, fields, parts_->b_centred);
     context_.halo().copy(parts_->b_centred, Parity::magnetic);
   }
-  parts_->table.average_b(context_.exec(), mesh, centres ? parts_->b_centred : fields.b, fields.b_node);
-  if (context_.problem().scheme.filters_b()) filter_b_node(fields);
-  context_.halo().copy(fields.b_node, Parity::magnetic);
+  parts_->table.average_b(context_.exec(), mesh, centres ? parts_->b_centred : fields.b, b_node);
+  if (context_.problem().scheme.filters_b()) filter_b_node(b_node);
+  context_.halo().copy(b_node, Parity::magnetic);
   // The external field has no image in a wall, so it is added after the ghosts are filled.
   const Real3 external = context_.problem().b_external;
-  if (external != Real3{}) parts_->table.add_uniform(context_.exec(), external, fields.b_node);
+  if (external != Real3{}) parts_->table.add_uniform(context_.exec(), external, b_node);
   if (fields.b_external.planes() > 0)
-    combine(context_, 1, stored_values(fields.b_external), 1, stored_values(fields.b_node));
+    combine(context_, 1, stored_values(fields.b_external), 1, stored_values(b_node));
 }
 
-void Maxwell::filter_b_node(Fields& fields) {
+void Maxwell::filter_b_node(Field& b_node) {
   Sweeper& sweeper = parts_->sweeper;
   std::array<Field, 3>& scratch = sweeper.scratch(Scalar::f64);
-  const Operand filtered = sweeper.smooth(operand_of(fields.b_node, Parity::magnetic),
+  const Operand filtered = sweeper.smooth(operand_of(b_node, Parity::magnetic),
                                           context_.problem().smoothing.passes, scratch[0], scratch[1]);
-  sweeper.copy(filtered.planes, planes_of(fields.b_node));
+  sweeper.copy(filtered.planes, planes_of(b_node));
 }
 
 FieldTotals Maxwell::totals(const Fields& fields, const Moments& moments) {
@@ -226,8 +243,9 @@ std::uint64_t maxwell_bytes(const Problem& problem, const Layout& layout, Precis
   const int open_planes = (problem.damps_fields() ? 6 : 0) + (problem.holds_charge() ? 2 : 0) +
                           (problem.stops_particles() ? 2 : 0) + (problem.has_antenna() ? 3 : 0) +
                           (problem.outside.b_external.zero() ? 0 : 3);
+  const int relativistic_planes = problem.scheme.relativistic ? 9 : 0;
   return mass + plasma + vectors + charges + scratch + b_centred +
-         open_planes * mesh.stored() * sizeof(double);
+         (open_planes + relativistic_planes) * mesh.stored() * sizeof(double);
 }
 
 std::uint64_t vector_bytes(const Layout& layout, Precision precision, const SolverChoice& choice) {

@@ -59,7 +59,8 @@ class Maxwell {
   /// Makes `e_theta` and `e_push` from the solution.
   void publish(Fields& fields);
   void make_b_node(Fields& fields);
-  void filter_b_node(Fields& fields);
+  void make_turning_field(Fields& fields, Field& b_node);
+  void filter_b_node(Field& b_node);
 
   struct Parts;
   const Context& context_;

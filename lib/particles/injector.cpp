@@ -14,11 +14,10 @@ const Inflow& inflow_in(const Problem& problem) {
   return *problem.outside.inflow;
 }
 
-double mean_count(const Problem& problem, const Feed& feed, const FacePlasma& plasma) {
+double classical_flux(const Feed& feed, const FacePlasma& plasma) {
   const double drift = (1 - 2 * feed.side) * plasma.drift[feed.axis],
                thermal = plasma.thermal_speed[feed.axis];
-  const double flux = thermal > 0 ? thermal * flux_beyond(drift / thermal, -drift / thermal) : drift;
-  return feed.per_cell * cells_per_speed(problem)[feed.axis] * flux;
+  return thermal > 0 ? thermal * flux_beyond(drift / thermal, -drift / thermal) : drift;
 }
 
 void add_gates(const Context& context, const Feed& feed, std::vector<Gate>& gates,
@@ -31,15 +30,23 @@ void add_gates(const Context& context, const Feed& feed, std::vector<Gate>& gate
   first[feed.axis] += feed.side * (count[feed.axis] - 1);
   count[feed.axis] = face[feed.axis] = 1;
   const std::vector<FacePlasma> plasma = inflow_in(problem).plasma(feed, first, count);
+  JuttnerFlux hot;
+  const FacePlasma* known = nullptr;  // what `hot` was worked out for
   for (int n = 0; n < std::ssize(plasma); ++n) {
-    const double per_step = mean_count(problem, feed, plasma[n]);
-    if (plasma[n].charge == 0 || per_step < never) continue;
+    if (plasma[n].charge == 0) continue;
+    const bool relativistic = problem.scheme.relativistic;
+    if (relativistic && (known == nullptr || known->drift != plasma[n].drift ||
+                         known->thermal_speed != plasma[n].thermal_speed))
+      hot = {*(known = &plasma[n]), feed.axis, feed.side};
+    const double per_step = feed.per_cell * cells_per_speed(problem)[feed.axis] *
+                            (relativistic ? hot.flux : classical_flux(feed, plasma[n]));
+    if (per_step < never) continue;
     const Int3 cell = first + point_at(n, count);
     Int3 place = cell;
     place[feed.axis] = 0;
     const std::uint64_t number = (static_cast<std::uint64_t>(place.z) * face.y + place.y) * face.x + place.x;
     gates.push_back({plasma[n], cell, feed.species, feed.axis, feed.side, per_step,
-                     feed.first_number + number * feed.room, static_cast<Slot>(gate_of.size())});
+                     feed.first_number + number * feed.room, static_cast<Slot>(gate_of.size()), hot});
     gate_of.insert(gate_of.end(), std::min(static_cast<int>(per_step) + 1, feed.room),
                    static_cast<Slot>(gates.size() - 1));
   }

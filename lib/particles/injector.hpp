@@ -5,6 +5,7 @@
 #include "lib/comm/context.hpp"
 #include "lib/data/particles.hpp"
 #include "lib/exec/kernels.hpp"
+#include "lib/particles/juttner_flux.hpp"
 
 namespace semipic::detail {
 
@@ -16,6 +17,7 @@ struct Gate {
   double per_step;  ///< the mean number of particles
   std::uint64_t first_number;
   Slot first_record;
+  JuttnerFlux hot;  ///< only with relativity
 };
 
 /// The flux of a unit Maxwellian with the inward drift `a`, counting the speeds above a + z.

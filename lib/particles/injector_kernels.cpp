@@ -24,6 +24,21 @@ SEMIPIC_HD double inward_speed(double a, double share) {
   return fmax(a + z, 0.0);
 }
 
+SEMIPIC_HD Real3 classical_velocity(const Gate& gate, const RandomStream& random, std::uint64_t number) {
+  const Real3 unit = random.normal(number, Draw::velocity);
+  const double inward = 1 - 2 * gate.side;
+  const double drift = inward * gate.plasma.drift[gate.axis], thermal = gate.plasma.thermal_speed[gate.axis];
+  const double speed =
+      thermal > 0 ? thermal * inward_speed(drift / thermal, random.uniform(number, Draw::inward_speed).x)
+                  : drift;
+  Real3 v;
+  SEMIPIC_UNROLL
+  for (int axis = 0; axis < 3; ++axis)
+    v[axis] = axis == gate.axis ? inward * speed
+                                : gate.plasma.drift[axis] + gate.plasma.thermal_speed[axis] * unit[axis];
+  return v;
+}
+
 struct MakeNewcomer {
   Injection in;
   ParticleRecord* records;
@@ -49,20 +64,15 @@ struct MakeNewcomer {
     }
     const RandomStream random{in.seed, static_cast<std::uint64_t>(gate.species),
                               static_cast<std::uint64_t>(in.step) + 1};
-    const Real3 place = random.uniform(number, Draw::position), unit = random.normal(number, Draw::velocity);
-    const double inward = 1 - 2 * gate.side, flown = place[gate.axis];
-    const double drift = inward * gate.plasma.drift[gate.axis],
-                 thermal = gate.plasma.thermal_speed[gate.axis];
-    const double speed =
-        thermal > 0 ? thermal * inward_speed(drift / thermal, random.uniform(number, Draw::inward_speed).x)
-                    : drift;
+    const Real3 place = random.uniform(number, Draw::position);
+    p.velocity =
+        in.box.law.relativistic ? gate.hot.draw(random, number) : classical_velocity(gate, random, number);
+    const Real3 v = in.box.law.velocity(p.velocity);
+    const double flown = place[gate.axis];
     SEMIPIC_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
-      const bool across = axis == gate.axis;
-      p.velocity[axis] =
-          across ? inward * speed : gate.plasma.drift[axis] + gate.plasma.thermal_speed[axis] * unit[axis];
-      p.offset[axis] = (across ? gate.side : place[axis]) + cell_shift(in.box.shape) +
-                       flown * in.dt_over_dx[axis] * p.velocity[axis];
+      p.offset[axis] = (axis == gate.axis ? gate.side : place[axis]) + cell_shift(in.box.shape) +
+                       flown * in.dt_over_dx[axis] * v[axis];
     }
     in.box.relocate(p);
     records[i] = p;

@@ -38,7 +38,7 @@ class Deposit {
   virtual ~Deposit() = default;
 
   /// Adds `moments.quantities` of the selected particles, with alpha from `b_node`. A deposit whose entry
-  /// needs bins is never given a tail.
+  /// needs bins is never given a tail. If it is `relativistic`, it predicts Gamma from `starting_e(b_node)`.
   virtual void add(const Context& context, const Particles& particles, const Selection& selection,
                    const Field& b_node, Moments& moments) = 0;
 };

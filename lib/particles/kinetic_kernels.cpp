@@ -10,8 +10,9 @@ template <class V>
 struct ChargeTimesSpeedSquared {
   const V *vx, *vy, *vz;
   const double* charge;
+  Kinematics law;
   SEMIPIC_HD double operator()(std::size_t slot) const {
-    return Mover<double>::energy(charge[slot], Real3{vx[slot], vy[slot], vz[slot]});
+    return law.energy(charge[slot], Real3{vx[slot], vy[slot], vz[slot]});
   }
 };
 
@@ -82,7 +83,7 @@ struct Kernels final : KineticKernels {
   void sum_species(Particles& p, int first_species, double* sums) const override {
     with_scalar(p.velocity[0].scalar(), [&]<class V>(V) {
       const ChargeTimesSpeedSquared<V> energy{p.velocity[0].data<V>(), p.velocity[1].data<V>(),
-                                              p.velocity[2].data<V>(), p.charge.data()};
+                                              p.velocity[2].data<V>(), p.charge.data(), p.grid().box.law};
       const int species = p.grid().species;
       if (p.shares_measured > 0) {
         return sum<sums_per_pass>(p.exec(), p.shares_measured,

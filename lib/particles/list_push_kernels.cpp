@@ -9,7 +9,7 @@
 namespace semipic {
 namespace {
 
-template <class X, class V, class F, Shape shape>
+template <class X, class V, class F, Shape shape, bool relativistic>
 struct PushParticle {
   BinGrid grid;
   Layout layout;
@@ -21,6 +21,7 @@ struct PushParticle {
   Mover<V> mover;
   OutboxView outbox;
   bool first_pass;
+  FieldView<F> e_start;
 
   SEMIPIC_HD void operator()(std::size_t index) const {
     const auto slot = static_cast<Slot>(index);
@@ -33,8 +34,14 @@ struct PushParticle {
     if (first_pass) {
       const Vec3<V> s = vec_cast<V>(offset);
       const Support<shape, V> support(layout, cell, s);
-      const auto moved =
-          mover.push({s, v}, typename Mover<V>::Beta(betas[species]), support.gather(e), support.gather(b));
+      const typename Mover<V>::Beta beta(betas[species]);
+      typename Mover<V>::template Motion<V> moved{s, v};
+      if constexpr (relativistic) {
+        moved = mover.push_relativistic(moved, beta.times(support.gather(e)), beta.times(support.gather(b)),
+                                        beta.times(support.gather(e_start)));
+      } else {
+        moved = mover.push(moved, beta, support.gather(e), support.gather(b));
+      }
       offset =
           vec_cast<X>(is_displaced(betas[species]) ? moved.offset + support.gather(shift) : moved.offset);
       v = moved.velocity;
@@ -67,11 +74,14 @@ struct Kernels final : ListPush {
     with_level_and_shape(particles.precision(), problem.shape, [&]<class L, class S>(L, S) {
       using V = typename L::Velocity;
       using F = typename L::Field;
-      for_each(particles.exec(), std::size_t{particles.size},
-               PushParticle<typename L::Position, V, F, S::value>{
-                   particles.grid(), fields.e_push.layout(), particles.columns<L>(), particles.key.data(),
-                   fields.e_push.view<F>(), fields.b_node_old.view<F>(), fields.shift.view_if_any<F>(),
-                   ElectronTest(problem), particles.betas(), Mover<V>::of(problem), outbox, first_pass});
+      with_law<holds_relativity(L::precision)>(problem.scheme.relativistic, [&]<class R>(R) {
+        for_each(particles.exec(), std::size_t{particles.size},
+                 PushParticle<typename L::Position, V, F, S::value, R::value>{
+                     particles.grid(), fields.e_push.layout(), particles.columns<L>(), particles.key.data(),
+                     fields.e_push.view<F>(), fields.b_node_old.view<F>(), fields.shift.view_if_any<F>(),
+                     ElectronTest(problem), particles.betas(), Mover<V>::of(problem), outbox, first_pass,
+                     starting_e<F>(fields.b_node_old)});
+      });
     });
   }
 };

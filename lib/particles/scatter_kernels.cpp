@@ -8,7 +8,7 @@
 namespace semipic {
 namespace {
 
-template <class L, Shape shape>
+template <class L, Shape shape, bool relativistic>
 struct ScatterParticle {
   using Real = typename L::MassCompute;
   using F = typename L::Field;
@@ -23,6 +23,7 @@ struct ScatterParticle {
   double inverse_volume;
   Quantities quantities;
   bool alone;  ///< one CPU thread, which needs no atomics
+  FieldView<F> e_start;
 
   template <class T, class Value>
   SEMIPIC_HD void add(T* address, Value value) const {
@@ -39,9 +40,14 @@ struct ScatterParticle {
     const auto density = static_cast<Real>(columns.charge[slot] * inverse_volume);
     if (quantities == Quantities::scalar_mass) return add_mass<1>(support, &density);
 
-    const auto beta = static_cast<Real>(betas[bin % grid.species]);
-    auto response =
-        Mover<Real>::respond(density, vec_cast<Real>(columns.velocity(slot)), beta, support.gather(b));
+    auto beta = static_cast<Real>(betas[bin % grid.species]);
+    Vec3<Real> v = vec_cast<Real>(columns.velocity(slot));
+    const Vec3<Real> field = support.gather(b);
+    if constexpr (relativistic) {
+      const double light = Relativity<>::lightness(v, beta * support.gather(e_start), beta * field);
+      v = light * v, beta *= light;
+    }
+    auto response = Mover<Real>::respond(density, v, beta, field);
     if (quantities == Quantities::all) {
       const Vec3<F> flow = vec_cast<F>(response.vector());
       support.for_each_node([&](int index, Real share) {
@@ -78,12 +84,14 @@ struct Kernels final : Scatter {
     Executor& exec = particles.exec();
     with_level_and_shape(particles.precision(), problem.shape, [&]<class L, class S>(L, S) {
       using F = typename L::Field;
-      for_each_particle(
-          exec, particles.grid(), selection,
-          ScatterParticle<L, S::value>{
-              particles.grid(), b_node.layout(), particles.columns<L>(), b_node.view<F>(),
-              moments.current.view<F>(), moments.mass.view<typename L::Mass>(), particles.betas(),
-              1 / problem.grid.cell_volume(), moments.quantities, exec.processors() == 1});
+      with_law<holds_relativity(L::precision)>(problem.scheme.relativistic, [&]<class R>(R) {
+        for_each_particle(exec, particles.grid(), selection,
+                          ScatterParticle<L, S::value, R::value>{
+                              particles.grid(), b_node.layout(), particles.columns<L>(), b_node.view<F>(),
+                              moments.current.view<F>(), moments.mass.view<typename L::Mass>(),
+                              particles.betas(), 1 / problem.grid.cell_volume(), moments.quantities,
+                              exec.processors() == 1, starting_e<F>(b_node)});
+      });
     });
   }
 };

@@ -75,6 +75,17 @@ struct Mover {
         v};
   }
 
+  /// `push_in_scaled` under relativity, where the velocity is gamma v. `beta_e_start` is from E(n).
+  template <class Lanes = PlainNumber, class Real>
+  SEMIPIC_HD Motion<Real> push_relativistic(const Motion<Real>& p, const Vec3<Real>& beta_e,
+                                            const Vec3<Real>& beta_b, const Vec3<Real>& beta_e_start) const {
+    using Law = Relativity<Real, Lanes>;
+    const auto [u, v] = Law::push(p.velocity, Law::predict(p.velocity, beta_e_start, beta_b), beta_e, beta_b);
+    return {
+        {p.offset.x + dt_over_dx.x * v.x, p.offset.y + dt_over_dx.y * v.y, p.offset.z + dt_over_dx.z * v.z},
+        u};
+  }
+
   /// The offset that `push` gives, from the old one and the new velocity. It rounds alike in every kernel, so
   /// one kernel may find a particle's next cell and another write its offset there.
   SEMIPIC_HD Vec3<Number> landing(const Vec3<Number>& offset, const Vec3<Number>& v) const {

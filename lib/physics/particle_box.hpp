@@ -7,6 +7,7 @@
 
 #include "lib/core/error.hpp"
 #include "lib/core/particle_record.hpp"
+#include "lib/physics/relativity.hpp"
 
 namespace semipic {
 
@@ -39,6 +40,7 @@ struct ParticleBox {
   unsigned exits = 0;                 ///< as Problem::exits_of gives them
   std::uint64_t exiting_species = 0;  ///< a bit for each species that the exits remove
   unsigned open = 0;                  ///< those of the exits that remove every species
+  Kinematics law = {};
 
   /// Takes any offset and brings it into [0, 1) in a cell of the box, reversing the velocity at each wall,
   /// unless the particle has crossed one of its exits.
@@ -127,6 +129,7 @@ inline ParticleBox particle_box(const Grid& grid, Shape shape) {
 inline ParticleBox particle_box(const Problem& problem) {
   ParticleBox box = particle_box(problem.grid, problem.shape);
   box.exits = box.open;
+  box.law = {problem.scheme.relativistic};
   for (std::size_t species = 0; species < problem.species.size(); ++species) {
     const unsigned exits = problem.exits_of(problem.species[species]);
     if (exits == box.open) continue;

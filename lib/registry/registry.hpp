@@ -25,6 +25,7 @@ struct Variant {
   bool repeatable = false;
   bool displaces = false;  ///< `scheme.gauss` is "displace"
   bool absorbs = false;    ///< the problem has an absorber
+  bool relativistic = false;
 };
 
 /// Where a sort or a deposit can give the same bits on every run, as `strategy.repeatable` asks.
@@ -68,6 +69,8 @@ struct SortEntry : Entry {
   bool displaces = false;
   /// Its push of Storage::bins asks BinGrid::limits which particles stay, which an absorber relies on.
   bool heeds_limits = false;
+  /// Its push obeys `scheme.relativistic`, as the default Sort::push does.
+  bool relativistic = false;
 };
 
 struct DepositEntry : Entry {
@@ -82,6 +85,7 @@ struct DepositEntry : Entry {
   Repeats repeats = Repeats::nowhere;
   bool displaces = false;     ///< as for a sort; only a `fused` deposit needs it
   bool heeds_limits = false;  ///< the same
+  bool relativistic = false;  ///< it obeys `scheme.relativistic`
 };
 
 /// A number under a case's `solver.options`, which belongs to the entry that declares it.

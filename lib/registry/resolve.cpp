@@ -52,6 +52,9 @@ bool admits(const E& entry, std::string_view axis, const Variant& variant, const
       reason = fmt::format("its push does not displace electrons; use {}=auto, or scheme.gauss=off", axis);
     if (reason.empty() && variant.absorbs && misses_absorber(entry))
       reason = fmt::format("its push would let particles stay in the absorber; use {}=auto", axis);
+    if (reason.empty() && variant.relativistic && !entry.relativistic)
+      reason =
+          fmt::format("it knows only classical particles; use {}=auto, or scheme.relativistic=false", axis);
   }
   if (reason.empty() && entry.unavailable) reason = entry.unavailable(machine);
   if (!reason.empty()) reasons.push_back(fmt::format("{}={}: {}", axis, entry.name, reason));
@@ -277,6 +280,13 @@ Plan resolve(const Choice& choice, const Problem& problem, const Workload& workl
              const Machine& machine, Quantities quantities) {
   const Precision precision = named(precision_rows, "precision", choice.strategy.precision).precision;
   check_names(choice.strategy, registry);
+  if (problem.scheme.relativistic && !holds_relativity(precision)) {
+    throw Unsupported(
+        fmt::format("precision={}: scheme.relativistic needs FP64 momenta, since E and v x B cancel to "
+                    "1/gamma^2 in a fast "
+                    "flow; use precision=double or precision=single-position",
+                    choice.strategy.precision));
+  }
   Workload known = workload;
   known.species = static_cast<int>(problem.species.size());
   known.problem = &problem;
@@ -297,7 +307,8 @@ Plan resolve(const Choice& choice, const Problem& problem, const Workload& workl
                           quantities,
                           choice.strategy.repeatable && backend != Backend::reference,
                           problem.scheme.displaces(),
-                          problem.has_absorber()};
+                          problem.has_absorber(),
+                          problem.scheme.relativistic};
     std::optional<Plan> plan = resolver.on(variant, wanted, reasons);
     if (plan) {
       plan->variant.backend = backend;

@@ -128,7 +128,9 @@ double output_bytes(const Case& setup, const Share& share) {
   const bool particles = output.particles_every > 0 || output.checkpoint_every > 0;
   const std::uint64_t piece = std::min(share.population.particles, particles_per_piece);
   return std::max(
-      moments ? (setup.problem.has_open_faces() ? 2 : 1) * share.points() * moment_plane::count * f64 : 0,
+      moments ? (setup.problem.has_open_faces() ? 2 : 1) * share.points() *
+                    (setup.problem.scheme.relativistic ? moment_plane::most : moment_plane::count) * f64
+              : 0,
       particles ? static_cast<double>(piece * sizeof(ParticleRecord)) : 0);
 }
 

@@ -77,9 +77,11 @@ Reading read_momentum(const Prepared& run, Engine& engine) {
   double flows = 0, motion = 0, all_mass = 0, temperature = 0, net = 0, gross = 0;
   for (int index = 0; index < std::ssize(run.setup.species); ++index) {
     const double charge_to_mass = context.problem().species[index].charge_to_mass;
-    const Spread velocity = spread_of(context, state.particles, index, Attribute::velocity);
+    const Spread velocity = spread_of(context, state.particles, index, Attribute::momentum);
     const double mass = velocity.weight / std::abs(charge_to_mass);
-    const Real3 squares = velocity.mean_square;
+    // With relativity that is the mean of u v, and the mean of u^2 is about gamma times as much.
+    const double gamma = context.problem().scheme.relativistic ? 1 + dot(velocity.mean_square, {1, 1, 1}) : 1;
+    const Real3 squares = gamma * velocity.mean_square;
     const Real3 mean = velocity.mean;
     const Real3 variance = squares - Real3{mean.x * mean.x, mean.y * mean.y, mean.z * mean.z};
     const auto particles = static_cast<double>(run.survey.species[index].particles);

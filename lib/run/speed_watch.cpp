@@ -11,7 +11,8 @@ namespace semipic::detail {
 
 SpeedWatch::SpeedWatch(const Prepared& run)
     : last_step_(run.setup.steps),
-      warned_(std::ranges::any_of(run.survey.species, &SpeciesSurvey::exceeds_light)) {}
+      warned_(run.setup.problem.scheme.relativistic ||
+              std::ranges::any_of(run.survey.species, &SpeciesSurvey::exceeds_light)) {}
 
 void SpeedWatch::watch(Engine& engine, std::int64_t step, const Console& console) {
   // Powers of four catch a violent start, and a prime does not fall in with an oscillation.
@@ -29,7 +30,7 @@ void SpeedWatch::watch(Engine& engine, std::int64_t step, const Console& console
     if (!warned_) continue;
     console.warn(
         fmt::format("at step {}, {:.3g}% of species {} is above the speed of light (c = 1), and the "
-                    "model is not relativistic",
+                    "model is not relativistic without scheme.relativistic=true",
                     step, 100 * share, species[index].name));
   }
 }

@@ -6,11 +6,15 @@
 namespace semipic {
 namespace {
 
+constexpr int block_size = 128;
+
 struct NoTarget {};
 
 /// The accumulator of a push that deposits nothing.
+template <Shape shape>
 struct NoDeposit {
-  static constexpr int threads = 128;
+  static constexpr Shape relativistic_shape = shape;
+  static constexpr int threads = block_size;
   static constexpr int blocks = 5;
   struct Shared {};
 
@@ -20,10 +24,10 @@ struct NoDeposit {
   SEMIPIC_DEVICE void flush(Int3 /*cell*/) {}
 };
 
-constexpr int warps_per_block = NoDeposit::threads / warp::size;
+constexpr int warps_per_block = block_size / warp::size;
 
 template <class L, Shape shape>
-__global__ void __launch_bounds__(NoDeposit::threads) evict_from_cells(SweepTarget<L> sweep) {
+__global__ void __launch_bounds__(block_size) evict_from_cells(SweepTarget<L> sweep) {
   __shared__ Holes holes[warps_per_block];
   const unsigned cell_number = blockIdx.x * warps_per_block + warp::index_in_block();
   if (cell_number >= sweep.grid.cell_count()) return;
@@ -41,7 +45,7 @@ class GpuIncrementalSort final : public IncrementalSort {
  public:
   void push(const Context& context, Particles& particles, const Fields& fields) override {
     with_level_and_shape(context.precision(), context.problem().shape, [&]<class L, class S>(L, S) {
-      push_by_cell<L, S::value, NoDeposit>(context, particles, fields, NoTarget{});
+      push_by_cell<L, S::value, NoDeposit<S::value>>(context, particles, fields, NoTarget{});
     });
   }
 };
@@ -51,7 +55,7 @@ class GpuIncrementalSort final : public IncrementalSort {
 void evict_leavers_gpu(const Context& context, Particles& particles, OutboxView outbox) {
   with_level_and_shape(context.precision(), context.problem().shape, [&]<class L, class S>(L, S) {
     gpu::launch(context.exec(), evict_from_cells<L, S::value>,
-                gpu::blocks_for(particles.grid().cell_count(), warps_per_block), NoDeposit::threads,
+                gpu::blocks_for(particles.grid().cell_count(), warps_per_block), block_size,
                 SweepTarget<L>(particles, outbox));
   });
 }

@@ -97,7 +97,10 @@ def wavenumbers(dim: str, values: ArrayLike) -> xr.Variable:
 def case_attributes(case: Mapping[str, Any]) -> dict[str, Any]:
     """What `semipic.plasma` needs to know of the run. netCDF can store these values."""
     attrs = {f"smoothing_{key}": value for key, value in case.get("smoothing", {}).items()}
-    attrs["magnetic_field"] = case.get("scheme", {}).get("magnetic_field", "step")
+    scheme = case.get("scheme", {})
+    attrs["magnetic_field"] = scheme.get("magnetic_field", "step")
+    if scheme.get("relativistic") and attrs["magnetic_field"] == "centred":
+        attrs["magnetic_field"] = "filtered"  # which is what a relativistic run makes of it
     external = case.get("fields", {}).get("B_external", [0, 0, 0])
     # NaN stands for a profile, whose values only a snapshot has.
     parts = external if isinstance(external, list) else [None] * 3

@@ -18,7 +18,8 @@ Dimensions = dict[str, xr.Variable | None]
 
 _PARTICLE_UNITS = {
     **dict.fromkeys(("x", "y", "z", "r"), units.LENGTH),
-    **dict.fromkeys(("vx", "vy", "vz", "vr", "speed"), units.SPEED),
+    **dict.fromkeys(("vx", "vy", "vz", "vr", "speed", "ux", "uy", "uz"), units.SPEED),
+    "energy": units.SPECIFIC_ENERGY,
 }
 _SPECIES_UNITS = {
     "density": units.CHARGE_DENSITY,
@@ -102,6 +103,7 @@ class Meaning:
                 dim += "_"
             unit = _PARTICLE_UNITS.get(spec["of"], units.UNKNOWN)
             attrs = {"long_name": spec["of"], "units": unit, "edges": bin_edges(spec)}
+            attrs |= {"scale": "log"} if spec.get("log") else {}
             dims[dim] = xr.Variable(dim, bin_centres(spec)[bins], attrs)
         return dims
 

@@ -1,6 +1,8 @@
 """The generalised Ohm's law, which is the electrons' equation of motion solved for E:
 
 E = -u_i x B - (u_e - u_i) x B + div P_e / rho_e + (m/q) (u_e . grad u_e + du_e/dt)
+
+In a relativistic run, the u_e that is differentiated is the mean of gamma v.
 """
 
 from collections.abc import Iterable, Mapping
@@ -20,6 +22,16 @@ def _motional(velocity: Mapping[str, xr.DataArray], felt: xr.Dataset, axis: str)
     """One component of -u x B."""
     first, second = (AXES[(AXES.index(axis) + turn) % 3] for turn in (1, 2))
     return velocity[second] * felt[f"B.{first}"] - velocity[first] * felt[f"B.{second}"]
+
+
+def _stress(fluid: xr.Dataset, of: str, along: str) -> xr.DataArray:
+    """The flux of one component of the momentum along an axis, less what the flow carries."""
+    pressure = fluid[f"pressure.{''.join(sorted(of + along))}"]
+    if f"momentum.{of}" not in fluid:
+        return pressure
+    # The snapshots keep the symmetric part. The rest is there if the momentum and the flow are not parallel.
+    skew = fluid[f"momentum.{along}"] * fluid[f"velocity.{of}"] - fluid[f"momentum.{of}"] * fluid[f"velocity.{along}"]
+    return pressure + (fluid["mass"] * skew / 2).fillna(0)
 
 
 def ohms_law(
@@ -46,8 +58,8 @@ def ohms_law(
     slip = {axis: light[f"current.{axis}"] / charge - flow[axis] for axis in AXES}
     result = {}
     for axis in AXES:
-        velocity = light[f"velocity.{axis}"]
-        stress = total(derivative(light[f"pressure.{''.join(sorted(axis + a))}"], a) for a in AXES)
+        velocity = light.get(f"momentum.{axis}", light[f"velocity.{axis}"])
+        stress = total(derivative(_stress(light, axis, a), a) for a in AXES)
         advection = total(light[f"velocity.{a}"] * derivative(velocity, a) for a in AXES)
         terms = {
             "convection": _motional(flow, felt, axis),

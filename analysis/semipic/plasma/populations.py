@@ -58,6 +58,7 @@ def moments(fields: xr.Dataset, species: str | Iterable[str] | None = None) -> x
 
     The velocity is that of the centre of mass, and the pressure is taken about it, so it includes the
     populations' drift through each other. Velocity and temperature are NaN where there is no particle.
+    A relativistic run also gives `momentum`, the mean of gamma v. Its temperature is that of the rest frame.
     """
     ratios = _chosen(fields, species)
     charge = {name: fields[f"rho_{name}"].compute() for name in ratios}
@@ -69,20 +70,30 @@ def moments(fields: xr.Dataset, species: str | Iterable[str] | None = None) -> x
         "charge": (total(charge.values()), units.CHARGE_DENSITY),
         "mass": (mass, units.MASS_DENSITY),
     }
-    drift = {}
+    relativistic = all(f"momentum_{name}.x" in fields for name in ratios)
+    drift, carried = {}, {}
     for a in AXES:
         velocity = total(current[a][name] / ratio for name, ratio in ratios.items()) / mass.where(mass != 0)
         result[f"current.{a}"] = (total(current[a].values()), units.CURRENT)
         result[f"velocity.{a}"] = (velocity, units.SPEED)
         for name, rho in charge.items():
             drift[name, a] = (current[a][name] / rho.where(rho != 0) - velocity).where(rho != 0, 0)
+            carried[name, a] = rho / ratios[name] * drift[name, a]
+        if relativistic:
+            own = {name: fields[f"momentum_{name}.{a}"].compute() for name in ratios}
+            momentum = total(own.values()) / mass.where(mass != 0)
+            result[f"momentum.{a}"] = (momentum, units.SPEED)
+            for name, rho in charge.items():
+                carried[name, a] = (own[name] - rho / ratios[name] * momentum).where(rho != 0, 0)
     for pair in PAIRS:
         pressure = total(
             variable(fields, f"P{pair}_{name}")
-            + charge[name] / ratio * drift[name, pair[0]] * drift[name, pair[1]]
-            for name, ratio in ratios.items()
+            + (carried[name, pair[0]] * drift[name, pair[1]] + carried[name, pair[1]] * drift[name, pair[0]]) / 2
+            for name in ratios
         )
         result[f"pressure.{pair}"] = (pressure, units.PRESSURE)
     trace = total(result[f"pressure.{a}{a}"][0] for a in AXES)
+    if relativistic:
+        trace = trace / np.sqrt(1 - total(result[f"velocity.{a}"][0] ** 2 for a in AXES))
     result["temperature"] = (trace / (3 * number.where(number != 0)), units.TEMPERATURE)
     return xr.Dataset({name: named(values, name, unit) for name, (values, unit) in result.items()})

@@ -9,7 +9,7 @@ from semipic.style import plain
 
 _SYMBOLS = {
     **{name: name for name in ("t", "x", "y", "z", "r", "k")},
-    **{f"{letter}{axis}": f"{letter}_{axis}" for letter in "vk" for axis in "xyzr"},
+    **{f"{letter}{axis}": f"{letter}_{axis}" for letter in "uvk" for axis in "xyzr"},
     "omega": r"\omega",
     "speed": "|v|",
 }

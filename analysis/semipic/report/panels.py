@@ -58,6 +58,16 @@ def _levels(psi: xr.DataArray) -> Array:
     )
 
 
+def _has_log_bins(coordinate: xr.DataArray) -> bool:
+    return bool(coordinate.attrs.get("scale") == "log")
+
+
+def _edges(centres: xr.DataArray) -> Array:
+    """Of bins that are evenly spaced on their own scale, and may have been thinned."""
+    ends = centres.attrs["edges"][[0, -1]]
+    return np.asarray((np.geomspace if _has_log_bins(centres) else np.linspace)(*ends, centres.size + 1))
+
+
 def thinned(data: xr.DataArray) -> xr.DataArray:
     """Loaded, with no more points than a panel has pixels."""
     return data.thin({dim: math.ceil(size / _MOST_PIXELS) or 1 for dim, size in data.sizes.items()}).compute()
@@ -89,7 +99,7 @@ class Curves:
         axes.set(title=self.title, xlabel=axis_label(first[first.dims[0]]), ylabel=value_label(first))
         if self.reach:
             axes.update_datalim([(end, 0) for end in self.reach], updatey=False)
-        if self.log_x:
+        if self.log_x or _has_log_bins(first[first.dims[0]]):
             axes.set_xscale("log", nonpositive="mask")
         if self.decades and high > 0:
             axes.set_ylim(low / 2, high * 2)
@@ -120,6 +130,8 @@ class Map:
         both = {across.attrs.get("units"), up.attrs.get("units")}
         if both not in ({LENGTH}, {SPEED}) or min(across.size, up.size) < 2:
             return None
+        if _has_log_bins(across) or _has_log_bins(up):
+            return None
         ratio = float(np.ptp(up.values) / np.ptp(across.values))
         return ratio if 0.2 <= ratio <= 2 else None
 
@@ -139,9 +151,11 @@ class Map:
             colors, norm = POSITIVE_MAP, Normalize(low, high)
         else:
             colors, norm = SIGNED_MAP, Normalize(-limit, limit)
-        image = axes.pcolormesh(
-            across, up, values, cmap=colors, norm=norm, shading="nearest", rasterized=True
-        )
+        places = [across.values, up.values]
+        if _has_log_bins(across) or _has_log_bins(up):
+            places = [_edges(across), _edges(up)]
+            axes.set(xscale=across.attrs.get("scale", "linear"), yscale=up.attrs.get("scale", "linear"))
+        image = axes.pcolormesh(*places, values, cmap=colors, norm=norm, rasterized=True)
         axes.set(title=self.title, xlabel=axis_label(across), ylabel=axis_label(up))
         bar = axes.figure.colorbar(
             image, cax=axes.inset_axes((1.03, 0, 0.04, 1)), label=value_label(self.data)

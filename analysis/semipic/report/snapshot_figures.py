@@ -68,9 +68,10 @@ def phase_space_panel(snapshot: Snapshot, cells: list[int]) -> Curves:
         count, name = particles.id.size, "xyz"[axis]
         chosen = np.random.default_rng(0).choice(count, min(count, _MOST_POINTS), replace=False)
         position = xr.Variable(name, particles.position[chosen, axis], {"units": units.LENGTH})
-        attrs = {"long_name": f"v{name}", "units": units.SPEED}
+        letter = "u" if np.ndim(particles.lorentz_factor) else "v"
+        attrs = {"long_name": f"{letter}{name}", "units": units.SPEED}
         curves[plain(species, 30)] = xr.DataArray(
-            particles.velocity[chosen, axis], {name: position}, attrs=attrs
+            particles.momentum[chosen, axis], {name: position}, attrs=attrs
         )
         most = max(most, count)
     style = {"linestyle": "", "marker": ".", "markersize": 1.5 if most > 500 else 5, "rasterized": True}

@@ -8,6 +8,7 @@
 #include "experiments/app/cli/commands.hpp"
 #include "lib/case/spelling.hpp"
 #include "lib/core/error.hpp"
+#include "lib/particles/juttner_flux.hpp"
 #include "lib/run/console.hpp"
 #include "lib/run/estimate.hpp"
 
@@ -52,6 +53,12 @@ std::string ratio(double numerator, double denominator) {
   return numerator > 0 && denominator > 0 ? fmt::format("{:.3g}", numerator / denominator) : "-";
 }
 
+double lorentz_factor_of(const Problem& problem, const SpeciesSurvey& species) {
+  if (!problem.scheme.relativistic) return 1;
+  const Real3 spread = species.peak_thermal_speed;
+  return detail::mean_lorentz_factor(dot(spread, spread) / 3, species.peak_speed);
+}
+
 void print_resolution(const Prepared& run) {
   if (run.survey.species.empty()) return;
   const Problem& problem = run.setup.problem;
@@ -59,17 +66,25 @@ void print_resolution(const Prepared& run) {
   constexpr auto row = "{:<16}{:>14}{:>10}{:>12}{:>10}{:>13}{:>10}{:>10}\n";
   fmt::print("\nresolution at each species' peak density, thermal speed and drift, and the peak B\n");
   fmt::print(row, "species", "particles", "w_p dt", "Omega_c dt", "dx/d", "dx/lambda_D", "dx/rho", "v dt/dx");
+  std::string factors;
   for (std::size_t index = 0; index < problem.species.size(); ++index) {
     const SpeciesSurvey& species = run.survey.species[index];
-    const double charge_to_mass = std::abs(problem.species[index].charge_to_mass);
+    const double gamma = lorentz_factor_of(problem, species);
+    const double charge_to_mass = std::abs(problem.species[index].charge_to_mass) / gamma;
     const double plasma_frequency = std::sqrt(charge_to_mass * species.peak_density);
     const double gyrofrequency = charge_to_mass * run.survey.peak_b;
-    const double thermal_speed = norm(species.peak_thermal_speed) / std::sqrt(3);
+    const double spread = norm(species.peak_thermal_speed) / std::sqrt(3);
+    const double thermal_speed = velocity_spread(problem, spread);
+    const double speed =
+        std::min(thermal_speed + norm(species.peak_drift), problem.scheme.relativistic ? 1 : HUGE_VAL);
+    factors += fmt::format("{}{} {:.4g}", index > 0 ? ", " : "", problem.species[index].name, gamma);
     fmt::print(row, problem.species[index].name, species.particles, ratio(plasma_frequency * problem.dt, 1),
                ratio(gyrofrequency * problem.dt, 1), ratio(widest * plasma_frequency, 1),
-               ratio(widest * plasma_frequency, thermal_speed), ratio(widest * gyrofrequency, thermal_speed),
-               ratio((thermal_speed + norm(species.peak_drift)) * problem.dt, narrowest));
+               ratio(widest * plasma_frequency, spread / std::sqrt(gamma)),
+               ratio(widest * gyrofrequency, thermal_speed), ratio(speed * problem.dt, narrowest));
   }
+  if (problem.scheme.relativistic)
+    fmt::print("each mass is multiplied by the mean Lorentz factor: {}\n", factors);
   fmt::print("\n");
 }
 

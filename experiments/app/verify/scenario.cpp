@@ -22,6 +22,9 @@ enum Around : unsigned { waves_beyond = 1, antenna = 2, layer = 4, body = 8, mag
 constexpr Scheme centred{Scheme::MagneticField::centred, Scheme::Gauss::displace};
 constexpr Scheme filtered{Scheme::MagneticField::filtered, Scheme::Gauss::displace};
 
+constexpr Scheme relativistic{Scheme::MagneticField::centred, Scheme::Gauss::off, true};
+constexpr Scheme relativistic_flow{Scheme::MagneticField::centred, Scheme::Gauss::displace, true};
+
 struct Design {
   const char* name;
   Int3 cells;
@@ -160,6 +163,33 @@ std::vector<Design> designs() {
        .species = 2,
        .recipe = {.crowds = {33}, .fast_travel = 2.5},
        .around = antenna | layer | body},
+      // Lorentz factors up to 40, in fields whose kicks are as large as m c.
+      {.name = "hot",
+       .cells = {5, 4, 3},
+       .boundaries = {pec_pmc, ring, ring},
+       .smoothing = {.stencil = 27, .passes = 1},
+       .dt = 0.6,
+       .species = 4,
+       .recipe =
+           {.crowds = {70, 33, 291}, .empty_species = 2, .travel = 2, .fast_travel = 40, .e_field = 0.3},
+       .self_exchange = true,
+       .scheme = relativistic},
+      {.name = "hot_open",
+       .cells = {9, 1, 4},
+       .boundaries = {open_pec, ring, open},
+       .smoothing = {.stencil = 7, .passes = 3, .alpha = 0.4},
+       .theta = 0.6,
+       .species = 2,
+       .recipe = {.crowds = {300, 33}, .travel = 1, .fast_travel = 9, .e_field = 0.3},
+       .absorbed_species = 1,
+       .scheme = relativistic_flow,
+       .around = antenna | body | magnet},
+      {.name = "hot_line",
+       .cells = {1, 5, 1},
+       .dt = 1.5,
+       .species = 2,
+       .recipe = {.most_per_cell = 40, .crowds = {2100, 130}, .travel = 2, .fast_travel = 30, .e_field = 0.1},
+       .scheme = {.relativistic = true}},
   };
 }
 
@@ -197,6 +227,11 @@ std::optional<Inflow> inflow_for(const Problem& problem, std::uint64_t seed) {
                    {.particles_per_cell = 3,
                     .density = formula_of("x + y > 0.4"),
                     .drift = {{formula_of("-0.4"), formula_of("0.3*x"), formula_of("1.7")}}}};
+  if (problem.scheme.relativistic) {
+    setup.species[0].thermal_speed.fill(formula_of("0.3 + x"));
+    setup.species[0].drift = {{formula_of("0.6"), formula_of("-0.5"), formula_of("0.1*x")}};
+    setup.species[1].drift = {{formula_of("-0.4"), formula_of("0.1*x"), formula_of("0.8")}};
+  }
   setup.species.resize(problem.species.size());
   return inflow_of(setup);
 }

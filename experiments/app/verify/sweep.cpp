@@ -98,7 +98,12 @@ Names shown_by(const Plan& plan, const Scenario& scenario, bool quick) {
   const bool shows_push = (plan.variant.displaces || plan.variant.absorbs) && scenario.self_exchange;
   const std::string push =
       (plan.variant.absorbs ? "absorbed by " : "displaced by ") + (plan.deposit.fused ? deposit : sort);
+  // So has each push and deposit for relativity.
+  const bool shows_law = plan.variant.relativistic && scenario.self_exchange;
+  const std::string law = "relativistic ";
   if (quick) {
+    if (shows_law)
+      return {backend + law + deposit, backend + law + (plan.deposit.fused ? deposit : sort), place};
     if (shows_push) return {backend + push, place};
     if (!scenario.principal) return {backend + scenario.name, backend + "elsewhere " + preconditioner};
     return {shape + deposit,          shape + sort,  backend + solver,
@@ -112,6 +117,8 @@ Names shown_by(const Plan& plan, const Scenario& scenario, bool quick) {
   }
   if (scenario.principal || scenario.self_exchange) shown.push_back(place + sort + deposit);
   if (shows_push) shown.push_back(level + push);
+  if (shows_law)
+    shown.insert(shown.end(), {level + law + deposit, level + law + (plan.deposit.fused ? deposit : sort)});
   return shown;
 }
 

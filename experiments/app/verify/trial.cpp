@@ -232,7 +232,8 @@ class Trial {
     Records inside = now_.state.particles;
     const Records outside = reference::push(problem_, inside, reference::smoothed(problem_, e_theta),
                                             reference::turning_field(problem_, now_.state),
-                                            shift_ ? shift_->displacement() : HostField{});
+                                            shift_ ? shift_->displacement() : HostField{},
+                                            reference::smoothed(problem_, now_.state.e));
     const auto holds = [](const Records& records, const ParticleRecord& p) {
       return std::ranges::binary_search(records, p.id, {}, &ParticleRecord::id);
     };

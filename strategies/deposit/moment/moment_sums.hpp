@@ -44,6 +44,7 @@ class MomentSums {
  public:
   using Level = L;
   using Real = typename L::MassCompute;
+  static constexpr Shape relativistic_shape = shape;
   static constexpr int passes = 1;
   // Measured on an H100: CIC fits in 128 registers, and TSC needs nearly all 255. On AMD, two wavefronts
   // would take over half of a compute unit's shared memory, and leave half of its SIMDs idle.

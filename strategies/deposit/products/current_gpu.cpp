@@ -11,6 +11,7 @@ class CurrentSums {
  public:
   using Level = L;
   using Real = typename L::Field;
+  static constexpr Shape relativistic_shape = shape;
   static constexpr int passes =
       shape == Shape::cic ? 1 : 3;  // for TSC, a warp for each layer of nodes along z
   static constexpr int threads = 128;

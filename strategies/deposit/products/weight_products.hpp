@@ -26,9 +26,16 @@ struct TileProducts {
   SEMIPIC_DEVICE int coefficient_row(int entry) const { return nodes + first_entry + entry; }
 };
 
+/// The scalar mass matrix does not depend on the law of motion, so it needs no relativistic kernel.
+struct AnyMass {};
+template <Shape shape>
+struct InertialMass {
+  static constexpr Shape relativistic_shape = shape;
+};
+
 /// An accumulator for cell_deposit.hpp. An Engine has `padding` and `multiply(products, particle count)`.
 template <class Engine, class L, Shape shape, bool scalar>
-class WeightProducts {
+class WeightProducts : public std::conditional_t<scalar, AnyMass, InertialMass<shape>> {
  public:
   using Level = L;
   using Real = typename L::MassCompute;

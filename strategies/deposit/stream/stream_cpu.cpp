@@ -1,6 +1,7 @@
 // `deposit=stream` on the CPU: the sort's moves, and then the moment form along the live axes alone. A cell's
 // species lie end to end, and are summed as one. The arithmetic is FP64 on every level.
 #include <array>
+#include <optional>
 
 #include "lib/exec/dispatch.hpp"
 #include "lib/physics/mover.hpp"
@@ -46,6 +47,7 @@ class CellStream {
       : particles_(particles),
         axes_(particles.grid(), context.layout()),
         b_node_(b_node),
+        e_start_(starting_e<double>(b_node)),
         moments_(moments),
         inverse_volume_(1 / context.problem().grid.cell_volume()) {}
 
@@ -56,13 +58,15 @@ class CellStream {
     if (begin == end) return;
     const CellNodes<shape> nodes(axes_, axes_.cell_at<dims>(number));
     const Local b(b_node_, nodes);
+    const std::optional<Local> e_start =
+        e_start_.empty() ? std::nullopt : std::optional<Local>(std::in_place, e_start_, nodes);
     MassSums mass;
     CurrentSums current;
     const Slot batches = (end - begin - 1) / batch_particles + 1;
     const Slot even = ((end - begin - 1) / batches / lanes + 1) * lanes;
     for (Slot first = begin; first < end; first += even) {
       const Slot count = std::min(end - first, even);
-      add_batch(bin, first, count, b, mass, current, ahead, energy);
+      add_batch(bin, first, count, b, e_start ? &*e_start : nullptr, mass, current, ahead, energy);
     }
     with_scalar(moments_.mass.scalar(), [&]<class F>(F) {
       const FieldView<F> blocks = moments_.mass.view<F>(), planes = moments_.current.view<F>();
@@ -90,8 +94,8 @@ class CellStream {
   };
 
   /// Adds `count` slots of the cell whose first bin is `bin`, and each species' q v^2 to `energy`.
-  void add_batch(Bin bin, Slot first, Slot count, const Local& b, MassSums& mass, CurrentSums& current,
-                 Lookahead& ahead, double* energy) const {
+  void add_batch(Bin bin, Slot first, Slot count, const Local& b, const Local* e_start, MassSums& mass,
+                 CurrentSums& current, Lookahead& ahead, double* energy) const {
     const auto for_each_species = [=, this](const auto& visit) {
       for (Slot species = 0, low = 0; low < count; ++species) {
         const Slot end = particles_.begin.data()[bin + species] + particles_.count.data()[bin + species];
@@ -106,8 +110,11 @@ class CellStream {
       });
       store(terms.beta.value + count, Reals{});
     });
-    with_level(particles_.precision(),
-               [&]<class L>(L) { find_terms(particles_.columns<L>(), first, count, b, terms); });
+    with_level(particles_.precision(), [&]<class L>(L) {
+      with_law<holds_relativity(L::precision)>(e_start != nullptr, [&]<class R>(R) {
+        find_terms<R::value>(particles_.columns<L>(), first, count, b, e_start, terms);
+      });
+    });
     const int packs = static_cast<int>(count + lanes - 1) / lanes;
     mass.add(terms.mass.data(), packs, ahead);
     current.add(terms.current.data(), packs, ahead);
@@ -121,8 +128,9 @@ class CellStream {
   }
 
   /// The lanes that complete the last pack have no charge.
-  template <class X, class V>
-  void find_terms(const Columns<X, V>& p, Slot first, Slot count, const Local& b, Terms& terms) const {
+  template <bool relativistic, class X, class V>
+  void find_terms(const Columns<X, V>& p, Slot first, Slot count, const Local& b, const Local* e_start,
+                  Terms& terms) const {
     const Vec3<const X*> live = axes_.ordered<dims>(Vec3<const X*>{p.x + first, p.y + first, p.z + first});
     const Vec3<const V*> velocity{p.vx + first, p.vy + first, p.vz + first};
     const double* charges = p.charge + first;
@@ -143,9 +151,18 @@ class CellStream {
         } else {
           read_lanes(count - i);
         }
-        store(terms.energy.value + i, Mover<double>::energy(charge, v));
-        const Reals density = inverse_volume * charge, beta = load<lanes>(terms.beta.value + i);
-        const auto response = Mover<double>::respond(density, v, beta, b.at(offset));
+        const Reals density = inverse_volume * charge;
+        const Vec3<Reals> field = b.at(offset);
+        Reals beta = load<lanes>(terms.beta.value + i);
+        if constexpr (relativistic) {
+          using Law = Relativity<Reals, Isa>;
+          store(terms.energy.value + i, Law::energy(charge, v));
+          const Reals light = Law::lightness(v, beta * e_start->at(offset), beta * field);
+          v = light * v, beta *= light;
+        } else {
+          store(terms.energy.value + i, Mover<double>::energy(charge, v));
+        }
+        const auto response = Mover<double>::respond(density, v, beta, field);
         const Vec3<Reals> flow = response.vector();
         auto& mass = terms.mass[i / lanes];
         auto& current = terms.current[i / lanes];
@@ -194,7 +211,7 @@ class CellStream {
 
   const Particles& particles_;
   LiveAxes axes_;
-  AnyVectorField b_node_;
+  AnyVectorField b_node_, e_start_;
   Moments& moments_;
   double inverse_volume_;
 };

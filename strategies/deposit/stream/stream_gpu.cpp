@@ -73,7 +73,7 @@ struct Stream {
   bool single_offset, single_velocity;
   const Slot* source;  ///< null if the particles are in place
   Landing landing;
-  AnyVectorFields<1> b;
+  AnyVectorFields<2> b_and_e;  ///< the second is null without relativity
   const double* betas;
   double inverse_volume;
   MeshSinks sinks;
@@ -86,9 +86,11 @@ struct Stream {
         single_velocity(particles.velocity[0].scalar() == Scalar::f32),
         source(moves.source),
         landing(moves.landing),
-        b(b_node),
+        b_and_e(b_node),
         betas(particles.betas()),
-        inverse_volume(1 / context.problem().grid.cell_volume()) {}
+        inverse_volume(1 / context.problem().grid.cell_volume()) {
+    b_and_e.data[1] = starting_e<double>(b_node).data;
+  }
 
   SEMIPIC_DEVICE Slot source_of(Slot slot) const { return source != nullptr ? source[slot] : slot; }
 
@@ -149,11 +151,11 @@ struct Tuning {
 };
 
 /// Serves the slots [first, end). `energy` takes each share's sums of q v^2, unless it is null.
-template <Shape shape, int dims, bool hot>
+template <Shape shape, int dims, bool hot, bool relativistic>
 __global__ void __launch_bounds__((Tuning<shape, dims, hot>::threads),
                                   warp::resident_blocks(Tuning<shape, dims, hot>::blocks))
     stream_shares(Stream stream, Slot first, Slot end, double* energy) {
-  using Window = RowWindow<shape, dims, double, 1>;
+  using Window = RowWindow<shape, dims, double, relativistic ? 2 : 1>;
   using Sums = SlidingSums<shape, dims>;
   constexpr int warps = Tuning<shape, dims, hot>::warps;
   struct Shared {
@@ -187,14 +189,20 @@ __global__ void __launch_bounds__((Tuning<shape, dims, hot>::threads),
     const Taken p = stream.take(next, stream.source != nullptr && lane < count ? base + lane : no_bin);
     const Bin number = axes.by_species.into(p.key);
     const Bin species = p.key - number * axes.species;
-    const double beta = stream.betas[species];
+    double beta = stream.betas[species];
     const Real3 offset = axes.ordered<dims>(p.offset);
-    Real3 b[1];
-    const Int3 cell = window.gather(axes, stream.b, number, offset, b);
+    Real3 fields[relativistic ? 2 : 1];
+    const Int3 cell = window.gather(axes, stream.b_and_e, number, offset, fields);
+    Real3 v = p.velocity;
     if (energy != nullptr && lane < count)
-      shared.energy[species][lane] += Mover<double>::energy(p.charge, p.velocity);
+      shared.energy[species][lane] +=
+          relativistic ? Relativity<>::energy(p.charge, v) : Mover<double>::energy(p.charge, v);
+    if constexpr (relativistic) {
+      const double light = Relativity<>::lightness(v, beta * fields[1], beta * fields[0]);
+      v = light * v, beta *= light;
+    }
     const double density = p.charge * stream.inverse_volume;
-    const auto rotated = Mover<double>::respond(density, p.velocity, beta, b[0]);
+    const auto rotated = Mover<double>::respond(density, v, beta, fields[0]);
     Response<double> response{density, rotated.tensor, rotated.vector()};
 #pragma unroll
     for (double& entry : response.mass.entry) entry *= beta;
@@ -229,7 +237,7 @@ __global__ void __launch_bounds__((Tuning<shape, dims, hot>::threads),
 }
 
 /// Returns the number of shares in `energy`. The shares do not depend on the waves.
-template <Shape shape, int dims, bool hot>
+template <Shape shape, int dims, bool hot, bool relativistic = false>
 std::size_t launch_waves(const Stream& stream, const Particles& particles, const Moves& moves,
                          Array<double>* energy) {
   using Tuned = Tuning<shape, dims, hot>;
@@ -240,7 +248,7 @@ std::size_t launch_waves(const Stream& stream, const Particles& particles, const
     double* sums = energy != nullptr
                        ? energy->data() + std::size_t{first / Tuned::share} * stream.axes.species
                        : nullptr;
-    gpu::launch(particles.exec(), stream_shares<shape, dims, hot>,
+    gpu::launch(particles.exec(), stream_shares<shape, dims, hot, relativistic>,
                 gpu::blocks_for(end - first, std::size_t{Tuned::share} * Tuned::warps), Tuned::threads,
                 stream, first, end, sums);
   });
@@ -276,8 +284,11 @@ class StreamDeposit final : public MovingDeposit {
     with_shape(context.problem().shape, [&]<class S>(S) {
       with_dims(stream.axes, [&]<class D>(D) {
         constexpr bool tuned_for_hot = S::value == Shape::cic && D::value == 3;
-        measured = (hot ? launch_waves<S::value, D::value, tuned_for_hot>
-                        : launch_waves<S::value, D::value, false>)(stream, particles, moves, energy);
+        auto launch =
+            hot ? launch_waves<S::value, D::value, tuned_for_hot> : launch_waves<S::value, D::value, false>;
+        // The hot tuning has fewer warps, which leaves each the registers for the prediction.
+        if (context.problem().scheme.relativistic) launch = launch_waves<S::value, D::value, true, true>;
+        measured = launch(stream, particles, moves, energy);
       });
     });
     if (context.repeatable()) integers_.close(context.exec(), stream.sinks, moments);

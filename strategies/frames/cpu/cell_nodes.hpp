@@ -23,6 +23,8 @@ class AnyVectorField {
       full_ = field.view<double>();
     }
   }
+  explicit AnyVectorField(const FieldView<double>& field) : full_(field) {}
+  bool empty() const { return full_.data == nullptr && single_.data == nullptr; }
   SEMIPIC_HD Real3 vector(int index) const {
     return full_.data != nullptr ? full_.vector(index) : vec_cast<double>(single_.vector(index));
   }

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "lib/data/fields.hpp"
+#include "lib/exec/dispatch.hpp"
 #include "lib/physics/mover.hpp"
 #include "strategies/frames/cpu/form_sums.hpp"
 #include "strategies/frames/cpu/interpolant.hpp"
@@ -38,17 +39,26 @@ class CellSums {
 
   explicit CellSums(bool with_current) : with_current_(with_current) {}
 
-  /// Reads up to a batch of particles, and at least one.
+  /// Reads up to a batch of particles, and at least one. `e_start` is null unless they are relativistic.
   template <class X, class V>
   [[gnu::noinline]] void add_batch(PackReader<Isa, Real, X, V>& particles,
-                                   const Interpolant<Isa, Real, shape>& b_node, Lookahead& ahead) {
+                                   const Interpolant<Isa, Real, shape>& b_node, Lookahead& ahead,
+                                   const Interpolant<Isa, Real, shape>* e_start = nullptr) {
     std::array<typename MassSums::PackTerms, most_packs> mass_terms;
     std::array<typename CurrentSums::PackTerms, most_packs> current_terms;
     int packs = 0;
-    Isa::run([&] {
-      for (; packs < most_packs && !particles.done(); ++packs) {
-        find_terms(particles.next(), b_node, mass_terms[packs], current_terms[packs]);
-      }
+    with_law<width != 1 && std::is_same_v<V, double>>(e_start != nullptr, [&]<class R>(R) {
+      Isa::run([&] {
+        for (; packs < most_packs && !particles.done(); ++packs) {
+          Source<Reals> p = particles.next();
+          // u / beta is also the velocity over beta of the classical particle that deposits alike.
+          if constexpr (R::value) {
+            p.beta *= Relativity<Reals, Isa>::lightness(
+                p.beta * p.velocity_over_beta, p.beta * e_start->at(p.offset), p.beta * b_node.at(p.offset));
+          }
+          find_terms(p, b_node, mass_terms[packs], current_terms[packs]);
+        }
+      });
     });
     mass_.add(mass_terms.data(), packs, ahead);
     if (with_current_) current_.add(current_terms.data(), packs, ahead);

@@ -16,6 +16,7 @@ class DepositKernel {
         bins_{task.particles.columns<L>(), task.selection, task.particles.betas(), grid_.species,
               1 / task.context.problem().grid.cell_volume()},
         b_node_(task.b_node.view<typename L::Field>()),
+        e_start_(starting_e<typename L::Field>(task.b_node)),
         current_(task.moments.current.view<typename L::Field>()),
         mass_(task.moments.mass.view<typename L::Mass>()),
         quantities_(task.moments.quantities) {}
@@ -40,14 +41,19 @@ class DepositKernel {
   void deposit(Reader& particles, const CellNodes<shape>& nodes, Lookahead& ahead) const {
     const Interpolant<Isa, Real, shape> b_node(b_node_, nodes);
     CellSums<Isa, Real, Form, width> sums(quantities_ == Quantities::all);
-    while (!particles.done()) sums.add_batch(particles, b_node, ahead);
+    if (e_start_.data == nullptr) {
+      while (!particles.done()) sums.add_batch(particles, b_node, ahead);
+    } else {
+      const Interpolant<Isa, Real, shape> e_start(e_start_, nodes);
+      while (!particles.done()) sums.add_batch(particles, b_node, ahead, &e_start);
+    }
     sums.flush(nodes, mass_, current_);
   }
 
   BinGrid grid_;
   Layout layout_;
   SourceBins<typename L::Position, typename L::Velocity> bins_;
-  FieldView<typename L::Field> b_node_, current_;
+  FieldView<typename L::Field> b_node_, e_start_, current_;
   FieldView<typename L::Mass> mass_;
   Quantities quantities_;
 };

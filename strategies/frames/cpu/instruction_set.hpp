@@ -10,6 +10,7 @@
 //   Isa::fill(pack, value)         sets every lane; GCC does that lane by lane in code written for no Isa
 //   Isa::hold(pack)                keeps a loaded pack in a register, which GCC would load again for each use
 //
+// Each also has the members of PlainNumber (lib/physics/relativity.hpp), for packs of doubles.
 // Only members of Avx512 hold its instructions, so the linker cannot hand them to a processor without them.
 #pragma once
 
@@ -69,6 +70,21 @@ struct Avx512 {
   template <class P>
   [[SEMIPIC_AVX512]] static void hold(P& pack) {
     asm("" : "+v"(pack));
+  }
+
+  using Doubles = Pack<double, lanes>;
+  [[SEMIPIC_AVX512]] static void root(Doubles& pack) { pack = _mm512_maskz_sqrt_pd(0xFF, pack); }
+  [[SEMIPIC_AVX512]] static void at_least(Doubles& pack, const Doubles& low) {
+    pack = _mm512_maskz_max_pd(0xFF, pack, low);
+  }
+  [[SEMIPIC_AVX512]] static void at_most(Doubles& pack, const Doubles& high) {
+    pack = _mm512_maskz_min_pd(0xFF, pack, high);
+  }
+  [[SEMIPIC_AVX512]] static void zero_unless_positive(Doubles& pack, const Doubles& test) {
+    pack = _mm512_maskz_mov_pd(_mm512_cmp_pd_mask(test, Doubles{}, _CMP_GT_OQ), pack);
+  }
+  [[SEMIPIC_AVX512]] static bool any_positive(const Doubles& pack) {
+    return _mm512_cmp_pd_mask(pack, Doubles{}, _CMP_GT_OQ) != 0;
   }
 
  private:
@@ -131,6 +147,19 @@ struct Baseline {
   /// With 16 registers no block of sums uses a loaded pack often enough to matter.
   template <class P>
   static void hold(P& /*pack*/) {}
+
+  using Doubles = Pack<double, lanes>;
+  static void root(Doubles& pack) {
+#ifdef __AVX2__
+    pack = _mm256_sqrt_pd(pack);
+#else
+    for (int lane = 0; lane < lanes; ++lane) pack[lane] = std::sqrt(pack[lane]);
+#endif
+  }
+  static void at_least(Doubles& pack, const Doubles& low) { pack = pack > low ? pack : low; }
+  static void at_most(Doubles& pack, const Doubles& high) { pack = pack < high ? pack : high; }
+  static void zero_unless_positive(Doubles& pack, const Doubles& test) { pack = test > 0 ? pack : Doubles{}; }
+  static bool any_positive(const Doubles& pack) { return within(pack, 0x1p-1022, HUGE_VAL) != 0; }
 };
 
 /// Calls `body(Avx512{})` or `body(Baseline{})`.

@@ -30,6 +30,7 @@ class PushKernel {
         e_(fields.e_push.view<F>()),
         b_(fields.b_node_old.view<F>()),
         shift_(fields.shift.view_if_any<F>()),
+        e_start_(starting_e<F>(fields.b_node_old)),
         is_displaced_(context.problem()),
         betas_(particles.betas()),
         mover_(Mover<V>::of(context.problem())) {}
@@ -46,14 +47,22 @@ class PushKernel {
     const CellNodes<shape> nodes(layout_, local);
     const Cell cell{grid_.limits<X, shape>(local), {e_, nodes}, {b_, nodes}};
     RunMask* masks = leavers.masks.data();
-    for (int species = 0; species < grid_.species; masks += runs_in(first_bin + species++)) {
-      const Beta beta(betas_[species]);
-      if (is_displaced_(betas_[species])) {
-        const Gather shift(shift_, nodes);
-        Isa::run([&] { push_bin(cell, &shift, first_bin + species, beta, masks, ahead); });
-      } else {
-        Isa::run([&] { push_bin(cell, nullptr, first_bin + species, beta, masks, ahead); });
+    const auto push_bins = [&](auto e_start) {
+      for (int species = 0; species < grid_.species; masks += runs_in(first_bin + species++)) {
+        const Beta beta(betas_[species]);
+        if (is_displaced_(betas_[species])) {
+          const Gather shift(shift_, nodes);
+          Isa::run([&] { push_bin(cell, &shift, e_start, first_bin + species, beta, masks, ahead); });
+        } else {
+          Isa::run([&] { push_bin(cell, nullptr, e_start, first_bin + species, beta, masks, ahead); });
+        }
       }
+    };
+    if (e_start_.data == nullptr) {
+      push_bins(nullptr);
+    } else if constexpr (std::is_same_v<V, double>) {
+      const Gather e_start(e_start_, nodes);
+      push_bins(&e_start);
     }
     // Branching on the masks only now keeps the arithmetic above flowing.
     for (int species = grid_.species - 1; species >= 0; --species) {
@@ -78,9 +87,10 @@ class PushKernel {
 
   Slot runs_in(Bin bin) const { return (count_[bin] + run_length - 1) / run_length; }
 
-  /// `shift` is a `const Gather*`, or `nullptr` itself for a species that is not displaced.
-  template <class Shift>
-  SEMIPIC_HD void push_bin(const Cell& cell, Shift shift, Bin bin, Beta beta, RunMask* masks,
+  /// `shift` is a `const Gather*`, or `nullptr` itself for a species that is not displaced. So is `e_start`,
+  /// for a classical run.
+  template <class Shift, class Start>
+  SEMIPIC_HD void push_bin(const Cell& cell, Shift shift, Start e_start, Bin bin, Beta beta, RunMask* masks,
                            Lookahead& ahead) const {
     const Columns<X, V> columns = columns_;
     const Slot end = begin_[bin] + count_[bin];
@@ -91,8 +101,9 @@ class PushKernel {
       for (Slot done = 0; done < count; done += lanes) {
         ahead.advance(lanes);
         __builtin_prefetch(columns.id + first + done);  // for take_out
-        staying |= RunMask{push_pack(cell, shift, beta, columns, first + done, count - done, energies)}
-                   << done;
+        staying |=
+            RunMask{push_pack(cell, shift, e_start, beta, columns, first + done, count - done, energies)}
+            << done;
       }
       *masks++ = ~staying & (~RunMask{0} >> (run_length - count));
     }
@@ -116,18 +127,26 @@ class PushKernel {
   }
 
   /// Returns a bit for each lane that stays.
-  template <class Shift>
-  SEMIPIC_HD unsigned push_pack(const Cell& cell, Shift shift, Beta beta, const Columns<X, V>& p, Slot i,
-                                Slot count, Doubles& energies) const {
+  template <class Shift, class Start>
+  SEMIPIC_HD unsigned push_pack(const Cell& cell, Shift shift, Start e_start, Beta beta,
+                                const Columns<X, V>& p, Slot i, Slot count, Doubles& energies) const {
     const Vec3<Reals> offset{read_as<Isa, V>(p.x + i, count), read_as<Isa, V>(p.y + i, count),
                              read_as<Isa, V>(p.z + i, count)};
     const Vec3<Reals> before{read_as<Isa, V>(p.vx + i, count), read_as<Isa, V>(p.vy + i, count),
                              read_as<Isa, V>(p.vz + i, count)};
-    auto after = mover_.push({offset, before}, beta, cell.e.at(offset), cell.b.at(offset));
-    if constexpr (std::is_pointer_v<Shift>) after.offset = after.offset + shift->at(offset);
+    typename Mover<V>::template Motion<Reals> after{offset, before};
     const Vec3<Reals>& v = after.velocity;
-    const Vec3<Doubles> wide{pack_cast<double>(v.x), pack_cast<double>(v.y), pack_cast<double>(v.z)};
-    energies += Mover<double>::energy(read_as<Isa, double>(p.charge + i, count), wide);
+    if constexpr (std::is_pointer_v<Start>) {
+      after = mover_.template push_relativistic<Isa>(after, beta.times(cell.e.at(offset)),
+                                                     beta.times(cell.b.at(offset)),
+                                                     beta.times(e_start->at(offset)));
+      energies += Relativity<Reals, Isa>::energy(read_as<Isa, double>(p.charge + i, count), v);
+    } else {
+      after = mover_.push(after, beta, cell.e.at(offset), cell.b.at(offset));
+      const Vec3<Doubles> wide{pack_cast<double>(v.x), pack_cast<double>(v.y), pack_cast<double>(v.z)};
+      energies += Mover<double>::energy(read_as<Isa, double>(p.charge + i, count), wide);
+    }
+    if constexpr (std::is_pointer_v<Shift>) after.offset = after.offset + shift->at(offset);
 
     const Vec3<X*> offsets{p.x, p.y, p.z};
     const Vec3<V*> velocities{p.vx, p.vy, p.vz};
@@ -148,7 +167,7 @@ class PushKernel {
   const Slot* begin_;
   Slot* count_;
   double* energy_;
-  FieldView<F> e_, b_, shift_;
+  FieldView<F> e_, b_, shift_, e_start_;
   ElectronTest is_displaced_;
   const double* betas_;
   Mover<V> mover_;

@@ -7,8 +7,12 @@
 //   threads, blocks      the block size, and how many blocks should fit on a multiprocessor
 //   Shared               its part of the warp's shared memory
 //   reads_velocity(target), add(sample, count), flush(cell)
+//   relativistic_shape   optional: its shape, to have it compiled for relativistic runs too. The frame then
+//   hands
+//                        it the classical particle that deposits alike
 #pragma once
 
+#include "lib/exec/dispatch.hpp"
 #include "lib/exec/for_each.hpp"
 #include "lib/particles/interfaces.hpp"
 #include "lib/physics/mover.hpp"
@@ -25,6 +29,7 @@ struct DepositTarget {
   FieldView<typename L::Mass> mass;
   double inverse_volume;
   Quantities quantities;
+  FieldView<typename L::Field> e_start;
 
   DepositTarget(const Context& context, const Field& b_node, Moments& moments)
       : layout(context.layout()),
@@ -32,7 +37,8 @@ struct DepositTarget {
         current(moments.current.view<typename L::Field>()),
         mass(moments.mass.view<typename L::Mass>()),
         inverse_volume(1 / context.problem().grid.cell_volume()),
-        quantities(moments.quantities) {}
+        quantities(moments.quantities),
+        e_start(starting_e<typename L::Field>(b_node)) {}
 };
 
 /// One lane's particle. An idle lane has no charge.
@@ -63,6 +69,37 @@ SEMIPIC_DEVICE Response<Real> response_of(const Sample<L>& sample, const Interpo
       Mover<Real>::respond(beta * density, over_beta, beta, b.at(centred<Real>(sample.offset)));
   return {density, response.tensor, response.vector()};
 }
+
+template <class Accumulator>
+concept TakesRelativity = requires {
+  Accumulator::relativistic_shape;
+};
+
+/// One cell's fields for the mean Lorentz factor, in a warp's shared memory.
+template <Shape shape>
+struct Predictor {
+  Interpolant<shape, double> e, b;
+
+  /// Call warp::sync before `classical`.
+  template <class L>
+  SEMIPIC_DEVICE void load(const DepositTarget<L>& target, Int3 cell) {
+    e.load(target.e_start, target.layout, cell);
+    b.load(target.b, target.layout, cell);
+  }
+
+  template <class L>
+  SEMIPIC_DEVICE Sample<L> classical(const Sample<L>& p) const {
+    const Real3 t = centred<double>(p.offset);
+    const double mean = Relativity<>::predict(p.velocity, p.beta * e.at(t), p.beta * b.at(t)).mean();
+    const double light = reciprocal(mean);
+    return {p.offset, light * p.velocity, p.charge, light * p.beta, mean * p.inverse_beta};
+  }
+};
+
+/// The prediction needs registers, so fewer blocks fit beside each other.
+template <class Accumulator, bool relativistic>
+inline constexpr int blocks_under_law =
+    Accumulator::blocks - (relativistic && Accumulator::threads * Accumulator::blocks > 384 ? 1 : 0);
 
 template <class L>
 struct CellSource {
@@ -124,8 +161,9 @@ class CellStream {
   Sample<L> next_;
 };
 
-template <class Accumulator, class L = typename Accumulator::Level>
-__global__ void __launch_bounds__(Accumulator::threads, warp::resident_blocks(Accumulator::blocks))
+template <class Accumulator, class L = typename Accumulator::Level, bool relativistic = false>
+__global__ void __launch_bounds__(Accumulator::threads,
+                                  warp::resident_blocks(blocks_under_law<Accumulator, relativistic>))
     deposit_cells(CellSource<L> source, DepositTarget<L> target) {
   constexpr int warps = Accumulator::threads / warp::size;
   __shared__ typename Accumulator::Shared shared[warps];
@@ -133,12 +171,21 @@ __global__ void __launch_bounds__(Accumulator::threads, warp::resident_blocks(Ac
   const auto cell_number = static_cast<unsigned>(task / Accumulator::passes);
   if (cell_number >> source.part_bits >= source.grid.cell_count()) return;
 
-  CellStream<L> stream(source, cell_number, Accumulator::reads_velocity(target));
+  CellStream<L> stream(source, cell_number, relativistic || Accumulator::reads_velocity(target));
   if (stream.ready() == 0) return;
   const Int3 cell = source.grid.cell_at(cell_number >> source.part_bits);
   Accumulator accumulator(shared[warp::index_in_block()], target, cell,
                           static_cast<int>(task % Accumulator::passes));
-  for (int count = stream.ready(); count > 0; count = stream.ready()) accumulator.add(stream.take(), count);
+  if constexpr (relativistic) {
+    __shared__ Predictor<Accumulator::relativistic_shape> predictors[warps];
+    auto& predictor = predictors[warp::index_in_block()];
+    predictor.load(target, cell);
+    warp::sync();
+    for (int count = stream.ready(); count > 0; count = stream.ready())
+      accumulator.add(predictor.classical(stream.take()), count);
+  } else {
+    for (int count = stream.ready(); count > 0; count = stream.ready()) accumulator.add(stream.take(), count);
+  }
   accumulator.flush(cell);
 }
 
@@ -149,12 +196,15 @@ void deposit_by_cell(const Context& context, const Particles& particles, const S
   using L = typename Accumulator::Level;
   const BinParts parts = cuts_long_cells ? BinParts(context.exec(), particles, selection) : BinParts();
   const std::size_t tasks = std::size_t{particles.grid().cell_count()} * Accumulator::passes << parts.bits();
-  gpu::launch(context.exec(), deposit_cells<Accumulator, L>,
-              gpu::blocks_for(tasks, Accumulator::threads / warp::size), Accumulator::threads,
-              CellSource<L>{particles.grid(), particles.columns<L>(),
-                            parts.bits() > 0 ? Selection{parts.begin(), parts.count()} : selection,
-                            particles.betas(), parts.bits()},
-              DepositTarget<L>(context, b_node, moments));
+  with_law<TakesRelativity<Accumulator> && holds_relativity(L::precision)>(
+      context.problem().scheme.relativistic, [&]<class R>(R) {
+        gpu::launch(context.exec(), deposit_cells<Accumulator, L, R::value>,
+                    gpu::blocks_for(tasks, Accumulator::threads / warp::size), Accumulator::threads,
+                    CellSource<L>{particles.grid(), particles.columns<L>(),
+                                  parts.bits() > 0 ? Selection{parts.begin(), parts.count()} : selection,
+                                  particles.betas(), parts.bits()},
+                    DepositTarget<L>(context, b_node, moments));
+      });
 }
 
 }  // namespace semipic

@@ -16,6 +16,7 @@ struct PushSource {
   Vec3<typename L::Velocity> dt_over_dx;
   double* bin_energy;
   unsigned ignorable = 0;  ///< a bit for each periodic axis of one cell, which no particle need leave
+  FieldView<typename L::Field> e_start;
 
   PushSource(const Context& context, Particles& particles, const Fields& fields)
       : layout(context.layout()),
@@ -25,7 +26,8 @@ struct PushSource {
         is_displaced(context.problem()),
         betas(particles.betas()),
         dt_over_dx(vec_cast<typename L::Velocity>(cells_per_speed(context.problem()))),
-        bin_energy(particles.bin_energy.data()) {
+        bin_energy(particles.bin_energy.data()),
+        e_start(starting_e<typename L::Field>(fields.b_node_old)) {
     for (int axis = 0; axis < 3; ++axis) ignorable |= layout.extent[axis] == 1 ? 1U << axis : 0;
   }
 };
@@ -45,6 +47,24 @@ struct PushFields {
     p.offset = vec_cast<typename L::Position>(moved.offset);
     p.velocity = moved.velocity;
   }
+
+  SEMIPIC_DEVICE void push_relativistic(Sample<L>& p, const Interpolant<shape, V>& e_start,
+                                        const Vec3<V>& dt_over_dx, bool displaced) const {
+    const Vec3<V> t = centred<V>(p.offset);
+    Vec3<V> start = vec_cast<V>(p.offset);
+    if (displaced) start = start + shift.at(t);
+    const auto moved = Mover<V>{dt_over_dx}.push_relativistic({start, p.velocity}, p.beta * e.at(t),
+                                                              p.beta * b.at(t), p.beta * e_start.at(t));
+    p.offset = vec_cast<typename L::Position>(moved.offset);
+    p.velocity = moved.velocity;
+  }
+};
+
+/// What a relativistic sweep gathers besides: for the Gamma of the step that ends, and of the next.
+template <Shape shape>
+struct Predictors {
+  Interpolant<shape, double> e_start;
+  Predictor<shape> next;
 };
 
 template <class X>
@@ -66,8 +86,9 @@ SEMIPIC_DEVICE bool is_occupied(const SweepTarget<L>& sweep, unsigned cell_numbe
 
 /// Where cells are cut in parts, `cell_number` counts those. `Target` is what the accumulator's constructor
 /// takes. `bin_energy` is zero beforehand.
-template <Shape shape, class Accumulator, class Target, class L>
-__global__ void __launch_bounds__(Accumulator::threads, warp::resident_blocks(Accumulator::blocks))
+template <Shape shape, class Accumulator, class Target, class L, bool relativistic = false>
+__global__ void __launch_bounds__(Accumulator::threads,
+                                  warp::resident_blocks(blocks_under_law<Accumulator, relativistic>))
     push_cells(SweepTarget<L> sweep, PushSource<L> source, Target target) {
   constexpr int warps = Accumulator::threads / warp::size;
   struct Shared {
@@ -86,6 +107,14 @@ __global__ void __launch_bounds__(Accumulator::threads, warp::resident_blocks(Ac
   shared.fields.e.load(source.e, source.layout, cell);
   shared.fields.b.load(source.b, source.layout, cell);
   if (source.is_displaced.takes_any()) shared.fields.shift.load(source.shift, source.layout, cell);
+  constexpr bool deposits = std::is_same_v<Target, DepositTarget<L>>;
+  [[maybe_unused]] Predictors<shape>* predictors = nullptr;
+  if constexpr (relativistic) {
+    __shared__ Predictors<shape> of_warp[warps];
+    predictors = &of_warp[warp::index_in_block()];
+    predictors->e_start.load(source.e_start, source.layout, cell);
+    if constexpr (deposits) predictors->next.load(target, cell);
+  }
   if (warp::lane() == 0) shared.near_absorber = sweep.grid.is_near_absorber(cell_number >> sweep.part_bits);
   warp::sync();
   Accumulator accumulator(shared.deposit, target, cell);
@@ -98,15 +127,22 @@ __global__ void __launch_bounds__(Accumulator::threads, warp::resident_blocks(Ac
         .run([&](Slot slot, Sample<L> p, bool present, int count) {
           p.beta = beta;
           p.inverse_beta = inverse_beta;
-          shared.fields.push(p, source.dt_over_dx, source.is_displaced(beta));
+          if constexpr (relativistic) {
+            shared.fields.push_relativistic(p, predictors->e_start, source.dt_over_dx,
+                                            source.is_displaced(beta));
+          } else {
+            shared.fields.push(p, source.dt_over_dx, source.is_displaced(beta));
+          }
           if (source.ignorable != 0) wrap_along(source.ignorable, p.offset);
           if (present) {
             sweep.columns.set_offset(slot, p.offset);
             sweep.columns.set_velocity(slot, p.velocity);
           }
-          energy += Mover<double>::energy(p.charge, vec_cast<double>(p.velocity));
+          const Real3 u = vec_cast<double>(p.velocity);
+          energy += relativistic ? Relativity<>::energy(p.charge, u) : Mover<double>::energy(p.charge, u);
           const bool leaves = present && (!limits.hold(p.offset) || shared.near_absorber);
           if (leaves) p.charge = 0;
+          if constexpr (relativistic && deposits) p = predictors->next.classical(p);
           accumulator.add(p, count);
           return leaves;
         });
@@ -132,10 +168,13 @@ void push_by_cell(const Context& context, Particles& particles, const Fields& fi
       sweep.begin = parts.begin(), sweep.count = parts.count(), sweep.part_bits = parts.bits();
       source.bin_energy = parts.energy();
     }
-    gpu::launch(context.exec(), push_cells<shape, Accumulator, Target, L>,
-                gpu::blocks_for(std::size_t{sweep.grid.cell_count()} << parts.bits(),
-                                Accumulator::threads / warp::size),
-                Accumulator::threads, sweep, source, target);
+    with_law<TakesRelativity<Accumulator> && holds_relativity(L::precision)>(
+        context.problem().scheme.relativistic, [&]<class R>(R) {
+          gpu::launch(context.exec(), push_cells<shape, Accumulator, Target, L, R::value>,
+                      gpu::blocks_for(std::size_t{sweep.grid.cell_count()} << parts.bits(),
+                                      Accumulator::threads / warp::size),
+                      Accumulator::threads, sweep, source, target);
+        });
     parts.join(particles);
   };
   fill_outbox(particles, pass, particles.bin_energy.memory());

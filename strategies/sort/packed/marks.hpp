@@ -62,7 +62,7 @@ class Stepper {
 
 // Each pushes a sorted list, and updates the keys of the particles that are not astray.
 
-/// Leaves the offsets as they were, for a Landing.
+/// Leaves the offsets as they were, for a Landing, unless the run is relativistic.
 void push_on_gpu(const Context& context, Particles& particles, const Fields& fields, Marks marks);
 /// Writes the new offsets. Those of a particle astray count from its old cell.
 void push_on_cpu(const Context& context, Particles& particles, const Fields& fields, Marks marks);

@@ -40,7 +40,8 @@ class PackedSort final : public SlidingSort {
       push_on_cpu(context, particles, fields, marks);
     } else if constexpr (gpu_built) {
       push_on_gpu(context, particles, fields, marks);
-      landing_ = {cells_per_speed(context.problem()), particles.size,
+      const Slot waiting = context.problem().scheme.relativistic ? 0 : particles.size;
+      landing_ = {cells_per_speed(context.problem()), waiting,
                   LiveAxes(particles.grid(), context.layout()).axis.x};
     }
     relocate(context, particles);

@@ -27,6 +27,7 @@ template <class X, class V>
 struct Block {
   Slot first = 0, size = 0;
   Row<V> beta_e[3], beta_b[3];
+  Row<V> beta_e_start[3];  ///< only with relativity
   Row<int> cell[3], species;
   Row<X> moved[3];     ///< the offsets from the old cell
   Row<int> halves[3];  ///< twice those, rounded down
@@ -45,6 +46,7 @@ class BlockPush {
         e_(fields.e_push),
         b_(fields.b_node_old),
         shift_(fields.shift),
+        e_start_(starting_e<double>(fields.b_node_old)),
         is_displaced_(context.problem()),
         betas_(particles.betas()),
         mover_(Mover<V>::of(context.problem())),
@@ -58,7 +60,14 @@ class BlockPush {
     with_dims(axes_, [&]<class D>(D) {
       with_shape(shape_, [&]<class S>(S) { Isa::run([&] { gather<S::value, D::value>(block); }); });
     });
-    advance(block);
+    with_law<std::is_same_v<V, double>>(!e_start_.empty(), [&]<class R>(R) {
+      if constexpr (R::value) {
+        with_dims(axes_, [&]<class D>(D) {
+          with_shape(shape_, [&]<class S>(S) { Isa::run([&] { gather_start<S::value, D::value>(block); }); });
+        });
+      }
+      advance<R::value>(block);
+    });
     if (is_displaced_.takes_any()) {
       with_dims(axes_, [&]<class D>(D) {
         with_shape(shape_, [&]<class S>(S) { Isa::run([&] { displace<S::value, D::value>(block); }); });
@@ -104,6 +113,28 @@ class BlockPush {
     }
   }
 
+  template <Shape shape, int dims>
+  SEMIPIC_HD void gather_start(Block<X, V>& block) const {
+    const Vec3<const X*> offset = axes_.ordered<dims>(Vec3<const X*>{columns_.x, columns_.y, columns_.z});
+    const Slot first = block.first, end = first + block.size;
+    for (Slot slot = first; slot < end;) {
+      const Bin number = axes_.by_species.into(key_[slot]);
+      const Interpolant<Isa, V, shape, dims> e(e_start_,
+                                               CellNodes<shape>(axes_, axes_.cell_at<dims>(number)));
+      for (Bin species = 0, bin = number * axes_.species; species < axes_.species; ++species, ++bin) {
+        const Slot bin_end = std::min(begin_[bin] + count_[bin], end);
+        const auto beta = broadcast<Isa, Reals>(betas_[species]);
+        for (std::size_t i = slot; i < bin_end; i += lanes) {
+          const Vec3<Reals> beta_e = beta * e.at(offsets_at(offset, i));
+          SEMIPIC_UNROLL
+          for (int axis = 0; axis < 3; ++axis)
+            store(block.beta_e_start[axis].value + (i - first), beta_e[axis]);
+        }
+        slot = std::max(slot, bin_end);
+      }
+    }
+  }
+
   /// Asks for the next block.
   SEMIPIC_HD void fetch_ahead(std::size_t slot) const {
     const auto fetch = [slot](const auto* column) {
@@ -116,11 +147,12 @@ class BlockPush {
     fetch(p.x), fetch(p.y), fetch(p.z), fetch(p.vx), fetch(p.vy), fetch(p.vz), fetch(key_);
   }
 
+  template <bool relativistic>
   void advance(Block<X, V>& block) const {
     Isa::run([&block, p = columns_, mover = mover_, first = block.first, size = block.size] {
       Slot i = 0;
-      for (; i + lanes <= size; i += lanes) advance_pack(block, p, mover, first + i, i, lanes);
-      if (i < size) advance_pack(block, p, mover, first + i, i, size - i);
+      for (; i + lanes <= size; i += lanes) advance_pack<relativistic>(block, p, mover, first + i, i, lanes);
+      if (i < size) advance_pack<relativistic>(block, p, mover, first + i, i, size - i);
     });
   }
 
@@ -151,6 +183,10 @@ class BlockPush {
             pack_cast<V>(load<lanes>(offset.z + i))};
   }
 
+  SEMIPIC_HD static Vec3<Reals> pack_at(const Row<V> (&rows)[3], std::size_t i) {
+    return {load<lanes>(rows[0].value + i), load<lanes>(rows[1].value + i), load<lanes>(rows[2].value + i)};
+  }
+
   void store_offsets(Block<X, V>& block) const {
     Isa::run([&block, p = columns_, first = block.first, size = block.size] {
       wrap(block.moved[0].value, p.x + first, block.halves[0].value, size);
@@ -159,19 +195,20 @@ class BlockPush {
     });
   }
 
+  template <bool relativistic>
   SEMIPIC_HD static void advance_pack(Block<X, V>& block, const Columns<X, V>& p, const Mover<V>& mover,
                                       std::size_t slot, std::size_t i, Slot count) {
-    const auto of = [i](const Row<V>(&rows)[3]) {
-      return Vec3<const V*>{rows[0].value + i, rows[1].value + i, rows[2].value + i};
-    };
-    const Vec3<const V*> e = of(block.beta_e), b = of(block.beta_b);
     const Vec3<Reals> offset{read_as<Isa, V>(p.x + slot, count), read_as<Isa, V>(p.y + slot, count),
                              read_as<Isa, V>(p.z + slot, count)};
     const Vec3<Reals> before{read_as<Isa, V>(p.vx + slot, count), read_as<Isa, V>(p.vy + slot, count),
                              read_as<Isa, V>(p.vz + slot, count)};
-    const auto after = mover.push_in_scaled(
-        {offset, before}, Vec3<Reals>{load<lanes>(e.x), load<lanes>(e.y), load<lanes>(e.z)},
-        Vec3<Reals>{load<lanes>(b.x), load<lanes>(b.y), load<lanes>(b.z)});
+    typename Mover<V>::template Motion<Reals> after{offset, before};
+    if constexpr (relativistic) {
+      after = mover.template push_relativistic<Isa>(after, pack_at(block.beta_e, i), pack_at(block.beta_b, i),
+                                                    pack_at(block.beta_e_start, i));
+    } else {
+      after = mover.push_in_scaled(after, pack_at(block.beta_e, i), pack_at(block.beta_b, i));
+    }
     const Vec3<V*> velocities{p.vx, p.vy, p.vz};
     SEMIPIC_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
@@ -243,7 +280,7 @@ class BlockPush {
   Columns<X, V> columns_;
   Bin* key_;
   const Slot *begin_, *count_;
-  AnyVectorField e_, b_, shift_;
+  AnyVectorField e_, b_, shift_, e_start_;
   ElectronTest is_displaced_;
   const double* betas_;
   Mover<V> mover_;

@@ -1,6 +1,7 @@
 // The push of `sort=packed` on a GPU, where each block takes an equal share of the slots. It reads neither
 // the charges nor the ignorable offsets, and writes only the velocities and the keys that change. A
-// displaced electron's old offsets take its shift, and its Landing then starts from there.
+// displaced electron's old offsets take its shift, and its Landing then starts from there. A relativistic
+// particle's move does not follow from its new velocity, so that push writes the new offsets too.
 #include "lib/data/displacement.hpp"
 #include "lib/exec/dispatch.hpp"
 #include "lib/exec/for_each.hpp"
@@ -22,7 +23,7 @@ struct Push {
   Vec3<V*> velocity;
   Bin* key;
   Slot size;
-  AnyVectorFields<3> e_b_and_shift;
+  AnyVectorFields<4> fields;  ///< E, B, then E(n) with relativity, and last the shift
   ElectronTest is_displaced;
   const double* betas;
   Mover<V> mover, live_mover;  ///< the second in the order of `axes`
@@ -52,7 +53,7 @@ SEMIPIC_DEVICE Bin push_one(const Push<X, V>& p, Window& window, Loaded<X, V>& o
   const bool displaced = displaces && p.is_displaced(p.betas[species]);
   Vec3<V> s = vec_cast<V>(one.offset);
   Vec3<V> fields[displaces ? 3 : 2];
-  const Int3 cell = window.gather(p.axes, p.e_b_and_shift, number, s, fields, displaced || !displaces);
+  const Int3 cell = window.gather(p.axes, p.fields, number, s, fields, displaced || !displaces);
   const Vec3<V> v = p.mover.push({s, one.velocity}, beta, fields[0], fields[1]).velocity;
   one.velocity = v;
   if constexpr (displaces) {
@@ -74,22 +75,58 @@ SEMIPIC_DEVICE Bin push_one(const Push<X, V>& p, Window& window, Loaded<X, V>& o
   return p.stepper.template next_bin<dims>(cell, vec_cast<int>(halves), species);
 }
 
-template <Shape shape, int dims, bool displaces, class X, class V>
-__global__ void __launch_bounds__(threads, warp::resident_blocks(shape == Shape::tsc && dims == 3 ? 4 : 6))
+/// The same with relativity. It stores the offsets as the CPU's push does.
+template <int dims, bool displaces, class X, class Window>
+SEMIPIC_DEVICE Bin push_relativistic(const Push<X, double>& p, Window& window, Loaded<X, double>& one,
+                                     Slot slot) {
+  const Bin number = p.axes.by_species.into(one.key);
+  const Bin species = one.key - number * p.axes.species;
+  const double beta = p.betas[species];
+  const bool displaced = displaces && p.is_displaced(beta);
+  const Real3 s = vec_cast<double>(one.offset);
+  Real3 fields[displaces ? 4 : 3];
+  const Int3 cell = window.gather(p.axes, p.fields, number, s, fields, displaced || !displaces);
+  auto pushed =
+      p.mover.push_relativistic({{}, one.velocity}, beta * fields[0], beta * fields[1], beta * fields[2]);
+  one.velocity = pushed.velocity;
+  if (displaced) pushed.offset = pushed.offset + fields[displaces ? 3 : 0];
+
+  const Vec3<X> moved = vec_cast<X>(s + p.axes.template ordered<dims>(pushed.offset));
+  Bin bin = no_bin;
+  if (std::fabs(moved.x) + std::fabs(moved.y) + std::fabs(moved.z) < Stepper::longest_step) {
+    const Vec3<X> halves{std::floor(2 * moved.x), std::floor(2 * moved.y), std::floor(2 * moved.z)};
+    bin = p.stepper.template next_bin<dims>(cell, vec_cast<int>(halves), species);
+  }
+#pragma unroll
+  for (int axis = 0; axis < 3; ++axis) {
+    if (slot != no_bin) p.offset[axis][slot] = bin != no_bin ? offset_in_cell(moved[axis]) : moved[axis];
+  }
+  return bin;
+}
+
+template <Shape shape, int dims, bool displaces, bool relativistic, class X, class V>
+__global__ void __launch_bounds__(
+    threads, warp::resident_blocks(relativistic || (shape == Shape::tsc && dims == 3) ? 4 : 6))
     push_list(Push<X, V> p) {
-  using Window = RowWindow<shape, dims, V, displaces ? 3 : 2>;
+  using Window = RowWindow<shape, dims, V, 2 + int{relativistic} + int{displaces}>;
+  constexpr int offsets_read = relativistic ? 3 : dims;
   __shared__ typename Window::Shared by_warp[threads / warp::size];
   Window window(by_warp[warp::index_in_block()]);
   const Slot first = blockIdx.x * threads * turns;
   const Slot end = first + min(p.size - first, turns * threads);
   // Lanes past the end repeat the last particle, and store nothing.
-  Loaded<X, V> next = load<dims>(p, min(first + threadIdx.x, end - 1));
+  Loaded<X, V> next = load<offsets_read>(p, min(first + threadIdx.x, end - 1));
 #pragma unroll 1
   for (Slot i = first + threadIdx.x; i - warp::lane() < end; i += threads) {
     Loaded<X, V> one = next;
-    next = load<dims>(p, min(i + threads, end - 1));
+    next = load<offsets_read>(p, min(i + threads, end - 1));
     const bool present = i < end;
-    const Bin pushed = push_one<dims, displaces>(p, window, one, present ? i : no_bin);
+    Bin pushed = no_bin;
+    if constexpr (relativistic) {
+      pushed = push_relativistic<dims, displaces>(p, window, one, present ? i : no_bin);
+    } else {
+      pushed = push_one<dims, displaces>(p, window, one, present ? i : no_bin);
+    }
     const Bin bin = present ? pushed : one.key;
     if (present) {
       p.velocity.x[i] = one.velocity.x, p.velocity.y[i] = one.velocity.y, p.velocity.z[i] = one.velocity.z;
@@ -109,13 +146,16 @@ void push_as(const Context& context, Particles& particles, const Fields& fields,
   const LiveAxes axes(particles.grid(), context.layout());
   const Columns<X, V> c = particles.columns<X, V>();
   const Mover<V> mover = Mover<V>::of(context.problem());
+  const bool relativistic = context.problem().scheme.relativistic;
+  AnyVectorFields<4> gathered(fields.e_push, fields.b_node_old, fields.shift, fields.shift);
+  if (relativistic) gathered.data[2] = starting_e<double>(fields.b_node_old).data;
   const Push<X, V> push{axes,
                         Stepper(particles.grid(), axes),
                         axes.ordered<2>(Vec3<X*>{c.x, c.y, c.z}),
                         {c.vx, c.vy, c.vz},
                         particles.key.data(),
                         particles.size,
-                        AnyVectorFields<3>(fields.e_push, fields.b_node_old, fields.shift),
+                        gathered,
                         ElectronTest(context.problem()),
                         particles.betas(),
                         mover,
@@ -123,10 +163,12 @@ void push_as(const Context& context, Particles& particles, const Fields& fields,
                         marks};
   with_shape(context.problem().shape, [&]<class S>(S) {
     with_dims(axes, [&]<class D>(D) {
-      gpu::launch(context.exec(),
-                  push.is_displaced.takes_any() ? push_list<S::value, D::value, true, X, V>
-                                                : push_list<S::value, D::value, false, X, V>,
-                  gpu::blocks_for(particles.size, threads * turns), threads, push);
+      with_law<std::is_same_v<V, double>>(relativistic, [&]<class R>(R) {
+        gpu::launch(context.exec(),
+                    push.is_displaced.takes_any() ? push_list<S::value, D::value, true, R::value, X, V>
+                                                  : push_list<S::value, D::value, false, R::value, X, V>,
+                    gpu::blocks_for(particles.size, threads * turns), threads, push);
+      });
     });
   });
 }
