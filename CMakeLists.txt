@@ -37,7 +37,7 @@ semipic_module(data lib/data USES semipic_exec)
 semipic_module(comm lib/comm USES semipic_data PRIVATE MPI::MPI_CXX)
 semipic_module(maxwell lib/maxwell USES semipic_comm)
 semipic_module(particles lib/particles USES semipic_comm INCLUDES ${RANDOM123_INCLUDE_DIR})
-semipic_module(diagnostics lib/diagnostics USES semipic_comm)
+semipic_module(diagnostics lib/diagnostics USES semipic_maxwell)
 semipic_module(registry lib/registry USES semipic_maxwell semipic_particles semipic_diagnostics)
 semipic_module(step lib/step USES semipic_registry)
 semipic_module(case lib/case GLUE USES semipic_diagnostics nlohmann_json::nlohmann_json

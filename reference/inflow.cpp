@@ -7,6 +7,7 @@
 #include "lib/core/box.hpp"
 #include "reference/hot_flux.hpp"
 #include "reference/particles.hpp"
+#include "reference/relativity.hpp"
 
 namespace semipic::reference {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 using std::numbers::pi;
 
 /// The second word of a counter.
-enum Purpose : std::uint64_t { place = 0, spread = 1, speed = 4, phase = 5 };
+enum Purpose : std::uint64_t { place = 0, spread = 1, speed = 4, phase = 5, admission = 10 };
 
 /// Four numbers in (0, 1), by ten rounds of Philox 4x64 (Salmon and others, 2011).
 std::array<double, 4> draw(std::array<std::uint64_t, 2> key, std::array<std::uint64_t, 4> words) {
@@ -71,8 +72,9 @@ struct Gate {
   /// Each cell has a fraction of its own in hand at the start.
   double entered_before(std::int64_t step) const {
     const int axis = feed.axis;
-    const double flux =
-        hot ? hot->flux() : flux_above(0, inward() * plasma.drift[axis], plasma.thermal_speed[axis]);
+    const double flux = feed.by_trial ? feed.pace(plasma)
+                        : hot         ? hot->flux()
+                              : flux_above(0, inward() * plasma.drift[axis], plasma.thermal_speed[axis]);
     const double per_step = feed.per_cell * problem.dt / problem.grid.spacing()[axis] * flux;
     return std::floor(std::max(per_step, 0.0) * static_cast<double>(step) +
                       draw(key, {first_number, phase, 0, 0})[0]);
@@ -98,6 +100,17 @@ struct Gate {
     if (hot) particle.velocity = hot->draw([&](int attempt) { return units(speed, attempt); });
     return particle;
   }
+
+  /// For a feed `by_trial`: gives the particle on the face another velocity, and says whether it enters.
+  bool admits(ParticleRecord& particle, std::uint64_t number, std::int64_t step) const {
+    const Grid& grid = problem.grid;
+    Real3 position = position_of(problem, particle);
+    position[feed.axis] = grid.length[feed.axis] * (feed.side + inward() * face_inset);
+    particle.velocity = problem.outside.inflow.value().draw(feed, plasma, position, step, number);
+    const double chance = inward() * velocity_of(problem, particle)[feed.axis] / feed.pace(plasma);
+    particle.charge *= std::max(std::rint(1024 * chance) / 1024, 1.0);
+    return !(chance < draw(key, {number, admission, static_cast<std::uint64_t>(step) + 1, 0})[0]);
+  }
 };
 
 }  // namespace
@@ -118,12 +131,14 @@ std::vector<ParticleRecord> newcomers(const Problem& problem, std::int64_t step,
                       first + point_at(n, count),
                       feed.first_number + static_cast<std::uint64_t>(n) * feed.room,
                       {inflow.seed, static_cast<std::uint64_t>(feed.species)},
-                      problem.scheme.relativistic ? std::optional(HotFlux(plasma[n], feed)) : std::nullopt};
+                      problem.scheme.relativistic && !feed.by_trial ? std::optional(HotFlux(plasma[n], feed))
+                                                                    : std::nullopt};
       const auto entering = static_cast<int>(gate.entered_before(step + 1) - gate.entered_before(step));
       for (int turn = 0; turn < entering; ++turn) {
         double share = 0;
         ParticleRecord particle = gate.make(gate.first_number + turn, step, share);
         particle.id = first_id + gate.first_number + turn;
+        if (feed.by_trial && !gate.admits(particle, gate.first_number + turn, step)) continue;
         if (survives_flight(problem, particle, share * problem.dt)) found.push_back(particle);
       }
     }

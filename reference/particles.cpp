@@ -151,6 +151,20 @@ bool survives_flight(const Problem& problem, ParticleRecord& particle, double dt
   return false;
 }
 
+void add_work(const Problem& problem, const HostState& state, const HostField& e_smoothed,
+              std::vector<Real3>& work) {
+  const StartingFields fields(problem, state);
+  std::vector<Real3> done(work.size());
+  for (const ParticleRecord& particle : state.particles) {
+    const auto [touches, beta, alpha] = fields.act_on(problem, particle).first;
+    const Real3 e = gather(touches, e_smoothed, &Image::electric);
+    const Real3 way = problem.dt * times(alpha, particle.velocity + beta * e);
+    done[particle.species] = done[particle.species] + particle.charge * times(e, way);
+  }
+  for (std::size_t species = 0; species < work.size(); ++species)
+    work[species] = work[species] + done[species];
+}
+
 std::vector<ParticleRecord> push(const Problem& problem, std::vector<ParticleRecord>& particles,
                                  const HostField& e_smoothed, const HostField& b,
                                  const HostField& displacement, const HostField& e_start) {

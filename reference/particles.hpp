@@ -53,6 +53,10 @@ bool survives_flight(const Problem& problem, ParticleRecord& particle, double dt
 /// x += dt v, through periodic ends and off walls. Throws Failure if the result is not finite.
 void move(const Problem& problem, ParticleRecord& particle, double dt);
 
+/// Adds, by species, the work that each component of S E(n + theta) is about to do in the push.
+void add_work(const Problem& problem, const HostState& state, const HostField& e_smoothed,
+              std::vector<Real3>& work);
+
 /// Takes v(n) and x(n + 1/2) to v(n + 1) and x(n + 3/2), in S E(n + theta) and `turning_field`.
 /// Electrons also move by the nodal `displacement`, unless it is empty.
 /// Returns the particles that do not survive, which it takes out. `e_start` is StartingFields::e.

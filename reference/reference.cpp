@@ -43,6 +43,7 @@ SolveReport Simulation::step() {
       solve_field(problem_, state_, moments_, solver_, drive ? drive->source() : HostField{});
   if (report.outcome == SolveReport::Outcome::not_converged) return report;
 
+  if (!work_.empty()) add_work(problem_, state_, smoothed(problem_, e_theta), work_);
   const HostState before{state_.e, state_.b, {}};
   const HostField e_start = problem_.scheme.relativistic ? smoothed(problem_, state_.e) : HostField{};
   const std::vector<ParticleRecord> absorbed =

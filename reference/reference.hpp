@@ -47,6 +47,8 @@ class Simulation {
   GaussMemory& gauss() { return gauss_; }
   OpenMemory& open() { return open_; }
   Ledger& ledger() { return ledger_; }
+  /// By species: the energy that each component of E has given it. A step adds to it unless it is empty.
+  std::vector<Real3>& work() { return work_; }
 
  private:
   /// For the push of this step, or empty. It brings `gauss` up to date.
@@ -63,6 +65,7 @@ class Simulation {
   GaussMemory gauss_;
   OpenMemory open_;
   Ledger ledger_;
+  std::vector<Real3> work_;
 };
 
 }  // namespace semipic::reference

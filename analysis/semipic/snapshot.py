@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from semipic.errors import BadInput
 from semipic.table import Array
 
+_BETWEEN_THE_MASSES = 1e-28  # kg: above an electron's, and below a proton's
+
 
 @dataclass(frozen=True)
 class Mesh:
@@ -103,6 +105,11 @@ class Snapshot:
     def time(self) -> float:
         with self._iteration() as iteration:
             return float(iteration.attrs["time"])
+
+    @property
+    def in_electron_units(self) -> bool:
+        with self._iteration() as iteration:
+            return bool(iteration.file.attrs.get("referenceMass", np.inf) < _BETWEEN_THE_MASSES)
 
     @property
     def meshes(self) -> list[str]:

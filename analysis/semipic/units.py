@@ -1,6 +1,13 @@
 """The code units, as the `units` attribute of an xarray object spells them."""
 
+import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+Data = TypeVar("Data", "xr.DataArray", "xr.Dataset")
 
 LENGTH = "d_i"
 TIME = "1/w_pi"
@@ -20,6 +27,8 @@ PRESSURE = f"{MASS_DENSITY} c^2"
 ENERGY = f"{PRESSURE} {LENGTH}^3"
 MOMENTUM_DENSITY = f"{MASS_DENSITY} c"
 MOMENTUM = f"{MASS_DENSITY} c {LENGTH}^3"
+HEAT_FLUX = f"{MASS_DENSITY} c^3"
+POWER = f"{PRESSURE} {FREQUENCY}"
 NONE = "1"
 UNKNOWN = "code units"
 
@@ -31,11 +40,37 @@ _BY_DIMENSION: dict[tuple[float, ...], str] = {
     (-2, 0, 0, 1): CURRENT,
     (-1, 1, -2, 0): PRESSURE,
     (-2, 1, -1, 0): MOMENTUM_DENSITY,
-    (0, 1, -3, 0): f"{MASS_DENSITY} c^3",
-    (-1, 1, -3, 0): f"{PRESSURE} {FREQUENCY}",
+    (0, 1, -3, 0): HEAT_FLUX,
+    (-1, 1, -3, 0): POWER,
 }
 
 
 def of_dimension(powers: Sequence[float]) -> str:
     """From openPMD's `unitDimension`, which starts with the powers of length, mass, time and current."""
     return _BY_DIMENSION.get(tuple(powers[:4]), UNKNOWN)
+
+
+def of_electrons(unit: str) -> str:
+    """The same unit in a case whose `units` are the electron's."""
+    return re.sub(r"\b(d_|w_p|m_)i\b", r"\1e", unit)
+
+
+def is_length(unit: object) -> bool:
+    return unit in (LENGTH, of_electrons(LENGTH))
+
+
+def are_electrons(data: "xr.DataArray") -> bool:
+    """Whether its own unit, or that of a coordinate, is one of the electron's."""
+    given = (str(part.attrs.get("units", "")) for part in (data, *data.coords.values()))
+    return any(re.search(r"\b(d_|w_p|m_)e\b", unit) for unit in given)
+
+
+def relabelled(data: Data, electrons: bool) -> Data:
+    """With every unit the electron's, if `electrons`. No value changes."""
+    if not electrons:
+        return data
+    data = data.copy(deep=False)
+    for part in (data, *data.coords.values(), *getattr(data, "data_vars", {}).values()):
+        if "units" in part.attrs:
+            part.attrs["units"] = of_electrons(part.attrs["units"])
+    return data

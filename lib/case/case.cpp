@@ -189,6 +189,16 @@ Value<OutputSetup> output() {
           &O::field_stride),
       key("particle_stride", step_count(1), "Snapshots keep one particle in so many.", &O::particle_stride),
       key("moments", boolean(), "Field snapshots include each species' moments.", &O::moments),
+      key("average_steps", count(1), "A field snapshot is the mean of so many steps, ending at its own.",
+          &O::average_steps),
+      key("extra_meshes", list_of(one_of<ExtraMesh>({"J", "JdotE", "heat_flux"})),
+          "Field snapshots include these too.", &O::extra_meshes),
+      key("particle_species", list_of(text()), "Snapshots keep only these species' particles.",
+          &O::particle_species)
+          .written_if([](const O& chosen) { return !chosen.particle_species.empty(); }),
+      key("particle_region", box_region(), "Snapshots keep only the particles in it.", &O::particle_region),
+      key("particle_energy", value_range(), "The same for a range of kinetic energy per mass.",
+          &O::particle_energy),
       key("reference_density", positive(), "n0 in m^-3, for the snapshots' SI factors.",
           &O::reference_density),
   });
@@ -244,8 +254,17 @@ void check_id_range(const Case& setup) {
   }
 }
 
-void check_whole(const InputObject& /*given*/, Case& setup) {
+void check_particle_output(const Input& output, const Problem& problem, const BoxRegion& region) {
+  for (const auto& [name, value] : output.members()) {
+    if (name == "particle_species") parse_choices(value, species_names(problem));
+    if (name == "particle_region") check_overlap(value, region, problem.grid);
+  }
+}
+
+void check_whole(const InputObject& given, Case& setup) {
   check_id_range(setup);
+  if (const auto output = given.find("output"))
+    check_particle_output(*output, setup.problem, setup.output.particle_region);
   const Problem& problem = setup.problem;
   const auto is_electron = [&](const Species& species) { return problem.is_electron(species); };
   if (problem.scheme.displaces() && std::ranges::none_of(problem.species, is_electron))
@@ -260,6 +279,9 @@ Value<Case> whole_case(const std::vector<DiagnosticEntry>& entries) {
       key("name", text(), "Free text.", &Case::name).resumable(),
       // A resume compares those constants that the formulas of the other keys use.
       key("constants", constants(), "Named numbers for formulas; they may use one another.", &Case::constants)
+          .resumable(),
+      key("units", one_of<Units>({"ion", "electron"}), "Whose mass is 1; it sets only labels and SI factors.",
+          &Case::units)
           .resumable(),
       key("grid", grid(), "", &Case::problem, &Problem::grid).required(),
       key("time", time_steps(), "").required(),

@@ -55,11 +55,19 @@ struct SpeciesSetup {
   /// The index of the species whose positions it takes, which itself takes no other's.
   std::optional<int> positions_from;
   std::optional<std::vector<ListedParticle>> listed;
+  double kappa = 0;                 ///< 0 for a Maxwellian
+  std::array<Formula, 3> velocity;  ///< added to the drift; they may use random draws
 
+  bool has_velocity() const { return !velocity[0].zero() || !velocity[1].zero() || !velocity[2].zero(); }
   bool warm() const {
     return !thermal_speed[0].zero() || !thermal_speed[1].zero() || !thermal_speed[2].zero();
   }
 };
+
+enum class ExtraMesh { total_current, j_dot_e, heat_flux };
+
+/// Which particle has a mass of 1, in what is printed and in the SI factors.
+enum class Units { ion, electron };
 
 /// An interval of 0 means never.
 struct OutputSetup {
@@ -76,6 +84,12 @@ struct OutputSetup {
   bool convergence = false;
   std::vector<std::int64_t> systems_at;  ///< steps whose field system is exported
   std::optional<int> writers;            ///< of snapshots and checkpoints; empty is one on each node
+  int average_steps = 1;
+  std::vector<ExtraMesh> extra_meshes;
+  // What the particles of a snapshot are limited to.
+  std::vector<std::string> particle_species;  ///< empty is all
+  BoxRegion particle_region;
+  ValueRange particle_energy;  ///< kinetic, per mass
 };
 
 /// What is taken from an `initial_state`.
@@ -109,6 +123,7 @@ struct Case {
   InitialParts initial_parts;
   /// The constants that went into single numbers, which a resolved case holds in the place of their formulas.
   std::vector<std::string> fixed_constants;
+  Units units = Units::ion;
 
   bool fields_from_file() const { return !initial_state.empty() && initial_parts.fields; }
   bool particles_from_file() const { return !initial_state.empty() && initial_parts.particles; }

@@ -12,9 +12,11 @@ namespace semipic {
 
 // In the order of their enumerations.
 inline constexpr std::array<std::string_view, 3> loading_names{"random", "lattice", "quiet"};
-inline constexpr std::array<std::string_view, 13> coordinate_names{
-    "x", "y", "z", "r", "vx", "vy", "vz", "vr", "speed", "ux", "uy", "uz", "energy"};
-inline constexpr std::array<std::string_view, 3> bulk_names{"momentum", "temperature", "width"};
+inline constexpr std::array<std::string_view, 15> coordinate_names{
+    "x",  "y",  "z",      "r",          "vx",
+    "vy", "vz", "vr",     "speed",      "ux",
+    "uy", "uz", "energy", "v_parallel", "v_perpendicular"};
+inline constexpr std::array<std::string_view, 4> bulk_names{"momentum", "temperature", "width", "work"};
 
 inline constexpr std::int64_t most_steps = std::int64_t{1} << 53;
 

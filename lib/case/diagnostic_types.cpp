@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "lib/case/spelling.hpp"
+#include "lib/diagnostics/species_moments.hpp"
 
 namespace semipic::detail {
 namespace {
@@ -16,22 +17,6 @@ std::vector<Input> filled_list(const Input& input) {
   std::vector<Input> items = input.list();
   if (items.empty()) input.fail("the list is empty");
   return items;
-}
-
-/// The indices among `names`, whose case matters, of a list of different words.
-std::vector<int> parse_choices(const Input& list, const Names& names) {
-  std::vector<int> chosen;
-  for (const Input& item : filled_list(list)) {
-    const std::string word = item.text();
-    const int index = static_cast<int>(std::ranges::find(names, word) - names.begin());
-    if (index == std::ssize(names)) {
-      item.fail(fmt::format("\"{}\" is unknown; {}", excerpt(word),
-                            names.empty() ? "the case has no species" : suggestion(word, names)));
-    }
-    if (std::ranges::count(chosen, index) > 0) item.fail(fmt::format("\"{}\" is listed twice", word));
-    chosen.push_back(index);
-  }
-  return chosen;
 }
 
 std::vector<MeshQuantity> parse_quantities(const Input& list, const Problem& problem) {
@@ -47,9 +32,15 @@ std::vector<MeshQuantity> parse_quantities(const Input& list, const Problem& pro
   for (int s = 0; s < std::ssize(problem.species); ++s) {
     add(problem.species[s].name,
         {"density", "current.x", "current.y", "current.z", "pressure.xx", "pressure.xy", "pressure.xz",
-         "pressure.yy", "pressure.yz", "pressure.zz"},
+         "pressure.yy", "pressure.yz", "pressure.zz", "momentum.x", "momentum.y", "momentum.z", "heat_flux.x",
+         "heat_flux.y", "heat_flux.z", "JdotE"},
         MeshQuantity::Source::species, s);
   }
+  for (int axis = 0; axis < 3 && !problem.species.empty(); ++axis)
+    known.push_back({fmt::format("J.{}", axis_names[axis]), MeshQuantity::Source::all_species, 0,
+                     moment_plane::current + axis});
+  if (!problem.species.empty())
+    known.push_back({"JdotE", MeshQuantity::Source::all_species, 0, moment_plane::j_dot_e});
   Names names;
   for (const MeshQuantity& quantity : known) names.push_back(quantity.name);
   std::vector<MeshQuantity> quantities;
@@ -175,30 +166,49 @@ Key<Projection> stride() {
   return key("stride", Value<Projection>{parse_stride, write, triple(count(1)).schema}, "");
 }
 
-Key<HistogramRequest> species(const Problem& problem) {
-  Names names;
-  for (const Species& one : problem.species) names.push_back(one.name);
+template <class Request>
+Key<Request> species(const Problem& problem) {
+  const Names names = species_names(problem);
   const auto read = [names](const Input& input, std::vector<int>& chosen) {
     chosen = parse_choices(input, names);
   };
   const Value<std::vector<int>> value{read, list_of(one_of<int>(names)).write,
                                       filled_list_schema(text().schema)};
-  return key("species", value, "", &HistogramRequest::species).required();
+  return key("species", value, "", &Request::species).required();
 }
 
 Value<HistogramAxis> range() {
-  constexpr double largest = 1e100;
-  const auto read = [](const Input& input, HistogramAxis& axis) {
-    const std::vector<Input> ends = input.list(2);
-    axis.low = ends[0].number(-largest, largest);
-    axis.high = ends[1].number(-largest, largest);
-    if (!(axis.low < axis.high)) input.fail("the first end must lie below the second");
+  const Value<ValueRange> ends = value_range();
+  const auto read = [inner = ends.read](const Input& input, HistogramAxis& axis) {
+    ValueRange given;
+    inner(input, given);
+    axis.low = given.low, axis.high = given.high;
   };
   return {read,
-          [](const HistogramAxis& axis) {
-            return Json::array({axis.low, axis.high});
+          [inner = ends.write](const HistogramAxis& axis) {
+            return inner({axis.low, axis.high});
           },
-          list_schema(number().schema, 2)};
+          ends.schema};
+}
+
+Key<HistogramRequest> region(const Grid& grid) {
+  const auto inside = [&grid](const Input& input, BoxRegion& read) { check_overlap(input, read, grid); };
+  return key("region", box_region().then(inside), "Count only the particles in it.",
+             &HistogramRequest::region);
+}
+
+Keys<TrackRequest> track_keys(const Problem& problem) {
+  const auto different = [](const Input& input, std::vector<std::int64_t>& ids) {
+    filled_list(input);
+    std::ranges::sort(ids);
+    if (const auto twice = std::ranges::adjacent_find(ids); twice != ids.end())
+      input.fail(fmt::format("{} is listed twice", *twice));
+  };
+  return {species<TrackRequest>(problem),
+          key("ids", list_of(step_count()).then(different), "As in the snapshots.", &TrackRequest::ids)
+              .written_if([](const TrackRequest& request) { return request.count == 0; }),
+          key("count", count(1), "So many of each species, in place of ids.", &TrackRequest::count)
+              .written_if([](const TrackRequest& request) { return request.count > 0; })};
 }
 
 Key<HistogramRequest> histogram_axes(const Grid& grid) {
@@ -208,7 +218,8 @@ Key<HistogramRequest> histogram_axes(const Grid& grid) {
               .required(),
           key("bins", count(1), "", &HistogramAxis::bins).required(),
           key("range", range(), "That of x, y or z is the box by default.").without_default(),
-          key("log", boolean(), "Bins of equal ratio.", &HistogramAxis::logarithmic),
+          key("log", boolean(), "Bins of equal ratio.", &HistogramAxis::logarithmic)
+              .written_if([](const HistogramAxis& one) { return one.logarithmic; }),
       },
       [&grid](const InputObject& given, HistogramAxis& read) {
         if (read.logarithmic && read.low <= 0) given.at("range").fail("must start above 0 for log bins");
@@ -260,9 +271,11 @@ std::vector<DiagnosticType> standard_diagnostics(const Problem& problem) {
            {quantities(problem), modes(grid), slices(grid, Kind::mean)}),
       type("histogram", "of particles, over one to three coordinates",
            HistogramRequest{.origin = 0.5 * grid.length},
-           {species(problem), histogram_axes(grid),
+           {species<HistogramRequest>(problem), histogram_axes(grid), region(grid),
             key("origin", triple(number()), "Of r and vr; the box's centre by default.",
                 &HistogramRequest::origin)}),
+      type("tracks", "the positions and velocities of chosen particles", TrackRequest{}, track_keys(problem)),
+      type("work", "of each component of E on each species, since step 0", BulkRequest::work),
   };
 }
 
@@ -272,6 +285,7 @@ std::string_view standard_type_of(const DiagnosticRequest& request) {
     return std::ranges::count(projection->axes, Kind::fourier, &AxisReduction::kind) > 0 ? "modes"
                                                                                          : "average";
   }
+  if (std::holds_alternative<TrackRequest>(request.what)) return "tracks";
   return std::holds_alternative<HistogramRequest>(request.what) ? "histogram" : "field_energy";
 }
 

@@ -42,9 +42,14 @@ const Keys<DiagnosticRequest>& common_keys() {
   return keys;
 }
 
-/// An entry reads its keys itself, so here they only have names.
+/// An entry reads its keys itself, so here they only have names. A program that had a type of its own named
+/// `tracks` or `work` before these were built in keeps it.
 Types all_types(const Problem& problem, const Entries& entries) {
   Types types = standard_diagnostics(problem);
+  std::erase_if(types, [&](const DiagnosticType& type) {
+    return (type.name == "tracks" || type.name == "work") &&
+           std::ranges::count(entries, type.name, &DiagnosticEntry::name) > 0;
+  });
   for (const DiagnosticEntry& entry : entries) {
     if (!is_plain_name(entry.name) || std::ranges::count(types, entry.name, &DiagnosticType::name) > 0) {
       throw Failure("the registry's diagnostic \"" + entry.name +
@@ -108,6 +113,10 @@ DiagnosticRequest read_request(const Input& item, const Problem& problem, const 
     read_entry(*entry, given, problem, request);
   } else {
     read_keys(type.keys, given, request);
+  }
+  if (auto* tracks = std::get_if<TrackRequest>(&request.what)) {
+    if (tracks->ids.empty() == (tracks->count == 0)) item.fail("give either `ids` or `count`");
+    tracks->path = item.path();
   }
   if (const double values = row_length(request, problem); values > most_values_per_row) {
     item.fail(

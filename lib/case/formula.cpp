@@ -71,16 +71,21 @@ std::string cause_of(const mu::ParserError& error, const std::string& text) {
   fail(text, path, fmt::format("unknown name \"{}\"; {}", excerpt(name), suggestion(name, known)));
 }
 
-Formula compile(const std::string& text, const Constants& constants, const std::string& path,
-                bool allows_time) {
+enum class Allows { position, time, draws };
+
+Formula compile(const std::string& text, const Constants& constants, const std::string& path, Allows allows) {
   Formula formula{0, text, {}, {}, path};
   for (const std::string& name : names_in_formula(text, path)) {
     const auto* const coordinate = std::find(coordinates.begin(), coordinates.end(), name);
     if (coordinate != coordinates.end()) {
       formula.uses[static_cast<int>(coordinate - coordinates.begin())] = true;
-    } else if (name == "t" && allows_time) {
+    } else if (name == "t" && allows == Allows::time) {
       if (constants.contains(name)) fail(text, path, "t is the time here; give the constant t another name");
       formula.timed = true;
+    } else if (allows == Allows::draws && std::ranges::count(formula::draw_names, name) > 0) {
+      if (constants.contains(name))
+        fail(text, path, fmt::format("{0} is a random draw here; give the constant {0} another name", name));
+      formula.random = true;
     } else if (const auto constant = constants.find(name); constant != constants.end()) {
       formula.constants.insert(*constant);
     } else if (name == "t") {
@@ -96,7 +101,7 @@ Formula compile(const std::string& text, const Constants& constants, const std::
   } catch (const mu::ParserError& error) {
     fail(text, path, cause_of(error, text));
   }
-  if (formula.uses.x || formula.uses.y || formula.uses.z || formula.timed) return formula;
+  if (formula.uses.x || formula.uses.y || formula.uses.z || formula.timed || formula.random) return formula;
   if (!std::isfinite(value)) fail(text, path, fmt::format("its value is {}, which is not finite", value));
   return {value, {}, {}, {}, path};
 }
@@ -105,14 +110,13 @@ Formula compile(const std::string& text, const Constants& constants, const std::
 
 struct Evaluator::Compiled {
   mu::Parser parser;
-  Real3 position;
-  double time = 0;
+  formula::Variables variables{};
 };
 
 Evaluator::Evaluator(const Formula& formula) : value_(formula.value) {
   if (formula.uniform()) return;
   compiled_ = std::make_unique<Compiled>();
-  formula::set_up(compiled_->parser, formula, compiled_->position, compiled_->time);
+  formula::set_up(compiled_->parser, formula, compiled_->variables);
 }
 
 Evaluator::Evaluator(Evaluator&&) noexcept = default;
@@ -120,7 +124,7 @@ Evaluator::~Evaluator() = default;
 
 double Evaluator::operator()(const Real3& position) {
   if (!compiled_) return value_;
-  compiled_->position = position;
+  for (int axis = 0; axis < 3; ++axis) compiled_->variables[axis] = position[axis];
   return compiled_->parser.Eval();
 }
 
@@ -139,11 +143,15 @@ std::vector<std::string> names_in_formula(const std::string& text, const std::st
 }
 
 Formula compile_formula(const std::string& text, const Constants& constants, const std::string& path) {
-  return compile(text, constants, path, false);
+  return compile(text, constants, path, Allows::position);
 }
 
 Formula compile_timed_formula(const std::string& text, const Constants& constants, const std::string& path) {
-  return compile(text, constants, path, true);
+  return compile(text, constants, path, Allows::time);
+}
+
+Formula compile_random_formula(const std::string& text, const Constants& constants, const std::string& path) {
+  return compile(text, constants, path, Allows::draws);
 }
 
 Profile profile_of(const Formula& formula) {

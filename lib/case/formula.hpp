@@ -23,6 +23,7 @@ struct Formula {
   Constants constants;  ///< those in `text`
   std::string path;     ///< its key, for messages
   bool timed = false;   ///< it uses t
+  bool random = false;  ///< it uses u1 to u4 or n1 to n4
 
   bool uniform() const { return text.empty(); }
   bool zero() const { return uniform() && value == 0; }
@@ -32,6 +33,8 @@ struct Formula {
 Formula compile_formula(const std::string& text, const Constants& constants, const std::string& path);
 /// The same for a key that allows `t`.
 Formula compile_timed_formula(const std::string& text, const Constants& constants, const std::string& path);
+/// The same for a key that allows the random draws.
+Formula compile_random_formula(const std::string& text, const Constants& constants, const std::string& path);
 /// Throws BadInput for one that nests too deeply.
 Profile profile_of(const Formula& formula);
 /// The constants and coordinates that `text` refers to, whether or not they exist.

@@ -31,7 +31,7 @@ constexpr Named<double(double, double)> binary[] = {SEMIPIC_BINARY_FUNCTIONS(SEM
 /// Rewrites muParser's own instructions.
 class Translator {
  public:
-  explicit Translator(const Real3& position) : position_(position) {}
+  explicit Translator(const Variables& variables) : variables_(variables) {}
 
   void take(const mu::SToken& token) {
     switch (token.Cmd) {
@@ -72,9 +72,7 @@ class Translator {
     program_.depth = std::max(program_.depth, ++depth_);
   }
   void push_coordinate(const mu::SToken& token) {
-    int index = 0;
-    while (index < 3 && token.Val.ptr != &position_[index]) ++index;
-    push({Op::coordinate, index});
+    push({Op::coordinate, static_cast<int>(token.Val.ptr - variables_.data())});
   }
   void join(Op op) {
     program_.code.push_back({op});
@@ -116,7 +114,7 @@ class Translator {
     return operators.at(code);
   }
 
-  const Real3& position_;
+  const Variables& variables_;
   Program program_;
   int depth_ = 0;
   std::vector<std::size_t> open_;  ///< jumps whose targets are still to come
@@ -136,11 +134,13 @@ void define_language(mu::Parser& parser) {
   parser.DefineConst("pi", std::numbers::pi);
 }
 
-void set_up(mu::Parser& parser, const Formula& formula, Real3& position, double& time) {
+void set_up(mu::Parser& parser, const Formula& formula, Variables& variables) {
   define_language(parser);
   for (const auto& [name, value] : formula.constants) parser.DefineConst(name, value);
-  for (int axis = 0; axis < 3; ++axis) parser.DefineVar(coordinates[axis], &position[axis]);
-  if (formula.timed) parser.DefineVar("t", &time);
+  for (int axis = 0; axis < 3; ++axis) parser.DefineVar(coordinates[axis], &variables[axis]);
+  if (formula.timed) parser.DefineVar("t", &variables[3]);
+  for (int draw = 0; formula.random && draw < draw_count; ++draw)
+    parser.DefineVar(std::string(draw_names[draw]), &variables[first_draw + draw]);
   // The optimiser truncates constant operands of && and || to integers, which makes 0.5 false.
   parser.EnableOptimizer(formula.text.find_first_of("&|") == std::string::npos);
   // The built-in ^ calls pow even for a square, which is most of the cost of a Gaussian, and cannot be
@@ -154,11 +154,10 @@ void set_up(mu::Parser& parser, const Formula& formula, Real3& position, double&
 Program program_of(const Formula& formula) {
   if (formula.uniform()) return {{{Op::number, 0, formula.value}}, 1};
   mu::Parser parser;
-  Real3 position;
-  double time = 0;
-  set_up(parser, formula, position, time);
+  Variables variables{};
+  set_up(parser, formula, variables);
   parser.Eval();  // compiles it
-  Translator translator(position);
+  Translator translator(variables);
   for (const mu::SToken* token = parser.GetByteCode().GetBase(); token->Cmd != mu::cmEND; ++token)
     translator.take(*token);
   return translator.program();

@@ -38,6 +38,8 @@ void add_loading(const SpeciesSetup& species, const std::string& prefix, IdleKey
   keys.add(!species.density.uniform() || species.density.value != 1, prefix + "density");
   keys.add(is_given(species.drift) || species.ampere_share != 0, prefix + "drift");
   keys.add(species.warm(), prefix + "thermal_speed");
+  keys.add(species.kappa > 0, prefix + "kappa");
+  keys.add(species.has_velocity(), prefix + "velocity");
   keys.add(species.loading != Loading::random, prefix + "loading");
 }
 
@@ -82,6 +84,18 @@ std::vector<std::string> idle_keys(const Case& setup) {
     for (std::size_t index = 0; index < problem.species.size(); ++index)
       keys.add(problem.species[index].at_walls != Species{}.at_walls, prefix(index) + "at_walls");
     keys.since("the box has no walls");
+  }
+  const OutputSetup& output = setup.output;
+  if (output.fields_every == 0) {
+    keys.add(output.average_steps > 1, "output.average_steps");
+    keys.add(!output.extra_meshes.empty(), "output.extra_meshes");
+    keys.since("output.fields_every is 0");
+  }
+  if (output.particles_every == 0) {
+    keys.add(!output.particle_species.empty(), "output.particle_species");
+    keys.add(output.particle_region.is_limited(), "output.particle_region");
+    keys.add(output.particle_energy.is_limited(), "output.particle_energy");
+    keys.since("output.particles_every is 0");
   }
   return keys.warnings;
 }

@@ -33,6 +33,12 @@ Formula Input::profile() const {
   return compile_formula(text(), constants_ != nullptr ? *constants_ : none, path_);
 }
 
+Formula Input::random_profile() const {
+  if (!json_->is_string()) return profile();
+  const Constants none;
+  return compile_random_formula(text(), constants_ != nullptr ? *constants_ : none, path_);
+}
+
 Formula Input::timed_profile() const {
   if (!json_->is_string()) return profile();
   const Constants none;

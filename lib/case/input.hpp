@@ -50,6 +50,8 @@ class Input {
   Formula profile() const;
   /// One that may use t as well.
   Formula timed_profile() const;
+  /// One that may use the random draws as well.
+  Formula random_profile() const;
   bool boolean() const;
   std::string text() const;
   /// The text in lower case.

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "lib/case/spelling.hpp"
@@ -102,6 +103,62 @@ Value<Formula> profile() {
       number().schema}
       .stating({{"description", "A formula here may use x, y and z."}})
       .named("profile");
+}
+
+Value<ValueRange> value_range() {
+  constexpr double largest = 1e100;
+  const auto read = [](const Input& input, ValueRange& range) {
+    const std::vector<Input> ends = input.list(2);
+    range = {ends[0].number(-largest, largest), ends[1].number(-largest, largest)};
+    if (!(range.low < range.high)) input.fail("the first end must lie below the second");
+  };
+  const auto write = [](const ValueRange& range) {
+    return range.is_limited() ? Json::array({range.low, range.high}) : Json();
+  };
+  return {read, write, list_schema(number().schema, 2)};
+}
+
+Value<BoxRegion> box_region() {
+  const Value<ValueRange> range = value_range();
+  Value<BoxRegion> region =
+      section<BoxRegion>({key("x", range, "", &BoxRegion::x), key("y", range, "", &BoxRegion::y),
+                          key("z", range, "", &BoxRegion::z)});
+  region.write = [inner = region.write](const BoxRegion& value) {
+    return value.is_limited() ? inner(value) : Json();
+  };
+  return region.named("region");
+}
+
+void check_overlap(const Input& input, const BoxRegion& region, const Grid& grid) {
+  const std::array ranges{region.x, region.y, region.z};
+  for (int axis = 0; axis < 3; ++axis) {
+    if (ranges[axis].high > 0 && ranges[axis].low < grid.length[axis]) continue;
+    input.fail(fmt::format("lies outside the box, which runs from 0 to {} along {}", grid.length[axis],
+                           axis_names[axis]));
+  }
+}
+
+std::vector<int> parse_choices(const Input& list, const Names& names) {
+  const std::vector<Input> items = list.list();
+  if (items.empty()) list.fail("the list is empty");
+  std::vector<int> chosen;
+  for (const Input& item : items) {
+    const std::string word = item.text();
+    const int index = static_cast<int>(std::ranges::find(names, word) - names.begin());
+    if (index == std::ssize(names)) {
+      item.fail(fmt::format("\"{}\" is unknown; {}", excerpt(word),
+                            names.empty() ? "the case has no species" : suggestion(word, names)));
+    }
+    if (std::ranges::count(chosen, index) > 0) item.fail(fmt::format("\"{}\" is listed twice", word));
+    chosen.push_back(index);
+  }
+  return chosen;
+}
+
+Names species_names(const Problem& problem) {
+  Names names;
+  for (const Species& one : problem.species) names.push_back(one.name);
+  return names;
 }
 
 Keys<VectorProfile> vector_profile_keys() {

@@ -146,6 +146,16 @@ Value<Formula> profile();
 /// Three profiles, or an object with `profile` and `modes`.
 Value<VectorProfile> vector_profile();
 
+/// Two numbers, the lower first.
+Value<ValueRange> value_range();
+/// An object with such a range for x, y or z.
+Value<BoxRegion> box_region();
+/// Refuses a region that misses the box.
+void check_overlap(const Input& input, const BoxRegion& region, const Grid& grid);
+/// The indices among `names`, whose case matters, of a list of different words.
+std::vector<int> parse_choices(const Input& list, const Names& names);
+Names species_names(const Problem& problem);
+
 /// A word that stands for the value of its place in `names`.
 template <class Enum>
 Value<Enum> one_of(const Names& names) {

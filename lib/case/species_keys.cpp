@@ -86,6 +86,32 @@ Value<SpeciesSetup> drift() {
           any_of(list.schema, object.schema)};
 }
 
+/// Both of these take null for their default.
+Value<double> kappa() {
+  const auto read = [](const Input& input, double& value) {
+    if (input.json().is_null()) return;
+    value = input.number();
+    if (value <= 1.5)
+      input.fail(fmt::format("must be above 1.5, or the variance is infinite, but is {}", value));
+  };
+  return {read, [](const double& value) { return value > 0 ? Json(value) : Json(); },
+          any_of({{"type", "null"}}, number().stating({{"exclusiveMinimum", 1.5}}).schema)};
+}
+
+Value<std::array<Formula, 3>> drawn_velocity() {
+  using Formulas = std::array<Formula, 3>;
+  Value<Formula> one = profile();
+  one.read = [](const Input& input, Formula& formula) { formula = input.random_profile(); };
+  const Value<Formulas> three = fixed_list<Formulas>(one);
+  const auto read = [inner = three.read](const Input& input, Formulas& formulas) {
+    if (!input.json().is_null()) inner(input, formulas);
+  };
+  const auto write = [inner = three.write](const Formulas& formulas) {
+    return std::ranges::all_of(formulas, &Formula::zero) ? Json() : inner(formulas);
+  };
+  return {read, write, any_of({{"type", "null"}}, three.schema)};
+}
+
 /// The keys that do not apply to a species which lists its particles.
 Keys<Item> generating_keys() {
   using S = SpeciesSetup;
@@ -95,6 +121,12 @@ Keys<Item> generating_keys() {
       key("drift", drift(), "The mean velocity.", &Item::setup),
       key("thermal_speed", one_or_each<std::array<Formula, 3>>(non_negative_profile()), "", &Item::setup,
           &S::thermal_speed),
+      key("kappa", kappa(), "A kappa distribution, whose variance is thermal_speed^2.", &Item::setup,
+          &S::kappa)
+          .without_default(),
+      key("velocity", drawn_velocity(), "Added to the drift; it may use the draws u1 to u4 and n1 to n4.",
+          &Item::setup, &S::velocity)
+          .without_default(),
       key("loading", one_of<Loading>(as_names(loading_names)), "", &Item::setup, &S::loading),
       key("inject", boolean(), "Open faces feed it with its own plasma.", &Item::identity, &Species::inject),
       key("positions_from", text(), "Start on this species' positions.", &Item::positions_from)
@@ -174,6 +206,8 @@ void read_species(const Keys<Item>& keys, const Input& input, Case& setup) {
     if (std::ranges::count(setup.problem.species, item.identity.name, &Species::name) > 0) {
       given.at("name").fail(fmt::format("the name \"{}\" is repeated", item.identity.name));
     }
+    if (item.setup.kappa > 0 && !item.setup.warm() && !item.setup.listed)
+      given.at("kappa").fail("needs a thermal_speed");
     if (item.setup.listed) {
       if (const auto inject = given.find("inject"); inject && inject->boolean())
         inject->fail("a species that lists its particles has no plasma to inject");

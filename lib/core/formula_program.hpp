@@ -55,9 +55,12 @@ enum class Op {
 };
 #undef SEMIPIC_ENTRY
 
+/// The variables are x, y, z, t, and then the random draws: four uniform and four normal.
+inline constexpr int first_draw = 4, draw_count = 8;
+
 struct Instruction {
   Op op = Op::number;
-  int index = 0;  ///< of the coordinate, where time is the fourth, or of the instruction to jump to
+  int index = 0;  ///< of the variable, or of the instruction to jump to
   double number = 0;
 };
 
@@ -120,7 +123,7 @@ SEMIPIC_HD double apply(Op op, double a, double b) {
 
 /// `stack` has Program::depth places, `stride` apart.
 SEMIPIC_HD double run(const Instruction* code, int size, const Real3& position, double* stack,
-                      std::size_t stride, double time = 0) {
+                      std::size_t stride, double time = 0, const double* draws = nullptr) {
   double top = 0;
   const auto push = [&](double value) { *stack = top, stack += stride, top = value; };
   for (int next = 0; next < size;) {
@@ -134,6 +137,8 @@ SEMIPIC_HD double run(const Instruction* code, int size, const Real3& position, 
       top = *(stack -= stride);
     } else if (step.op == Op::jump) {
       next = step.index;
+    } else if (draws != nullptr && step.index >= first_draw) {
+      push(draws[step.index - first_draw]);
     } else {
       push(step.op == Op::number ? step.number : step.index < 3 ? position[step.index] : time);
     }

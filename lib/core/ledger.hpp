@@ -27,11 +27,17 @@ struct Ledger {
   std::array<double, accounts> energy{};
   std::int64_t particles = 0;
   double peak = 0;  ///< the largest that `total` has been
+  /// What rounding has left out of each account. In a flow they grow far beyond the box's own energy.
+  std::array<double, accounts> rest{};
 
   double total() const { return std::accumulate(energy.begin(), energy.end(), 0.0); }
 
   Ledger& operator+=(const Ledger& more) {
-    for (int account = 0; account < accounts; ++account) energy[account] += more.energy[account];
+    for (int account = 0; account < accounts; ++account) {
+      const double before = energy[account], term = more.energy[account] + rest[account];
+      energy[account] += term;
+      rest[account] = term - (energy[account] - before);
+    }
     particles += more.particles;
     peak = std::max(peak, total());
     return *this;

@@ -15,9 +15,9 @@ struct ProfileCode {
   const formula::Instruction* code = nullptr;
   int size = 0;
 
-  SEMIPIC_HD double operator()(const Real3& position, double time = 0) const {
+  SEMIPIC_HD double operator()(const Real3& position, double time = 0, const double* draws = nullptr) const {
     double stack[deepest];
-    return formula::run(code, size, position, stack, 1, time);
+    return formula::run(code, size, position, stack, 1, time, draws);
   }
 };
 

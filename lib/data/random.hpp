@@ -10,7 +10,19 @@
 
 namespace semipic {
 
-enum class Draw { position, velocity, quiet_shift, quiet_set, inward_speed, inflow_phase, energy, flip };
+enum class Draw {
+  position,
+  velocity,
+  quiet_shift,
+  quiet_set,
+  inward_speed,
+  inflow_phase,
+  energy,
+  flip,
+  kappa,
+  formula,
+  admission
+};
 
 struct RandomStream {
   std::uint64_t seed = 0;

@@ -2,6 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
 
 #include "lib/data/fields.hpp"
 #include "lib/data/particles.hpp"
@@ -13,6 +16,23 @@ struct GaussMemory {
   Field earlier, latest;  ///< at n - 1/2 and n + 1/2; empty if the scheme is off
   bool has_earlier = false;
   double background = 0;  ///< a uniform density that has no particles
+};
+
+/// The sums of some meshes over the steps so far, for a snapshot of their mean.
+struct MeshSums {
+  int steps = 0;
+  std::vector<Field> meshes;  ///< in FP64
+};
+
+/// What the output keeps from step to step. None of it acts on the plasma.
+struct Watch {
+  using Tracked = std::map<std::string, std::vector<std::vector<std::uint64_t>>>;
+
+  /// The energy that each component of E has given each species since step 0, in the whole box. The step adds
+  /// to it unless it is empty.
+  std::vector<Real3> work;
+  Tracked tracked;                        ///< by request and species: the ids that were chosen
+  std::map<std::int64_t, MeshSums> sums;  ///< by the step of their snapshot
 };
 
 struct State {
@@ -45,6 +65,7 @@ struct State {
   Particles particles;  ///< x(n + 1/2) and v(n)
   Ledger ledger;        ///< of the whole box since step 0, the same on every rank
   GaussMemory gauss;
+  Watch watch;
 };
 
 }  // namespace semipic

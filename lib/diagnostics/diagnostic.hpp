@@ -15,8 +15,11 @@ class Diagnostic {
  public:
   virtual ~Diagnostic() = default;
 
+  /// Collective. Called once, before the others, with the state that the run starts or resumes from.
+  virtual void start(State& /*state*/) {}
   virtual std::vector<std::string> columns() const = 0;
-  /// Collective. One value for each column, the same on every rank. It reads only E, B and the particles.
+  /// Collective. One value for each column, the same on every rank. It reads only E, B, the particles and
+  /// State::watch.
   virtual std::vector<double> measure(const State& state) const = 0;
 };
 
@@ -25,6 +28,7 @@ std::unique_ptr<Diagnostic> make_diagnostic(const Context& context, const FieldE
 std::unique_ptr<Diagnostic> make_diagnostic(const Context& context, const BulkRequest& request);
 std::unique_ptr<Diagnostic> make_diagnostic(const Context& context, const ProjectionRequest& request);
 std::unique_ptr<Diagnostic> make_diagnostic(const Context& context, const HistogramRequest& request);
+std::unique_ptr<Diagnostic> make_diagnostic(const Context& context, const TrackRequest& request);
 
 inline std::unique_ptr<Diagnostic> make_diagnostic(const Context& context, const DiagnosticRequest& request) {
   if (request.recipe.make) return request.recipe.make(context);

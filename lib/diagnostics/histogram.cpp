@@ -10,9 +10,12 @@ class Histogram final : public Diagnostic {
   Histogram(const Context& context, const HistogramRequest& request)
       : context_(context), species_(request.species) {
     bins_.origin = request.origin;
+    bins_.region = request.region;
+    bins_.b_uniform = context.problem().b_external;
     for (const HistogramAxis& axis : request.axes) {
       bins_.axes[bins_.axis_count++] = axis;
       bins_.size *= axis.bins;
+      needs_b_ |= axis.coordinate == Coordinate::v_parallel || axis.coordinate == Coordinate::v_perpendicular;
     }
   }
 
@@ -27,9 +30,13 @@ class Histogram final : public Diagnostic {
   }
 
   std::vector<double> measure(const State& state) const override {
+    HistogramBins bins = bins_;
+    const Field b = needs_b_ ? b_with_ghosts(context_, state.fields) : Field();
+    if (needs_b_) bins.b = &b;
+    if (needs_b_ && state.fields.b_external.planes() > 0) bins.b_profile = &state.fields.b_external;
     std::vector<double> shares;
     for (const int species : species_) {
-      for (const std::uint64_t count : counts(state.particles, species)) {
+      for (const std::uint64_t count : counts(state.particles, species, bins)) {
         shares.push_back(static_cast<double>(count) / units_per_species);
       }
     }
@@ -48,9 +55,8 @@ class Histogram final : public Diagnostic {
     return text;
   }
 
-  std::vector<std::uint64_t> counts(const Particles& particles, int species) const {
+  std::vector<std::uint64_t> counts(const Particles& particles, int species, HistogramBins bins) const {
     const double weight = spread_of(context_, particles, species, Attribute::momentum).weight;
-    HistogramBins bins = bins_;
     bins.units_per_weight = weight > 0 ? units_per_species / weight : 0;
     Executor& exec = context_.exec();
     std::vector<std::uint64_t> result =
@@ -64,6 +70,7 @@ class Histogram final : public Diagnostic {
   const Context& context_;
   std::vector<int> species_;
   HistogramBins bins_;
+  bool needs_b_ = false;
 };
 
 }  // namespace

@@ -7,20 +7,18 @@
 namespace semipic {
 namespace {
 
-using Terms = Sums<moment_plane::most>;
+using Terms = Sums<moment_plane::j_dot_e>;
 
-SEMIPIC_HD int planes_under(Kinematics law) {
-  return law.relativistic ? moment_plane::most : moment_plane::count;
-}
-
-/// `u` is the stored velocity, and `v` the three-velocity.
+/// `u` is the stored velocity, and `v` the three-velocity. The planes of the heat flux take the sum of q v^2
+/// v, or with relativity that of q gamma.
 SEMIPIC_HD void add_terms(double q, const Real3& u, const Real3& v, Kinematics law, Terms& terms) {
   terms[moment_plane::density] += q;
   int pair = moment_plane::pressure;
   SEMIPIC_UNROLL
   for (int i = 0; i < 3; ++i) {
     terms[moment_plane::current + i] += q * v[i];
-    if (law.relativistic) terms[moment_plane::momentum + i] += q * u[i];
+    terms[moment_plane::momentum + i] += q * u[i];
+    terms[moment_plane::heat_flux + i] += q * (law.relativistic ? law.lorentz_factor(u) : dot(v, v) * v[i]);
     SEMIPIC_UNROLL
     for (int j = i; j < 3; ++j) terms[pair++] += q * u[i] * v[j];
   }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "lib/data/support.hpp"
 #include "lib/diagnostics/species_reader.hpp"
 
 namespace semipic {
@@ -36,7 +37,7 @@ struct AddSpread {
 };
 
 SEMIPIC_HD double coordinate_of(Coordinate coordinate, const Real3& x, const Real3& u, Kinematics law,
-                                const Real3& origin) {
+                                const Real3& origin, const Real3& along_b) {
   const Real3 r = x - origin, v = law.velocity(u);
   switch (coordinate) {
     case Coordinate::x:
@@ -63,11 +64,44 @@ SEMIPIC_HD double coordinate_of(Coordinate coordinate, const Real3& x, const Rea
       return u.z;
     case Coordinate::energy:
       return law.energy(0.5, u);
+    case Coordinate::v_parallel:
+      return dot(v, along_b);
+    case Coordinate::v_perpendicular: {
+      const Real3 across = v - dot(v, along_b) * along_b;
+      return sqrt(dot(across, across));
+    }
     case Coordinate::speed:
       break;
   }
   return sqrt(dot(v, v));
 }
+
+/// The direction of B(n) and B_external together, or 0 where there is none.
+struct FieldDirection {
+  Layout layout;
+  AnyVectors own{}, profile{};
+  Real3 uniform;
+
+  explicit FieldDirection(const HistogramBins& bins) : uniform(bins.b_uniform) {
+    if (bins.b != nullptr) layout = bins.b->layout(), own = any_vectors(*bins.b);
+    if (bins.b_profile != nullptr) profile = any_vectors(*bins.b_profile);
+  }
+
+  /// `place` is in cells, from the rank's first node.
+  SEMIPIC_HD Real3 at(const Real3& place) const {
+    Real3 b = uniform + linear(own, place - Real3{0.5, 0.5, 0.5});
+    if (profile.x != nullptr) b = b + linear(profile, place);
+    return dot(b, b) > 0 ? 1 / sqrt(dot(b, b)) * b : Real3{};
+  }
+
+  SEMIPIC_HD Real3 linear(const AnyVectors& field, const Real3& place) const {
+    const Real3 whole{floor(place.x), floor(place.y), floor(place.z)};
+    Real3 value;
+    Support<Shape::cic, double>(layout, vec_cast<int>(whole), place - whole)
+        .for_each_node([&](int index, double share) { value = value + share * field[index]; });
+    return value;
+  }
+};
 
 /// A thread holds its count while its particles fall in one bin, as those of a cold beam do.
 struct AddToHistogram {
@@ -78,14 +112,21 @@ struct AddToHistogram {
   std::uint64_t* copies;
   std::size_t copy_count;
   std::size_t run;  ///< consecutive stretches that use the same copy
+  FieldDirection b{bins};
 
-  SEMIPIC_HD int bin_of(const Real3& x, const Real3& u) const {
+  SEMIPIC_HD int bin_of(Int3 cell, Slot i) const {
+    const Real3 x = reader.position(cell, i, spacing), u = reader.velocity[i];
+    if (!bins.region.holds(x)) return outside;
+    Real3 along_b;
+    if (b.own.x != nullptr)
+      along_b = b.at(vec_cast<double>(cell) + reader.offset[i] -
+                     cell_shift(reader.grid.box.shape) * Real3{1, 1, 1});
     int bin = 0;
     SEMIPIC_UNROLL
     for (int k = 0; k < most_histogram_axes; ++k) {
       if (k >= bins.axis_count) break;
       const HistogramAxis axis = bins.axes[k];
-      const double value = coordinate_of(axis.coordinate, x, u, reader.grid.box.law, bins.origin);
+      const double value = coordinate_of(axis.coordinate, x, u, reader.grid.box.law, bins.origin, along_b);
       if (!(value >= axis.low && value <= axis.high)) return outside;
       const double share = axis.logarithmic ? log(value / axis.low) / log(axis.high / axis.low)
                                             : (value - axis.low) / (axis.high - axis.low);
@@ -101,7 +142,7 @@ struct AddToHistogram {
     int held_bin = outside;
     std::uint64_t held = 0;
     for (Slot i = stretch.first; i < stretch.end; i += stretch.stride) {
-      const int bin = bin_of(reader.position(stretch.cell, i, spacing), reader.velocity[i]);
+      const int bin = bin_of(stretch.cell, i);
       if (bin != held_bin) {
         if (held_bin != outside) atomic_add(copy + held_bin, held);
         held_bin = bin;

@@ -1,6 +1,7 @@
 // Kernels that reduce one rank's particles of one species, each weighted by |q|. Results go to device memory.
 #pragma once
 
+#include "lib/data/field.hpp"
 #include "lib/data/particles.hpp"
 #include "lib/diagnostics/request.hpp"
 #include "lib/exec/kernels.hpp"
@@ -23,6 +24,11 @@ struct HistogramBins {
   int size = 1;  ///< the last axis is fastest
   /// Weights are counted in whole units, so that the result does not depend on the order of the additions.
   double units_per_weight = 1;
+  BoxRegion region = {};
+  // For the coordinates along and across B; otherwise null.
+  const Field* b = nullptr;          ///< on the centres, with its ghosts filled
+  const Field* b_profile = nullptr;  ///< of B_external, if it has one
+  Real3 b_uniform;
 };
 
 struct ParticleSumKernels : KernelTable {

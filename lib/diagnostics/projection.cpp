@@ -96,13 +96,16 @@ class Projector {
     });
   }
 
-  void append_values(const Field& field, int plane, std::vector<double>& values) const {
+  /// To `values`, which may be empty at first.
+  void add_values(const Field& field, int plane, std::vector<double>& values) const {
     std::vector<double> box = contract(field, plane);
     context_.communicator().sum(box);
+    values.resize(complex_ ? box.size() : box.size() / 2);
+    auto next = values.begin();
     for_each_point(result_extent(), [&](Int3 p) {
       const std::size_t i = (p.z * subscripts_[1].size() + p.y) * subscripts_[0].size() + p.x;
-      values.push_back(box[i]);
-      if (complex_) values.push_back(box[box.size() / 2 + i]);
+      *next++ += box[i];
+      if (complex_) *next++ += box[box.size() / 2 + i];
     });
   }
 
@@ -159,19 +162,31 @@ class Projection final : public Diagnostic {
     return names;
   }
 
+  /// Each species is deposited at most once.
   std::vector<double> measure(const State& state) const override {
-    std::vector<double> values;
-    Field moments;
-    int deposited = -1;
-    for (const MeshQuantity& quantity : quantities_) {
-      const bool of_species = quantity.source == MeshQuantity::Source::species;
-      if (of_species && quantity.species != deposited) {
-        moments = Field();
-        moments = species_moments(context_, state, quantity.species);
-        deposited = quantity.species;
+    using Source = MeshQuantity::Source;
+    std::vector<std::vector<double>> parts(quantities_.size());
+    for (int species = 0; species < std::ssize(context_.problem().species); ++species) {
+      const auto counts = [species](const MeshQuantity& quantity) {
+        return quantity.source == Source::all_species ||
+               (quantity.source == Source::species && quantity.species == species);
+      };
+      int last_plane = -1;
+      for (const MeshQuantity& quantity : quantities_)
+        last_plane = std::max(last_plane, counts(quantity) ? quantity.plane : -1);
+      if (last_plane < 0) continue;
+      const bool all = last_plane >= moment_plane::count_for(context_.problem(), false);
+      const Field moments = (all ? all_species_moments : species_moments)(context_, state, species);
+      for (std::size_t n = 0; n < parts.size(); ++n) {
+        if (counts(quantities_[n])) nodes_.add_values(moments, quantities_[n].plane, parts[n]);
       }
-      const Field& field = of_species ? moments : on_cells(quantity) ? state.fields.b : state.fields.e;
-      projector_of(quantity).append_values(field, quantity.plane, values);
+    }
+    std::vector<double> values;
+    for (std::size_t n = 0; n < parts.size(); ++n) {
+      const MeshQuantity& quantity = quantities_[n];
+      if (quantity.source == Source::electric) nodes_.add_values(state.fields.e, quantity.plane, parts[n]);
+      if (quantity.source == Source::magnetic) cells_.add_values(state.fields.b, quantity.plane, parts[n]);
+      values.insert(values.end(), parts[n].begin(), parts[n].end());
     }
     return values;
   }

@@ -10,13 +10,13 @@
 #include <vector>
 
 #include "lib/core/problem.hpp"
-#include "lib/core/vec3.hpp"
+#include "lib/core/region.hpp"
 
 namespace semipic {
 
 /// One component of a field, or of a species' moments.
 struct MeshQuantity {
-  enum class Source { electric, magnetic, species };
+  enum class Source { electric, magnetic, species, all_species };
   std::string name;  ///< as the case spells it: `E.x`, `ions.pressure.xy`
   Source source = Source::electric;
   int species = 0;
@@ -38,7 +38,7 @@ struct ProjectionRequest {
   std::array<AxisReduction, 3> axes;
 };
 
-enum class Coordinate { x, y, z, r, vx, vy, vz, vr, speed, ux, uy, uz, energy };
+enum class Coordinate { x, y, z, r, vx, vy, vz, vr, speed, ux, uy, uz, energy, v_parallel, v_perpendicular };
 
 struct HistogramAxis {
   Coordinate coordinate = Coordinate::x;
@@ -53,12 +53,21 @@ struct HistogramRequest {
   std::vector<int> species;
   std::vector<HistogramAxis> axes;
   Real3 origin;  ///< of `r` and `vr`
+  BoxRegion region = {};
+};
+
+/// Either the `ids`, or `count` particles of each species.
+struct TrackRequest {
+  std::vector<int> species;
+  std::vector<std::int64_t> ids;
+  int count = 0;
+  std::string path;  ///< in the case, for messages
 };
 
 struct FieldEnergyRequest {};
 
 /// Sums over all the particles of each species.
-enum class BulkRequest { momentum, temperature, width };
+enum class BulkRequest { momentum, temperature, width, work };
 
 class Context;
 class Diagnostic;
@@ -81,7 +90,7 @@ struct DiagnosticEntry {
 
 struct DiagnosticRequest {
   std::string name;  ///< of its file
-  std::variant<FieldEnergyRequest, BulkRequest, ProjectionRequest, HistogramRequest> what;
+  std::variant<FieldEnergyRequest, BulkRequest, ProjectionRequest, HistogramRequest, TrackRequest> what;
   std::int64_t every = 1;           ///< 0: only at `steps`
   std::int64_t last_step = -1;      ///< of the regular samples; negative for no limit
   std::vector<std::int64_t> steps;  ///< further samples
@@ -103,9 +112,11 @@ struct DiagnosticRequest {
 
 inline double row_length(FieldEnergyRequest /*request*/, const Problem& /*problem*/) { return 6; }
 
-/// Momentum has a vector for the total, the field and each species; the others have two for each species.
+/// Momentum has a vector for the total, the field and each species; work has one for each species, and the
+/// others two.
 inline double row_length(BulkRequest request, const Problem& problem) {
   const auto species = static_cast<double>(problem.species.size());
+  if (request == BulkRequest::work) return 3 * species;
   return 3 * (request == BulkRequest::momentum ? 2 + species : 2 * species);
 }
 
@@ -129,6 +140,12 @@ inline double row_length(const HistogramRequest& request, const Problem& /*probl
   auto values = static_cast<double>(request.species.size());
   for (const HistogramAxis& axis : request.axes) values *= axis.bins;
   return values;
+}
+
+/// At most.
+inline double row_length(const TrackRequest& request, const Problem& problem) {
+  return (problem.scheme.relativistic ? 9 : 6) *
+         static_cast<double>(request.species.size() * (request.ids.size() + request.count));
 }
 
 inline double row_length(const DiagnosticRequest& request, const Problem& problem) {

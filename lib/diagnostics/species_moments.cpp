@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "lib/diagnostics/stray_kernels.hpp"
+#include "lib/maxwell/sweeper.hpp"
 
 namespace semipic {
 namespace {
@@ -54,12 +55,11 @@ void deposit_strays(const Context& context, const Particles& particles, int spec
   }
 }
 
-Field sums_of(const Context& context, const Particles& particles, int species, Real3 back) {
+Field sums_of(const Context& context, const Particles& particles, int species, Real3 back, int planes) {
   Executor& exec = context.exec();
   const double volume = context.problem().grid.cell_volume();
   const auto& table = kernels<SpeciesMomentKernels>(exec);
-  Field moments(exec, context.layout(), Location::node, Scalar::f64,
-                context.problem().scheme.relativistic ? moment_plane::most : moment_plane::count);
+  Field moments(exec, context.layout(), Location::node, Scalar::f64, planes);
   if (context.repeatable()) {
     table.deposit_in_order(exec, particles, species, volume, moments, back);
   } else {
@@ -70,17 +70,32 @@ Field sums_of(const Context& context, const Particles& particles, int species, R
   return moments;
 }
 
-}  // namespace
-
-Field species_moments(const Context& context, const State& state, int species) {
+Field moments_of(const Context& context, const State& state, int species, int planes) {
   Executor& exec = context.exec();
   const Problem& problem = context.problem();
   const auto& table = kernels<SpeciesMomentKernels>(exec);
-  Field moments = sums_of(context, state.particles, species, half_step_of(problem));
+  Field moments = sums_of(context, state.particles, species, half_step_of(problem), planes);
   // The particles that have left since x(n) are gone, and those that have entered were not there yet.
   if (problem.has_open_faces())
-    table.copy_at_open_faces(exec, problem, sums_of(context, state.particles, species, {}), moments);
-  table.remove_flow(exec, problem.species[species].charge_to_mass, moments);
+    table.copy_at_open_faces(exec, problem, sums_of(context, state.particles, species, {}, planes), moments);
+  table.remove_flow(exec, problem.species[species].charge_to_mass, moments, {problem.scheme.relativistic});
+  return moments;
+}
+
+}  // namespace
+
+Field species_moments(const Context& context, const State& state, int species) {
+  return moments_of(context, state, species, moment_plane::count_for(context.problem(), false));
+}
+
+Field all_species_moments(const Context& context, const State& state, int species) {
+  Field moments = moments_of(context, state, species, moment_plane::most);
+  Sweeper sweeper(context);
+  Field e(context.exec(), context.layout(), Location::node, Scalar::f64, 3);
+  Field spare(context.exec(), context.layout(), Location::node, Scalar::f64, 3);
+  sweeper.copy(planes_of(state.fields.e), planes_of(e));
+  const Operand felt = sweeper.smooth(operand_of(e), context.problem().smoothing.passes, e, spare);
+  kernels<SpeciesMomentKernels>(context.exec()).find_j_dot_e(context.exec(), *felt.field, moments);
   return moments;
 }
 

@@ -7,7 +7,8 @@
 namespace semipic {
 namespace {
 
-template <Shape shape, bool relativistic>
+/// Without `more`, the particles are classical, and only the first ten planes are summed.
+template <Shape shape, bool more>
 struct DepositOnNodes {
   SpeciesReader reader;
   Real3 back;
@@ -15,13 +16,14 @@ struct DepositOnNodes {
   FieldView<double> moments;
   double per_volume;
   int first_node, nodes;  ///< the part of the support that this launch serves
+  int planes;
 
   SEMIPIC_HD void operator()(std::size_t thread) const {
     const Stretch stretch = reader.stretch(thread / nodes);
     if (stretch.first >= stretch.end) return;
     const Int3 node = distance_of(shape, first_node + static_cast<int>(thread % nodes));
     const CellLimits<double> limits = reader.grid.own_limits<double, shape>(stretch.cell);
-    constexpr Kinematics law{relativistic};
+    const Kinematics law{more && reader.grid.box.law.relativistic};
     Terms terms;
     for (Slot i = stretch.first; i < stretch.end; i += stretch.stride) {
       const Real3 u = reader.velocity[i], v = law.velocity(u);
@@ -31,8 +33,8 @@ struct DepositOnNodes {
     constexpr int first = first_node_of(shape);
     const int index = layout.index(stretch.cell + node + Int3{first, first, first});
     SEMIPIC_UNROLL
-    for (int plane = 0; plane < (relativistic ? moment_plane::most : moment_plane::count); ++plane) {
-      atomic_add(&moments(plane, index), terms[plane] * per_volume);
+    for (int plane = 0; plane < (more ? moment_plane::j_dot_e : moment_plane::count); ++plane) {
+      if (!more || plane < planes) atomic_add(&moments(plane, index), terms[plane] * per_volume);
     }
   }
 };
@@ -41,24 +43,59 @@ struct RemoveFlow {
   Layout layout;
   FieldView<double> moments;
   double mass_to_charge;
-  bool relativistic;
+  int planes;
+  Kinematics law;
+
+  SEMIPIC_HD Real3 vector(int first, int index) const {
+    return {moments(first, index), moments(first + 1, index), moments(first + 2, index)};
+  }
 
   SEMIPIC_HD void operator()(Int3 node) const {
     const int index = layout.index(node);
     const double rho = moments(moment_plane::density, index);
-    const int carried = relativistic ? moment_plane::momentum : moment_plane::current;
-    const auto mean = [&](int plane) { return rho == 0 ? 0 : moments(plane, index) / rho; };
+    if (rho == 0) return;
+    const Real3 current = vector(moment_plane::current, index), flow = 1 / rho * current;
+    const Real3 carried = law.relativistic ? vector(moment_plane::momentum, index) : current;
+    if (planes > moment_plane::heat_flux) {
+      const Real3 heat = mass_to_charge * heat_flux(index, rho, flow, carried);
+      for (int i = 0; i < 3; ++i) moments(moment_plane::heat_flux + i, index) = heat[i];
+    }
     int pair = moment_plane::pressure;
+    SEMIPIC_UNROLL
     for (int i = 0; i < 3; ++i) {
+      if (planes > moment_plane::momentum) moments(moment_plane::momentum + i, index) *= mass_to_charge;
+      SEMIPIC_UNROLL
       for (int j = i; j < 3; ++j) {
         double& entry = moments(pair++, index);
-        const double bulk = mean(carried + i) * moments(moment_plane::current + j, index) +
-                            mean(carried + j) * moments(moment_plane::current + i, index);
-        entry = mass_to_charge * (entry - bulk / 2);
+        entry = mass_to_charge * (entry - (carried[i] * flow[j] + carried[j] * flow[i]) / 2);
         if (i == j && entry < 0) entry = 0;  // a cold beam leaves rounding of either sign
       }
     }
-    for (int i = 0; relativistic && i < 3; ++i) moments(carried + i, index) *= mass_to_charge;
+  }
+
+  /// From the sums as they were deposited. With relativity it is the energy flux in the frame of the flow, as
+  /// a four-vector's components in the box's.
+  SEMIPIC_HD Real3 heat_flux(int index, double rho, const Real3& flow, const Real3& carried) const {
+    const Real3 x = vector(moment_plane::pressure, index), rest = vector(moment_plane::pressure + 3, index);
+    const Real3 stress{dot(x, flow), dot(Real3{x.y, rest.x, rest.y}, flow),
+                       dot(Real3{x.z, rest.y, rest.z}, flow)};
+    const Real3 third = vector(moment_plane::heat_flux, index);
+    if (!law.relativistic)
+      return 0.5 * third - stress + (rho * dot(flow, flow) - (x.x + rest.x + rest.z) / 2) * flow;
+    const double gamma_squared = 1 / (1 - dot(flow, flow));
+    const double energy = gamma_squared * (third.x - 2 * dot(carried, flow) + dot(stress, flow));
+    return sqrt(gamma_squared) * (carried - stress - energy * flow);
+  }
+};
+
+struct FindJDotE {
+  FieldView<double> e, moments;
+
+  SEMIPIC_HD void operator()(std::size_t point) const {
+    const auto index = static_cast<int>(point);
+    double sum = 0;
+    for (int i = 0; i < 3; ++i) sum += moments(moment_plane::current + i, index) * e(i, index);
+    moments(moment_plane::j_dot_e, index) = sum;
   }
 };
 
@@ -84,11 +121,13 @@ void deposit_on_nodes(Executor& exec, const SpeciesReader& reader, Real3 back, b
     constexpr Shape shape = decltype(tag)::value;
     const int nodes = node_by_node ? 1 : kinds_of(shape);
     for (int first = 0; first < kinds_of(shape); first += nodes) {
-      with_law<true>(reader.grid.box.law.relativistic, [&](auto law) {
+      const auto launch = [&](auto more) {
         for_each(exec, reader.stretches() * nodes,
-                 DepositOnNodes<shape, decltype(law)::value>{
-                     reader, back, moments.layout(), moments.view<double>(), 1 / volume, first, nodes});
-      });
+                 DepositOnNodes<shape, decltype(more)::value>{reader, back, moments.layout(),
+                                                              moments.view<double>(), 1 / volume, first,
+                                                              nodes, moments.planes()});
+      };
+      moments.planes() > moment_plane::count ? launch(std::true_type{}) : launch(std::false_type{});
     }
   });
 }
@@ -117,10 +156,13 @@ struct Kernels final : SpeciesMomentKernels {
     for_each(exec, to.owned(), copy);
   }
 
-  void remove_flow(Executor& exec, double charge_to_mass, Field& moments) const override {
+  void remove_flow(Executor& exec, double charge_to_mass, Field& moments, Kinematics law) const override {
     for_each(exec, moments.owned(),
-             RemoveFlow{moments.layout(), moments.view<double>(), 1 / charge_to_mass,
-                        moments.planes() == moment_plane::most});
+             RemoveFlow{moments.layout(), moments.view<double>(), 1 / charge_to_mass, moments.planes(), law});
+  }
+
+  void find_j_dot_e(Executor& exec, const Field& e, Field& moments) const override {
+    for_each(exec, moments.layout().size(), FindJDotE{e.view<double>(), moments.view<double>()});
   }
 };
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "lib/data/field.hpp"
 #include "lib/data/for_each_particle.hpp"
 #include "lib/data/particles.hpp"
 
@@ -24,6 +25,13 @@ struct AnyVectors {
 inline AnyVectors any_vectors(const std::array<RealArray, 3>& columns) {
   return {columns[0].bytes().data(), columns[1].bytes().data(), columns[2].bytes().data(),
           columns[0].scalar() == Scalar::f32};
+}
+
+/// Three planes of a field, by Layout::index.
+inline AnyVectors any_vectors(const Field& field, int first_plane = 0) {
+  const std::size_t plane = field.layout().size() * size_of(field.scalar());
+  const std::byte* x = field.bytes().data() + first_plane * plane;
+  return {x, x + plane, x + 2 * plane, field.scalar() == Scalar::f32};
 }
 
 /// Slots first, first + stride, ... below `end`, all of one species in one local cell.

@@ -70,6 +70,7 @@ struct Target {
   Layout layout;
   FieldView<double> moments;
   double per_volume;
+  int planes;
 };
 
 template <Shape shape>
@@ -85,8 +86,8 @@ struct DepositRecords {
     const Support<shape, double> support(to.layout, p.cell - to.grid.first, p.offset);
     support.for_each_node([&](int index, double w) {
       SEMIPIC_UNROLL
-      for (int plane = 0; plane < moment_plane::most; ++plane) {
-        if (plane < planes_under(law)) atomic_add(&to.moments(plane, index), w * terms[plane]);
+      for (int plane = 0; plane < moment_plane::j_dot_e; ++plane) {
+        if (plane < to.planes) atomic_add(&to.moments(plane, index), w * terms[plane]);
       }
     });
   }
@@ -131,8 +132,8 @@ struct DepositGroups {
                 law.velocity(p.velocity), law, terms);
       const int index = to.layout.index(p.cell - to.grid.first + node + Int3{first, first, first});
       SEMIPIC_UNROLL
-      for (int plane = 0; plane < moment_plane::most; ++plane) {
-        if (plane < planes_under(law)) to.moments(plane, index) += terms[plane];
+      for (int plane = 0; plane < moment_plane::j_dot_e; ++plane) {
+        if (plane < to.planes) to.moments(plane, index) += terms[plane];
       }
     }
   }
@@ -182,7 +183,8 @@ struct Kernels final : detail::StrayKernels {
   void deposit(Executor& exec, const BinGrid& grid, RecordSpan records, bool in_order, double volume,
                Field& moments) const override {
     if (records.size == 0) return;
-    const Target to{grid, records.data, moments.layout(), moments.view<double>(), 1 / volume};
+    const Target to{grid,       records.data,    moments.layout(), moments.view<double>(),
+                    1 / volume, moments.planes()};
     if (in_order || this_side == Side::cpu)
       return deposit_in_order(exec, to, static_cast<std::uint32_t>(records.size));
     with_shape(grid.box.shape,

@@ -23,11 +23,17 @@ Spread spread_of(const Context& context, const Particles& particles, int species
   return spread;
 }
 
-Real3 field_momentum(const Context& context, const Fields& fields) {
+Field b_with_ghosts(const Context& context, const Fields& fields) {
   Executor& exec = context.exec();
   Field b(exec, context.layout(), Location::cell, fields.b.scalar(), 3);
   exec.copy(b.bytes().data(), fields.b.bytes().data(), b.bytes().size());
   context.halo().copy(b, Parity::magnetic);
+  return b;
+}
+
+Real3 field_momentum(const Context& context, const Fields& fields) {
+  Executor& exec = context.exec();
+  const Field b = b_with_ghosts(context, fields);
   const Array<double> partial(exec, 3);
   kernels<FieldSumKernels>(exec).cross_products(exec, fields.e, b, partial.data());
   const std::vector<double> sums = sum_over_ranks(context, partial);

@@ -25,6 +25,7 @@ struct Spread {
 Spread spread_of(const Context& context, const Particles& particles, int species, Attribute attribute,
                  Real3 origin = {});
 
+Field b_with_ghosts(const Context& context, const Fields& fields);
 /// The integral of E x B / (4 pi).
 Real3 field_momentum(const Context& context, const Fields& fields);
 

@@ -1,4 +1,4 @@
-// The diagnostics that take no options: field energy by component, momentum, temperature and width.
+// The diagnostics that take no options: field energy by component, momentum, temperature, width and work.
 #include <cmath>
 #include <numbers>
 
@@ -70,6 +70,26 @@ class Momentum final : public Diagnostic {
   const Context& context_;
 };
 
+class Work final : public Diagnostic {
+ public:
+  explicit Work(const Context& context) : context_(context) {}
+
+  std::vector<std::string> columns() const override {
+    std::vector<std::string> names;
+    for (const Species& species : context_.problem().species) append(names, species.name + ".work");
+    return names;
+  }
+
+  std::vector<double> measure(const State& state) const override {
+    std::vector<double> values;
+    for (const Real3& work : state.watch.work) append(values, work);
+    return values;
+  }
+
+ private:
+  const Context& context_;
+};
+
 /// Drift and temperature from the velocities; centre and rms width from the positions.
 class MeanAndSpread final : public Diagnostic {
  public:
@@ -123,6 +143,7 @@ std::unique_ptr<Diagnostic> make_diagnostic(const Context& context, const FieldE
 
 std::unique_ptr<Diagnostic> make_diagnostic(const Context& context, const BulkRequest& request) {
   if (request == BulkRequest::momentum) return std::make_unique<Momentum>(context);
+  if (request == BulkRequest::work) return std::make_unique<Work>(context);
   return std::make_unique<MeanAndSpread>(
       context, request == BulkRequest::temperature ? Attribute::momentum : Attribute::position);
 }

@@ -139,6 +139,44 @@ void read_gauss(const h5::Object& file, GaussMemory& gauss) {
   if (gauss.has_earlier) read_field(file, gauss_datasets, gauss.earlier);
 }
 
+/// Those of one mesh of Watch::sums.
+std::vector<std::string> sum_datasets(const std::string& step, std::size_t mesh, int planes) {
+  std::vector<std::string> names;
+  for (int plane = 0; plane < planes; ++plane)
+    names.push_back(fmt::format("sums/{}/{}/{}", step, mesh, plane));
+  return names;
+}
+
+void write_sums(GatheredFile& file, const Grid& grid, const Watch& watch) {
+  for (const auto& [step, sums] : watch.sums) {
+    const std::string name = std::to_string(step);
+    for (std::size_t mesh = 0; mesh < sums.meshes.size(); ++mesh) {
+      const Field& field = sums.meshes[mesh];
+      file.write_field(sum_datasets(name, mesh, field.planes()), grid.points(field.location()),
+                       field.download());
+    }
+    file.edit([name, steps = sums.steps](h5::OutputFile& root) {
+      root.open("sums/" + name).set("steps", static_cast<double>(steps));
+    });
+  }
+}
+
+/// The meshes are E, B, and then moments.
+void read_sums(const h5::Object& file, const Context& context, Watch& watch) {
+  if (!file.has("sums")) return;
+  for (const std::string& name : file.open("sums").members()) {
+    const h5::Object group = file.open("sums/" + name);
+    MeshSums& sums = watch.sums[std::stoll(name)];
+    sums.steps = static_cast<int>(group.number("steps"));
+    for (std::size_t mesh = 0; group.has(std::to_string(mesh)); ++mesh) {
+      const auto planes = static_cast<int>(group.open(std::to_string(mesh)).members().size());
+      const Location location = mesh == 1 ? Location::cell : Location::node;
+      read_field(file, sum_datasets(name, mesh, planes),
+                 sums.meshes.emplace_back(context.exec(), context.layout(), location, Scalar::f64, planes));
+    }
+  }
+}
+
 void reserve_particles(const h5::Object& file, const Problem& problem, Particles& particles) {
   const BinGrid& grid = particles.grid();
   const HostField counts = read_box(file, count_datasets(problem), grid.first, grid.cells);
@@ -210,6 +248,7 @@ void write_checkpoint(const FileSeries& series, const Context& context, const St
   for_each_open_field(state.fields, [&](const std::vector<std::string>& datasets, const Field& field) {
     file.write_field(datasets, grid.points(field.location()), field.download());
   });
+  write_sums(file, grid, state.watch);
   write_particles(file, context, checksums, state.particles);
   write_by_rank<std::byte>(
       file, context.communicator(), checksums, "carried",
@@ -269,6 +308,7 @@ bool read_checkpoint(const Path& path, const Context& context, State& state, con
   for_each_open_field(state.fields, [&](const std::vector<std::string>& datasets, Field& field) {
     read_field(file, datasets, field);
   });
+  read_sums(file, context, state.watch);
   reserve_particles(file, context.problem(), state.particles);
 
   const h5::Object list = file.open("particles");

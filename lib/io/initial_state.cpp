@@ -21,7 +21,7 @@ auto as_input(const Read& read) {
 
 struct StoredState {
   StoredState(const InitialSource& source, const Problem& problem)
-      : file(source.path, source.reference_density, source.step) {
+      : file(source.path, source.reference_density, source.step, source.unit_mass) {
     if (source.fields) {
       meshes.emplace_back(file, "E", file.units().electric(), problem.grid, Location::node);
       meshes.emplace_back(file, "B", file.units().magnetic(), problem.grid, Location::cell);

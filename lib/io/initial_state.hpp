@@ -7,6 +7,7 @@
 #include "lib/comm/context.hpp"
 #include "lib/data/state.hpp"
 #include "lib/io/files.hpp"
+#include "lib/io/si_units.hpp"
 
 namespace semipic {
 
@@ -16,6 +17,7 @@ struct InitialSource {
   std::optional<std::int64_t> step;  ///< empty is the file's only one
   bool fields = true;
   bool particles = true;
+  double unit_mass = SiUnits::mass;  ///< as `reference_density`
 };
 
 struct InitialStateSurvey {

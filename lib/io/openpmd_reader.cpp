@@ -28,11 +28,12 @@ std::vector<double> RecordComponent::read(const h5::Slab& slab) const {
   return values;
 }
 
-OpenPmdReader::OpenPmdReader(const Path& path, double reference_density, std::optional<std::int64_t> step)
-    : path_(path),
-      file_(path),
-      step_(find_step(step)),
-      units_{is_semipics() ? file_.number("referenceDensity") : reference_density} {}
+OpenPmdReader::OpenPmdReader(const Path& path, double reference_density, std::optional<std::int64_t> step,
+                             double unit_mass)
+    : path_(path), file_(path), step_(find_step(step)), units_{reference_density, unit_mass} {
+  if (is_semipics()) units_ = {file_.number("referenceDensity")};
+  if (file_.has_attribute("referenceMass")) units_.unit_mass = file_.number("referenceMass");
+}
 
 h5::Object OpenPmdReader::find_step(std::optional<std::int64_t> step) const {
   if (!file_.has_attribute("openPMD") || !file_.has("data")) refuse("is not an openPMD file");

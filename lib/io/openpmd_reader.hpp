@@ -27,9 +27,11 @@ class RecordComponent {
 
 class OpenPmdReader {
  public:
-  /// The code units follow from the file's own reference density if it has one, else from the given one.
+  /// The code units follow from the file's own reference density and mass if it is semipic's, else from the
+  /// given ones.
   /// Without a `step`, the file must hold only one.
-  OpenPmdReader(const Path& path, double reference_density, std::optional<std::int64_t> step = {});
+  OpenPmdReader(const Path& path, double reference_density, std::optional<std::int64_t> step = {},
+                double unit_mass = SiUnits::mass);
 
   bool is_semipics() const { return file_.has_attribute("referenceDensity"); }
   /// The first of its meshes, with E before all; none if it has none.

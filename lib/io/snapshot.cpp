@@ -34,6 +34,7 @@ void describe_series(const h5::Object& root, const std::string& prefix, const Sn
   root.set("date", date_now());
   root.set("formatVersion", std::uint32_t{1});
   root.set("referenceDensity", contents.reference_density);
+  root.set("referenceMass", contents.unit_mass);
   if (contents.fields) root.set("meshesPath", "meshes/");
   if (contents.particles) root.set("particlesPath", "particles/");
 }
@@ -57,7 +58,9 @@ void write_snapshot(const FileSeries& series, const SnapshotContents& contents, 
     const h5::Object iteration = root.create_group(base);
     iteration.set("time", static_cast<double>(step) * dt);
     iteration.set("dt", dt);
-    iteration.set("timeUnitSI", SiUnits{held.reference_density}.time());
+    iteration.set("timeUnitSI", held.si().time());
+    if (held.averaged_steps > 1)
+      iteration.set("averagedSteps", static_cast<std::uint32_t>(held.averaged_steps));
   });
   if (held.fields) write_meshes(file, base + "/meshes", held, problem, state.fields, moments);
   if (held.particles) write_particles(file, base + "/particles", held, context, state.particles);

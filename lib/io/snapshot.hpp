@@ -1,11 +1,14 @@
 // Writes one step as an openPMD 1.1.0 file with the ED-PIC extension, the same on any number of ranks.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 
 #include "lib/comm/context.hpp"
+#include "lib/core/region.hpp"
 #include "lib/data/state.hpp"
 #include "lib/io/files.hpp"
+#include "lib/io/si_units.hpp"
 #include "lib/io/writers.hpp"
 
 namespace semipic {
@@ -20,9 +23,27 @@ struct SnapshotContents {
   std::uint64_t particle_stride = 1;
   double reference_density = 1e6;  ///< per cubic metre; it sets only the SI units and `weighting`
   std::string software_version;
+  double unit_mass = SiUnits::mass;
+
+  // The last two need all the planes of `moment_plane`.
+  bool total_current = false, j_dot_e = false, heat_flux = false;
+  /// Above 1, the meshes are means, and `mean_e` and `mean_b` stand for the state's.
+  int averaged_steps = 1;
+  const Field *mean_e = nullptr, *mean_b = nullptr;
+
+  std::vector<std::string> particle_species;  ///< empty is all
+  BoxRegion particle_region;
+  ValueRange particle_energy;
+
+  SiUnits si() const { return {reference_density, unit_mass}; }
+  bool needs_moments() const { return species_moments || total_current || needs_all_moments(); }
+  bool needs_all_moments() const { return j_dot_e || heat_flux; }
+  bool keeps(const Species& species) const {
+    return particle_species.empty() || std::ranges::count(particle_species, species.name) > 0;
+  }
 };
 
-/// One species' ten nodal planes: charge density, current, and pressure xx, xy, xz, yy, yz, zz. Collective.
+/// One species' nodal planes, as in lib/diagnostics/species_moments.hpp. Collective.
 using SpeciesMoments = std::function<Field(int species)>;
 
 inline FileSeries snapshot_series(const Path& run_folder) { return {run_folder / "openpmd", "data_"}; }

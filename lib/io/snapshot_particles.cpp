@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "lib/core/scramble.hpp"
 #include "lib/io/particle_pieces.hpp"
 #include "lib/io/si_units.hpp"
 #include "lib/io/snapshot_parts.hpp"
@@ -12,12 +13,35 @@ namespace {
 
 constexpr int values_per_particle = 8;
 
-/// Ids are consecutive within a cell, so a plain stride would keep the same lattice point of every cell.
-/// This is SplitMix64's finaliser.
-std::uint64_t scramble(std::uint64_t id) {
-  id = (id ^ (id >> 30)) * 0xbf58476d1ce4e5b9;
-  id = (id ^ (id >> 27)) * 0x94d049bb133111eb;
-  return id ^ (id >> 31);
+/// A periodic TSC cell reaches below 0, and rounding can put a position on or past the upper end.
+Real3 position_in_box(const Grid& grid, Shape shape, const ParticleRecord& p) {
+  Real3 position;
+  for (int axis = 0; axis < 3; ++axis) {
+    const double length = grid.length[axis];
+    double x = (p.cell[axis] - cell_shift(shape) + p.offset[axis]) * grid.spacing()[axis];
+    if (grid.periodic(axis) && x < 0) x += length;
+    position[axis] = std::min(x, grid.periodic(axis) ? std::nextafter(length, 0.0) : length);
+  }
+  return position;
+}
+
+bool is_selective(const SnapshotContents& contents) {
+  return contents.particle_region.is_limited() || contents.particle_energy.is_limited();
+}
+
+void drop_unwanted(std::vector<ParticleRecord>& piece, const SnapshotContents& contents,
+                   const Problem& problem) {
+  if (contents.particle_stride == 1 && !is_selective(contents) && contents.particle_species.empty()) return;
+  const Kinematics law{problem.scheme.relativistic};
+  std::vector<bool> kept;
+  for (const Species& species : problem.species) kept.push_back(contents.keeps(species));
+  std::erase_if(piece, [&](const ParticleRecord& p) {
+    if (!kept[p.species] || detail::scramble(p.id) % contents.particle_stride != 0) return true;
+    return is_selective(contents) &&
+           !(contents.particle_energy.holds(law.energy(0.5, p.velocity)) &&
+             contents.particle_region.holds(position_in_box(problem.grid, problem.shape, p)));
+  });
+  piece.shrink_to_fit();
 }
 
 void describe_record(const h5::Object& record, const std::vector<double>& dimension, double weighting_power,
@@ -37,7 +61,7 @@ h5::Object create_constant(const h5::Object& parent, const std::string& name, do
   return component;
 }
 
-/// One species' group. A real particle has the charge +-e, and so a mass of 1 / |q/m| proton masses.
+/// One species' group. A real particle has the charge +-e, and so a mass of 1 / |q/m| unit masses.
 class SpeciesWriter {
  public:
   SpeciesWriter(const std::string& group, const SnapshotContents& contents, const Problem& problem, int index)
@@ -49,8 +73,11 @@ class SpeciesWriter {
         dt_(problem.dt),
         relativistic_(problem.scheme.relativistic),
         stride_(contents.particle_stride),
-        si_{contents.reference_density},
+        selective_(is_selective(contents)),
+        si_(contents.si()),
         charge_per_weighting_(std::copysign(1 / si_.particles_per_charge(), charge_to_mass_)) {}
+
+  int index() const { return index_; }
 
   struct List {
     std::string name;
@@ -64,7 +91,7 @@ class SpeciesWriter {
                           {path_ + "/id", [] { return h5::Handle(H5Tcopy(H5T_NATIVE_UINT64)); }, 1}};
     for (const std::string& axis : axis_labels) {
       all.push_back({path_ + "/position/" + axis, real, si_.length()});
-      all.push_back({path_ + "/momentum/" + axis, real, mass() * SiUnits::mass * SiUnits::speed});
+      all.push_back({path_ + "/momentum/" + axis, real, mass() * si_.unit_mass * SiUnits::speed});
     }
     return all;
   }
@@ -73,12 +100,11 @@ class SpeciesWriter {
     std::array<std::vector<double>, 3> position, velocity;
     std::vector<double> weighting;
     std::vector<std::uint64_t> ids;
-    const Real3 spacing = grid_.spacing();
     for (const ParticleRecord& p : piece) {
       if (p.species != index_) continue;
+      const Real3 x = position_in_box(grid_, shape_, p);
       for (int axis = 0; axis < 3; ++axis) {
-        position[axis].push_back(
-            in_box(axis, (p.cell[axis] - cell_shift(shape_) + p.offset[axis]) * spacing[axis]));
+        position[axis].push_back(x[axis]);
         velocity[axis].push_back(p.velocity[axis]);
       }
       weighting.push_back(p.charge / charge_per_weighting_);
@@ -104,6 +130,7 @@ class SpeciesWriter {
     species.set("macroChargePerWeighting", charge_per_weighting_);
     if (relativistic_) species.set("relativistic", std::uint32_t{1});
     species.set("particleStride", static_cast<double>(stride_));
+    if (selective_) species.set("particleSelection", std::uint32_t{1});
     species.set("particleShape", shape_ == Shape::cic ? 1.0 : 2.0);
     species.set("currentDeposition", "other");
     species.set("particlePush", "other");
@@ -115,7 +142,7 @@ class SpeciesWriter {
     }
     const double sign = std::copysign(1.0, charge_to_mass_);
     describe_record(create_constant(species, "charge", sign, SiUnits::charge, count), {0, 0, 1, 1}, 1);
-    describe_record(create_constant(species, "mass", mass(), SiUnits::mass, count), {0, 1}, 1);
+    describe_record(create_constant(species, "mass", mass(), si_.unit_mass, count), {0, 1}, 1);
     describe_record(species.open("position"), {1}, 0, dt_ / 2);
     describe_record(species.open("positionOffset"), {1}, 0, dt_ / 2);
     describe_record(species.open("momentum"), {1, 1, -1}, 1);
@@ -126,14 +153,6 @@ class SpeciesWriter {
 
  private:
   double mass() const { return 1 / std::abs(charge_to_mass_); }
-
-  /// A periodic TSC cell reaches below 0, and rounding can put a position on or past the upper end.
-  double in_box(int axis, double x) const {
-    const double length = grid_.length[axis];
-    if (!grid_.periodic(axis)) return std::min(x, length);
-    if (x < 0) x += length;
-    return x < length ? x : std::nextafter(length, 0.0);
-  }
 
   /// One patch covers the box, so that the file does not depend on the decomposition.
   void write_patch(h5::OutputFile& file, std::uint64_t count) const {
@@ -162,6 +181,7 @@ class SpeciesWriter {
   double dt_;
   bool relativistic_;
   std::uint64_t stride_;
+  bool selective_;
   SiUnits si_;
   double charge_per_weighting_;
 };
@@ -173,7 +193,7 @@ hsize_t chunk_length(const SnapshotContents& contents, const Context& context, c
   std::uint64_t total = 0;
   for (const int rank : group) total += sizes[rank];
   const std::uint64_t expected = total / contents.particle_stride / context.problem().species.size();
-  return std::clamp<hsize_t>(expected / 16 + 1, 32, hsize_t{1} << 20);
+  return std::clamp<hsize_t>(expected / 16 + 1, 32, hsize_t{1} << (is_selective(contents) ? 12 : 20));
 }
 
 }  // namespace
@@ -182,7 +202,8 @@ void write_particles(GatheredFile& file, const std::string& group, const Snapsho
                      const Context& context, const Particles& particles) {
   const auto writers = std::make_shared<std::vector<SpeciesWriter>>();
   for (int index = 0; index < static_cast<int>(context.problem().species.size()); ++index) {
-    writers->emplace_back(group, contents, context.problem(), index);
+    if (contents.keeps(context.problem().species[index]))
+      writers->emplace_back(group, contents, context.problem(), index);
   }
   file.edit_pieces(
       [writers, chunk = chunk_length(contents, context, particles, file.group())](h5::OutputFile& root) {
@@ -190,15 +211,12 @@ void write_particles(GatheredFile& file, const std::string& group, const Snapsho
           for (const auto& list : writer.lists()) root.create_list(list.name, list.type().id(), chunk);
         }
       });
-  std::vector<std::uint64_t> counts(writers->size());
+  std::vector<std::uint64_t> counts(context.problem().species.size());
   file.stream<ParticleRecord>(
       pieces_of(particles),
       [&](std::uint64_t number) {
         std::vector<ParticleRecord> piece = download_piece(particles, number);
-        if (contents.particle_stride > 1) {
-          std::erase_if(piece, [&](const auto& p) { return scramble(p.id) % contents.particle_stride != 0; });
-          piece.shrink_to_fit();
-        }
+        drop_unwanted(piece, contents, context.problem());
         if (file.in_pieces()) {
           for (const ParticleRecord& p : piece) ++counts[p.species];
         }
@@ -207,9 +225,10 @@ void write_particles(GatheredFile& file, const std::string& group, const Snapsho
       [writers](h5::OutputFile& root, const std::vector<ParticleRecord>& piece) {
         for (const SpeciesWriter& writer : *writers) writer.append(root, piece);
       });
-  for (std::size_t species = 0; file.in_pieces() && species < counts.size(); ++species) {
-    const std::vector<std::uint64_t> starts = context.communicator().starts(counts[species]);
-    for (const auto& list : (*writers)[species].lists()) file.join_list(list.name, list.type, starts);
+  for (const SpeciesWriter& writer : *writers) {
+    if (!file.in_pieces()) break;
+    const std::vector<std::uint64_t> starts = context.communicator().starts(counts[writer.index()]);
+    for (const auto& list : writer.lists()) file.join_list(list.name, list.type, starts);
   }
   file.edit([writers](h5::OutputFile& root) {
     for (const SpeciesWriter& writer : *writers) writer.describe(root);
@@ -219,7 +238,9 @@ void write_particles(GatheredFile& file, const std::string& group, const Snapsho
 double particle_bytes(const SnapshotContents& contents, const Problem& problem, double particles) {
   // What HDF5 1.10 spends on the groups, attributes and chunk indices.
   constexpr double species_overhead = 40000;
-  return species_overhead * static_cast<double>(problem.species.size()) +
+  const auto kept =
+      std::ranges::count_if(problem.species, [&](const Species& one) { return contents.keeps(one); });
+  return species_overhead * static_cast<double>(kept) +
          particles / static_cast<double>(contents.particle_stride) * values_per_particle * sizeof(double);
 }
 

@@ -34,6 +34,8 @@ StoredSpecies::StoredSpecies(const OpenPmdReader& file, const Problem& problem, 
   if (group_.has_attribute("particleStride") && group_.number("particleStride") != 1) {
     refuse("only in part, since it was written with output.particle_stride");
   }
+  if (group_.has_attribute("particleSelection"))
+    refuse("only in part, since it was written with output.particle_region or output.particle_energy");
   const h5::Extent shape = RecordComponent(group_.open("weighting"), 1).shape();
   size_ = shape.empty() ? 0 : shape.front();
   time_to_go_ = problem.dt / 2 -
@@ -42,12 +44,12 @@ StoredSpecies::StoredSpecies(const OpenPmdReader& file, const Problem& problem, 
   const SiUnits& si = file.units();
   const double charge_to_mass = problem.species[index].charge_to_mass;
   charge_ = column("charge", "", SiUnits::charge, std::copysign(1.0, charge_to_mass));
-  mass_ = column("mass", "", SiUnits::mass, 1 / std::abs(charge_to_mass));
+  mass_ = column("mass", "", si.unit_mass, 1 / std::abs(charge_to_mass));
   for (int axis = 0; axis < 3; ++axis) {
     const std::string name(axis_names[axis]);
     position_[axis] = column("position", name, si.length(), origin[axis] + problem.grid.length[axis] / 2);
     offset_[axis] = column("positionOffset", name, si.length(), 0);
-    momentum_[axis] = column("momentum", name, SiUnits::mass * SiUnits::speed, 0);
+    momentum_[axis] = column("momentum", name, si.unit_mass * SiUnits::speed, 0);
     if (!position_[axis].stored && problem.grid.cells[axis] > 1) refuse("without position/" + name);
     if (!momentum_[axis].stored) {
       warnings_.push_back(fmt::format("initial_state has no momentum/{0} for {1}, so v_{0} is 0", name,

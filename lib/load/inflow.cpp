@@ -11,6 +11,8 @@
 #include "lib/load/cell_profile.hpp"
 #include "lib/load/magnetic_profile.hpp"
 #include "lib/load/speed_limit.hpp"
+#include "lib/load/velocity_sample.hpp"
+#include "lib/particles/velocity_draw.hpp"
 
 namespace semipic {
 namespace {
@@ -24,26 +26,12 @@ Samples sample_on_face(const Formula& formula, Sign sign, const Points& points) 
   return samples;
 }
 
-void check_relativistic(const std::vector<FacePlasma>& face, const std::string& species) {
-  for (const auto& [charge, drift, spread] : face) {
-    if (charge == 0) continue;
-    if (!(dot(drift, drift) < 1)) detail::refuse_drift(species);
-    if (spread.x == spread.y && spread.x == spread.z) continue;
-    throw BadInput(
-        fmt::format("species.{}.thermal_speed: with scheme.relativistic an open face lets in only a plasma "
-                    "of one temperature; give one thermal speed, or inject=false",
-                    species));
-  }
-}
-
-/// At the middle of each cell's face, and a hair inside the box, where a step at the face has the box's
-/// value.
+/// At the middle of each cell's face.
 std::vector<FacePlasma> plasma_on_face(const Case& setup, const Feed& feed, const CellRange& cells) {
-  constexpr double hair = 1e-14;
   const Grid& grid = setup.problem.grid;
   const SpeciesSetup& species = setup.species[feed.species];
   Points points = cells.points(grid, {0.5});
-  points[feed.axis] = {(feed.side == 0 ? hair : 1 - hair) * grid.length[feed.axis]};
+  points[feed.axis] = {(feed.side == 0 ? face_inset : 1 - face_inset) * grid.length[feed.axis]};
   const double per_density = std::copysign(grid.cell_volume() / (4 * std::numbers::pi * feed.per_cell),
                                            setup.problem.species[feed.species].charge_to_mass);
   std::vector<FacePlasma> plasma(cells.size());
@@ -59,7 +47,11 @@ std::vector<FacePlasma> plasma_on_face(const Case& setup, const Feed& feed, cons
       next++->thermal_speed[axis] = thermal(cell);
     });
   }
-  if (setup.problem.scheme.relativistic) check_relativistic(plasma, setup.problem.species[feed.species].name);
+  const auto too_fast = [](const FacePlasma& one) {
+    return one.charge != 0 && dot(one.drift, one.drift) >= 1;
+  };
+  if (setup.problem.scheme.relativistic && std::ranges::any_of(plasma, too_fast))
+    detail::refuse_drift(setup.problem.species[feed.species].name);
   return plasma;
 }
 
@@ -72,7 +64,9 @@ int room_of(const Case& setup, const Feed& feed, const CellRange& face) {
   for (const CellRange& cells : face.split(most_sampled_cells)) {
     for (const FacePlasma& plasma : plasma_on_face(setup, feed, cells)) {
       const double drift = std::max((1 - 2 * feed.side) * plasma.drift[feed.axis], 0.0);
-      if (plasma.charge != 0) flux = std::max(flux, drift + share * plasma.thermal_speed[feed.axis]);
+      const double bound =
+          feed.by_trial ? feed.pace(plasma) : drift + share * plasma.thermal_speed[feed.axis];
+      if (plasma.charge != 0) flux = std::max(flux, bound);
     }
   }
   if (setup.problem.scheme.relativistic) flux = std::min(flux, 1.0);
@@ -83,6 +77,24 @@ int room_of(const Case& setup, const Feed& feed, const CellRange& face) {
         setup.problem.species[feed.species].name, count));
   }
   return flux > 0 ? static_cast<int>(count * (1 + 1e-9)) + 1 : 0;
+}
+
+void prepare_trials(const Case& setup, Feed& feed) {
+  const SpeciesSetup& species = setup.species[feed.species];
+  const auto differs = [&](const Formula& speed) {
+    return speed.text != species.thermal_speed[0].text || speed.value != species.thermal_speed[0].value;
+  };
+  const bool relativistic = setup.problem.scheme.relativistic;
+  feed.by_trial = species.kappa > 0 || species.has_velocity() ||
+                  (relativistic && std::ranges::any_of(species.thermal_speed, differs));
+  if (!feed.by_trial) return;
+  feed.kappa = species.kappa;
+  for (int axis = 0; axis < 3; ++axis) feed.velocity[axis] = profile_of(species.velocity[axis]);
+  const detail::VelocitySample drawn(setup, feed.species, feed);
+  feed.most_drawn = feed.side == 0 ? drawn.most[feed.axis] : -drawn.least[feed.axis];
+  // About one particle in ten thousand is faster.
+  feed.thermal_reach = species.kappa > 0 ? std::min(4 + 12 / (species.kappa - 1), 13.0) : 4;
+  if (relativistic) feed.speed_limit = 1;
 }
 
 }  // namespace
@@ -98,6 +110,7 @@ std::optional<Inflow> inflow_of(const Case& setup) {
     if (!open || !problem.species[feed.species].inject || feed.per_cell == 0) return;
     Int3 count = problem.grid.cells;
     count[feed.axis] = 1;
+    prepare_trials(setup, feed);
     feed.room = room_of(setup, feed, {{}, count});
     inflow.ids_per_step += static_cast<std::uint64_t>(product(count)) * feed.room;
     if (feed.room > 0) inflow.feeds.push_back(feed);
@@ -108,6 +121,16 @@ std::optional<Inflow> inflow_of(const Case& setup) {
   while (std::gcd(inflow.ids_per_step, small_primes) != 1) ++inflow.ids_per_step;
   inflow.plasma = [kept = std::make_shared<const Case>(setup)](const Feed& feed, Int3 first, Int3 count) {
     return plasma_on_face(*kept, feed, {first, count});
+  };
+  inflow.draw = [seed = setup.seed, law = Kinematics{problem.scheme.relativistic}](
+                    const Feed& feed, const FacePlasma& plasma, const Real3& position, std::int64_t step,
+                    std::uint64_t number) {
+    std::array<ProfileCode, 3> formulas;
+    for (int axis = 0; axis < 3; ++axis)
+      formulas[axis] = {feed.velocity[axis].code.data(), static_cast<int>(feed.velocity[axis].code.size())};
+    const RandomStream random{seed, static_cast<std::uint64_t>(feed.species),
+                              static_cast<std::uint64_t>(step) + 1};
+    return draw_trial({random, law, feed.kappa}, formulas.data(), plasma, position, number);
   };
   return inflow;
 }

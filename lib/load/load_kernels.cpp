@@ -55,11 +55,15 @@ struct VisitRough {
     const Real3 position{(cell.x + offset.x) * rough.spacing.x, (cell.y + offset.y) * rough.spacing.y,
                          (cell.z + offset.z) * rough.spacing.z};
     LocalPlasma here = plasma(local, offset);
+    Real3 added;
+    FormulaDraws draws;
+    if (entries >> LocalPlasma::flow != 0) draws = {recipe.velocities, recipe.number_of(cell, in_cell)};
     for (int entry = 0; entries >> entry != 0; ++entry) {
       if ((entries >> entry & 1) == 0) continue;
       const int start = rough.starts[entry];
-      const double value = here.values[entry] =
-          formula::run(rough.code + start, rough.starts[entry + 1] - start, position, stack, stride);
+      const double value = formula::run(rough.code + start, rough.starts[entry + 1] - start, position, stack,
+                                        stride, 0, draws.values);
+      (entry < LocalPlasma::flow ? here.values[entry] : added[entry - LocalPlasma::flow]) = value;
       const bool bad = !std::isfinite(value) || (value < 0 && entry < LocalPlasma::drift);
       if (bad && atomic_add(&rough.bad->count, 1U) == 0) {
         rough.bad->entry = entry;
@@ -68,7 +72,7 @@ struct VisitRough {
       }
     }
     if (places != nullptr) {
-      records[places[i]] = recipe.make(cell, in_cell, offset, here);
+      records[places[i]] = recipe.make(cell, in_cell, offset, here, added);
     } else {
       charged[i] = recipe.charge_per_density * here.values[LocalPlasma::density] != 0 ? 1 : 0;
     }

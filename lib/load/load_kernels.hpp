@@ -34,11 +34,11 @@ struct BadValue {
 /// Cells in which some of a species' formulas are evaluated at every particle. The arrays are the device's.
 struct RoughCells {
   const Int3* cells;
-  const std::uint32_t* entries;  ///< by cell: a bit for each rough entry of LocalPlasma
+  const std::uint32_t* entries;  ///< by cell: a bit for each of LocalPlasma::programs that is run
   std::size_t count;
   Real3 spacing;
   const formula::Instruction* code;
-  int starts[LocalPlasma::flow + 1];  ///< of each entry's program
+  int starts[LocalPlasma::programs + 1];
   double* stacks;
   std::size_t stack_count;  ///< each as deep as any program needs
   int depth;

@@ -203,7 +203,8 @@ void warn_of_pressure(const Case& setup, Warnings& warnings) {
     const auto* projection = std::get_if<ProjectionRequest>(&request.what);
     if (projection == nullptr) continue;
     for (const MeshQuantity& quantity : projection->quantities) {
-      if (quantity.plane >= moment_plane::pressure) asked.insert(quantity.species);
+      if (quantity.plane >= moment_plane::pressure && quantity.plane < moment_plane::count)
+        asked.insert(quantity.species);
     }
   }
   for (const int index : asked) {

@@ -5,8 +5,8 @@
 #include <cstdint>
 
 #include "lib/data/random.hpp"
-#include "lib/load/juttner.hpp"
 #include "lib/load/lattice.hpp"
+#include "lib/particles/velocity_draw.hpp"
 #include "lib/physics/mover.hpp"
 
 namespace semipic {
@@ -19,6 +19,8 @@ struct LocalPlasma {
   /// The entries before this one come from formulas. See Flow.
   static constexpr int flow = 7;
   static constexpr int size = 10;
+  /// The programs of RoughCells are those of the entries before `flow`, and then the three of `velocity`.
+  static constexpr int programs = flow + 3;
 
   double values[size];
 
@@ -56,6 +58,7 @@ struct ParticleRecipe {
   const Real3* quiet = nullptr;  ///< by set and number in the cell; null for random velocities
   int quiet_sets = 0;
   int* too_fast = nullptr;  ///< set to 1 if a relativistic drift is not below c
+  double kappa = 0;
 
   /// Among all that the species could have in the whole box.
   SEMIPIC_HD std::uint64_t number_of(Int3 cell, int in_cell) const {
@@ -76,22 +79,17 @@ struct ParticleRecipe {
                        per_cell;
   }
 
-  SEMIPIC_HD ParticleRecord make(Int3 cell, int in_cell, const Real3& offset,
-                                 const LocalPlasma& plasma) const {
+  /// `added` is the value of the `velocity` formulas.
+  SEMIPIC_HD ParticleRecord make(Int3 cell, int in_cell, const Real3& offset, const LocalPlasma& plasma,
+                                 const Real3& added = {}) const {
     const std::uint64_t number = number_of(cell, in_cell);
-    Real3 velocity = plasma.vector(LocalPlasma::drift) + plasma.vector(LocalPlasma::flow);
-    const Real3 spread = plasma.vector(LocalPlasma::thermal_speed);
+    const Real3 drift = plasma.vector(LocalPlasma::drift) + plasma.vector(LocalPlasma::flow) + added;
+    if (half_step.box.law.relativistic && !(dot(drift, drift) < 1)) *too_fast = 1;
     Real3 unit;
     if (warm) unit = quiet != nullptr ? quiet_set(cell)[in_cell] : velocities.normal(number, Draw::velocity);
-    if (half_step.box.law.relativistic) {
-      if (!(dot(velocity, velocity) < 1)) *too_fast = 1;
-      // The twins of a quiet start get one energy.
-      const Real3 at_rest =
-          juttner_at_rest(spread, unit, velocities, quiet != nullptr ? number - in_cell % 2 : number);
-      velocity = set_drifting(at_rest, velocity, velocities.uniform(number, Draw::flip).x);
-    } else if (warm) {
-      velocity = velocity + Real3{spread.x * unit.x, spread.y * unit.y, spread.z * unit.z};
-    }
+    const Real3 velocity = VelocityDraw{velocities, half_step.box.law, kappa}(
+        drift, plasma.vector(LocalPlasma::thermal_speed), unit, number,
+        quiet != nullptr ? number - in_cell % 2 : number);
     const double charge = charge_per_density * plasma.values[LocalPlasma::density];
     ParticleRecord particle{cell, species, offset, velocity, charge, first_id + number};
     half_step.apply(particle);

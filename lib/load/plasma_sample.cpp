@@ -4,6 +4,7 @@
 
 #include "lib/load/magnetic_profile.hpp"
 #include "lib/load/profile_view.hpp"
+#include "lib/load/velocity_sample.hpp"
 
 namespace semipic::detail {
 namespace {
@@ -28,14 +29,16 @@ SpeciesSample sample_species(const Case& setup, int index, const Points& points)
   const SpeciesSetup& own = setup.species[index];
   SpeciesSample sample{index, ScalarProfile(own.density).sample(points)};
   const std::array<Samples, 3> flow = Flow(setup, index).sample(points);
+  const VelocitySample drawn(setup, index);
   for (int axis = 0; axis < 3; ++axis) {
     const Samples formula = ScalarProfile(own.drift.formulas[axis]).sample(points);
     Samples& drift = sample.drifts.emplace_back(
         points, either(vec_cast<bool>(formula.stride), vec_cast<bool>(flow[axis].stride)));
     for_each_point_by_row(drift.extent, [&](Int3 point) {
-      drift.values[drift.index(point)] = formula(point) + flow[axis](point);
+      drift.values[drift.index(point)] = formula(point) + flow[axis](point) + drawn.mean[axis];
     });
     sample.thermal_speeds.push_back(ScalarProfile(own.thermal_speed[axis]).sample(points));
+    for (double& speed : sample.thermal_speeds.back().values) speed = std::hypot(speed, drawn.spread[axis]);
   }
   return sample;
 }

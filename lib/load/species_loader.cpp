@@ -46,6 +46,7 @@ ParticleRecipe recipe_of(const Case& setup, int species) {
   }
   recipe.velocities = {setup.seed, static_cast<std::uint64_t>(species)};
   recipe.warm = own.warm();
+  recipe.kappa = own.kappa;
   return recipe;
 }
 
@@ -83,9 +84,11 @@ SpeciesLoader::SpeciesLoader(const Case& setup, int species, Executor& exec)
   for (int axis = 0; axis < 3; ++axis) {
     formulas_[LocalPlasma::thermal_speed + axis] = &own.thermal_speed[axis];
     formulas_[LocalPlasma::drift + axis] = &own.drift.formulas[axis];
+    formulas_[LocalPlasma::flow + axis] = &own.velocity[axis];
   }
   if (setup.problem.scheme.relativistic) {
     name_ = setup.problem.species[species].name;
+    has_velocity_ = own.has_velocity();
     too_fast_ = Array<int>(exec, std::vector<int>(1));
     recipe_.too_fast = too_fast_.data();
   }
@@ -112,6 +115,8 @@ std::size_t SpeciesLoader::generate(const CellRange& cells, ParticleRecord* reco
     std::uint32_t entries = 0;
     for (int entry = 0; entry < LocalPlasma::flow; ++entry)
       entries |= sampled.formulas[entry].rough(cell) ? 1U << entry : 0;
+    for (int entry = LocalPlasma::flow; entry < LocalPlasma::programs; ++entry)
+      entries |= formulas_[entry]->zero() ? 0 : 1U << entry;
     (entries != 0 ? rough : smooth).push_back(cell);
     if (entries != 0) rough_entries.push_back(entries);
   });
@@ -119,7 +124,7 @@ std::size_t SpeciesLoader::generate(const CellRange& cells, ParticleRecord* reco
   const PlasmaView plasma = upload(sampled);
   std::size_t count = fill_smooth(plasma, smooth, records);
   if (!rough.empty()) count += fill_rough(plasma, rough, rough_entries, records + count);
-  if (too_fast_.size() > 0 && too_fast_.download().front() != 0) detail::refuse_drift(name_);
+  if (too_fast_.size() > 0 && too_fast_.download().front() != 0) detail::refuse_drift(name_, has_velocity_);
   return count;
 }
 
@@ -163,7 +168,7 @@ std::size_t SpeciesLoader::fill_smooth(const PlasmaView& plasma, const std::vect
 
 void SpeciesLoader::compile_formulas() {
   std::vector<formula::Instruction> code;
-  for (int entry = 0; entry < LocalPlasma::flow; ++entry) {
+  for (int entry = 0; entry < LocalPlasma::programs; ++entry) {
     const formula::Program program = formula::program_of(*formulas_[entry]);
     code.insert(code.end(), program.code.begin(), program.code.end());
     rough_.starts[entry + 1] = static_cast<int>(code.size());

@@ -41,7 +41,7 @@ class SpeciesLoader {
 
   Executor* exec_;
   Grid grid_;
-  std::array<const Formula*, LocalPlasma::flow> formulas_;
+  std::array<const Formula*, LocalPlasma::programs> formulas_;
   Flow flow_;
   ParticleRecipe recipe_;
   Array<Real3> device_quiet_;
@@ -52,6 +52,7 @@ class SpeciesLoader {
   Array<double> stacks_;
   Array<BadValue> bad_;
   std::string name_;
+  bool has_velocity_ = false;
   Array<int> too_fast_;  ///< empty without relativity
   Array<std::uint32_t> entries_, places_;
 };

@@ -10,9 +10,9 @@ namespace semipic::detail {
 constexpr std::string_view three_velocity =
     "with scheme.relativistic it is a three-velocity, v = u / sqrt(1 + u^2)";
 
-void refuse_drift(const std::string& species) {
-  throw BadInput(
-      fmt::format("species.{}.drift: reaches the speed of light (c = 1); {}", species, three_velocity));
+void refuse_drift(const std::string& species, bool with_velocity) {
+  throw BadInput(fmt::format("species.{}.{}: reaches the speed of light (c = 1); {}", species,
+                             with_velocity ? "velocity, with the drift" : "drift", three_velocity));
 }
 
 void find_peak_speeds(const Case& setup, Survey& survey) {

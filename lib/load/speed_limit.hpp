@@ -8,7 +8,7 @@
 namespace semipic::detail {
 
 /// Throws BadInput.
-[[noreturn]] void refuse_drift(const std::string& species);
+[[noreturn]] void refuse_drift(const std::string& species, bool with_velocity = false);
 /// Of the listed particles, and of the drifts in a selection of the cells; loading checks the others. Throws
 /// BadInput for one that is not below c.
 void find_peak_speeds(const Case& setup, Survey& survey);

@@ -13,6 +13,7 @@
 #include "lib/load/cell_profile.hpp"
 #include "lib/load/magnetic_profile.hpp"
 #include "lib/load/speed_limit.hpp"
+#include "lib/load/velocity_sample.hpp"
 #include "lib/load/warnings.hpp"
 
 namespace semipic {
@@ -64,10 +65,12 @@ SpeciesSurvey survey_listed(const std::vector<ListedParticle>& particles, const 
     survey.charge += particle.charge;
     if (norm(particle.velocity) > norm(survey.peak_drift)) survey.peak_drift = particle.velocity;
   }
+  survey.fastest = norm(survey.peak_drift);
   return survey;
 }
 
 SpeciesSurvey survey_generated(const Case& setup, int index) {
+  constexpr double thermal_tail = 4;  // standard deviations
   const Grid& grid = setup.problem.grid;
   const SpeciesSetup& species = setup.species[index];
   const CellRange box({}, grid.cells);
@@ -82,6 +85,16 @@ SpeciesSurvey survey_generated(const Case& setup, int index) {
     survey.peak_drift[axis] = cover(species.drift.formulas[axis], Sign::any).peak + flow[axis].peak();
   }
   if (species.particles_per_cell == 0) return {};
+  const detail::VelocitySample drawn(setup, index);
+  if (setup.problem.scheme.relativistic && drawn.peak_speed - norm(survey.peak_drift) >= 1)
+    detail::refuse_drift(setup.problem.species[index].name, true);
+  const Real3 spread = survey.peak_thermal_speed;
+  survey.fastest =
+      norm(survey.peak_drift) + drawn.peak_speed + thermal_tail * std::max({spread.x, spread.y, spread.z});
+  for (int axis = 0; axis < 3; ++axis) {
+    survey.peak_thermal_speed[axis] = std::hypot(spread[axis], drawn.spread[axis]);
+    survey.peak_drift[axis] += std::abs(drawn.mean[axis]);
+  }
   const auto cells = static_cast<std::uint64_t>(box.size());
   const double volume = grid.length.x * grid.length.y * grid.length.z;
   survey.particles = share_of(cells * species.particles_per_cell, density.filled);
@@ -138,14 +151,12 @@ void warn_of_divergence(const Case& setup, std::vector<std::string>& warnings) {
 }
 
 void warn_of_plasma(const Case& setup, Survey& survey) {
-  constexpr double thermal_tail = 4;  // standard deviations
   double net = 0;
   double gross = 0;
   double accuracy = 1e-4;  // of the sums over cells
   for (std::size_t index = 0; index < survey.species.size(); ++index) {
     SpeciesSurvey& species = survey.species[index];
-    const Real3 spread = species.peak_thermal_speed;
-    const double speed = norm(species.peak_drift) + thermal_tail * std::max({spread.x, spread.y, spread.z});
+    const double speed = species.fastest;
     species.exceeds_light = speed > 1 && !setup.problem.scheme.relativistic;
     if (species.exceeds_light) {
       survey.warnings.push_back(fmt::format(

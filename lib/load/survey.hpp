@@ -28,6 +28,7 @@ struct SpeciesSurvey {
   bool estimated = false;      ///< the density was sampled in only some of the cells
   bool exceeds_light = false;  ///< and a warning says so
   double peak_speed = 0;       ///< with relativity: of the drift, where the species has particles
+  double fastest = 0;          ///< about the greatest speed that a classical loading gives
 };
 
 struct Survey {

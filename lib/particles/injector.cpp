@@ -34,19 +34,23 @@ void add_gates(const Context& context, const Feed& feed, std::vector<Gate>& gate
   const FacePlasma* known = nullptr;  // what `hot` was worked out for
   for (int n = 0; n < std::ssize(plasma); ++n) {
     if (plasma[n].charge == 0) continue;
-    const bool relativistic = problem.scheme.relativistic;
+    const bool relativistic = problem.scheme.relativistic && !feed.by_trial;
+    const double pace = feed.by_trial ? feed.pace(plasma[n]) : 0;
     if (relativistic && (known == nullptr || known->drift != plasma[n].drift ||
                          known->thermal_speed != plasma[n].thermal_speed))
       hot = {*(known = &plasma[n]), feed.axis, feed.side};
     const double per_step = feed.per_cell * cells_per_speed(problem)[feed.axis] *
-                            (relativistic ? hot.flux : classical_flux(feed, plasma[n]));
+                            (feed.by_trial  ? pace
+                             : relativistic ? hot.flux
+                                            : classical_flux(feed, plasma[n]));
     if (per_step < never) continue;
     const Int3 cell = first + point_at(n, count);
     Int3 place = cell;
     place[feed.axis] = 0;
     const std::uint64_t number = (static_cast<std::uint64_t>(place.z) * face.y + place.y) * face.x + place.x;
     gates.push_back({plasma[n], cell, feed.species, feed.axis, feed.side, per_step,
-                     feed.first_number + number * feed.room, static_cast<Slot>(gate_of.size()), hot});
+                     feed.first_number + number * feed.room, static_cast<Slot>(gate_of.size()), hot,
+                     static_cast<int>(&feed - inflow_in(problem).feeds.data()), pace});
     gate_of.insert(gate_of.end(), std::min(static_cast<int>(per_step) + 1, feed.room),
                    static_cast<Slot>(gates.size() - 1));
   }
@@ -61,11 +65,29 @@ Injector::Injector(const Context& context, const BinGrid& grid)
   for (const Feed& feed : inflow_in(context.problem()).feeds) add_gates(context, feed, gates, gate_of);
   gates_ = {context.exec(), gates};
   gate_of_ = {context.exec(), gate_of};
+  const std::vector<Feed>& feeds = inflow_in(context.problem()).feeds;
+  if (std::ranges::none_of(feeds, &Feed::by_trial)) return;
+  std::vector<TrialFeed> trials;
+  for (const Feed& feed : feeds) {
+    TrialFeed& trial = trials.emplace_back(TrialFeed{feed.kappa, {}});
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto& code = code_.emplace_back(context.exec(), feed.velocity[axis].code);
+      trial.velocity[axis] = {code.data(), static_cast<int>(code.size())};
+    }
+  }
+  trials_ = {context.exec(), trials};
 }
 
 void Injector::make(std::int64_t step, std::uint64_t first_id, ParticleRecord* records) const {
-  const Injection injection{gates_.data(), gate_of_.data(), box_, cells_per_speed(context_.problem()),
-                            seed_,         first_id,        step};
+  const Injection injection{gates_.data(),
+                            gate_of_.data(),
+                            box_,
+                            cells_per_speed(context_.problem()),
+                            seed_,
+                            first_id,
+                            step,
+                            trials_.data(),
+                            context_.problem().grid.spacing()};
   kernels<InjectorKernels>(context_.exec()).make(context_.exec(), injection, room(), records);
 }
 

@@ -18,6 +18,14 @@ struct Gate {
   std::uint64_t first_number;
   Slot first_record;
   JuttnerFlux hot;  ///< only with relativity
+  int feed;
+  double pace;  ///< 0 unless the feed is `by_trial`
+};
+
+/// What a kernel needs of a feed that is `by_trial`.
+struct TrialFeed {
+  double kappa;
+  ProfileCode velocity[3];
 };
 
 /// The flux of a unit Maxwellian with the inward drift `a`, counting the speeds above a + z.
@@ -33,6 +41,8 @@ struct Injection {
   Real3 dt_over_dx;
   std::uint64_t seed, first_id;
   std::int64_t step;
+  const TrialFeed* trials;  ///< by feed; null if none is `by_trial`
+  Real3 spacing;
 };
 
 class Injector {
@@ -51,6 +61,8 @@ class Injector {
   std::uint64_t seed_;
   Array<Gate> gates_;
   Array<Slot> gate_of_;
+  std::vector<Array<formula::Instruction>> code_;
+  Array<TrialFeed> trials_;
 };
 
 struct InjectorKernels : KernelTable {

@@ -2,6 +2,7 @@
 #include "lib/data/random.hpp"
 #include "lib/exec/for_each.hpp"
 #include "lib/particles/injector.hpp"
+#include "lib/particles/velocity_draw.hpp"
 
 namespace semipic {
 namespace {
@@ -39,6 +40,8 @@ SEMIPIC_HD Real3 classical_velocity(const Gate& gate, const RandomStream& random
   return v;
 }
 
+/// Only the instance `with_trials` holds the interpreter of formulas.
+template <bool with_trials>
 struct MakeNewcomer {
   Injection in;
   ParticleRecord* records;
@@ -50,6 +53,20 @@ struct MakeNewcomer {
     const auto step = static_cast<double>(in.step);
     return static_cast<int>(floor(fma(gate.per_step, step + 1, phase)) -
                             floor(fma(gate.per_step, step, phase)));
+  }
+
+  /// Gives the particle its velocity. A NaN is let in, for the energy guard to report.
+  SEMIPIC_HD bool passes_trial(const Gate& gate, const RandomStream& random, std::uint64_t number,
+                               Real3 place, ParticleRecord& p) const {
+    place[gate.axis] = gate.side + (1 - 2 * gate.side) * face_inset * in.box.cells[gate.axis];
+    place = place + vec_cast<double>(gate.cell);
+    const TrialFeed& feed = in.trials[gate.feed];
+    p.velocity = draw_trial({random, in.box.law, feed.kappa}, feed.velocity, gate.plasma,
+                            {place.x * in.spacing.x, place.y * in.spacing.y, place.z * in.spacing.z}, number);
+    const double chance = (1 - 2 * gate.side) * in.box.law.velocity(p.velocity)[gate.axis] / gate.pace;
+    if (chance > 1)
+      p.charge *= rint(1024 * chance) / 1024;  // coarse, so that every backend has the same bits
+    return !(chance < random.uniform(number, Draw::admission).x);
   }
 
   SEMIPIC_HD void operator()(std::size_t i) const {
@@ -65,8 +82,14 @@ struct MakeNewcomer {
     const RandomStream random{in.seed, static_cast<std::uint64_t>(gate.species),
                               static_cast<std::uint64_t>(in.step) + 1};
     const Real3 place = random.uniform(number, Draw::position);
-    p.velocity =
-        in.box.law.relativistic ? gate.hot.draw(random, number) : classical_velocity(gate, random, number);
+    if (!with_trials || gate.pace == 0) {
+      p.velocity =
+          in.box.law.relativistic ? gate.hot.draw(random, number) : classical_velocity(gate, random, number);
+    } else if (!passes_trial(gate, random, number, place, p)) {
+      mark_removed(p);
+      records[i] = p;
+      return;
+    }
     const Real3 v = in.box.law.velocity(p.velocity);
     const double flown = place[gate.axis];
     SEMIPIC_UNROLL
@@ -82,7 +105,8 @@ struct MakeNewcomer {
 struct Kernels final : InjectorKernels {
   void make(Executor& exec, const Injection& injection, std::size_t size,
             ParticleRecord* records) const override {
-    for_each(exec, size, MakeNewcomer{injection, records});
+    if (injection.trials != nullptr) return for_each(exec, size, MakeNewcomer<true>{injection, records});
+    for_each(exec, size, MakeNewcomer<false>{injection, records});
   }
 };
 

@@ -66,6 +66,7 @@ class ReferenceEngine final : public Engine {
     reference_->ledger() = store_.state().ledger;
     const GaussMemory& gauss = store_.state().gauss;
     if (gauss.has_earlier) reference_->gauss() = {gauss.earlier.download(), gauss.background};
+    reference_->work() = store_.state().watch.work;
     take_open_memory();
     store_is_behind_ = true;
   }
@@ -82,6 +83,7 @@ class ReferenceEngine final : public Engine {
     report.products = report.iterations;
     if (report.outcome != SolveReport::Outcome::not_converged) ++store_.state().step;
     store_.state().ledger = reference_->ledger();
+    store_.state().watch.work = reference_->work();
     store_is_behind_ = true;
     return report;
   }
@@ -92,6 +94,8 @@ class ReferenceEngine final : public Engine {
   }
 
   std::uint64_t next_id() override { return context().problem().injects() ? reference_->open().next_id : 0; }
+
+  Watch& watch() override { return store_.state().watch; }
 
   /// The reference allocates outside any executor.
   std::uint64_t peak_memory_bytes() const override { return host_memory_use().peak_resident; }

@@ -25,6 +25,7 @@ class Engine {
   virtual std::uint64_t peak_memory_bytes() const = 0;
   /// Particles::next_id.
   virtual std::uint64_t next_id() { return state().particles.next_id; }
+  virtual Watch& watch() { return state().watch; }
   /// Null for the reference.
   virtual Maxwell* maxwell() { return nullptr; }
 };

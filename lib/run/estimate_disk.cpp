@@ -19,6 +19,22 @@ double times_due(std::int64_t last, std::int64_t interval) {
   return static_cast<double>(times);
 }
 
+/// A region is taken to be as full as the rest of the box, and a range of energies to hold every particle.
+double particles_written(const Prepared& run) {
+  const Problem& problem = run.setup.problem;
+  const SnapshotContents contents = snapshot_contents(run.setup.output, 0);
+  double particles = 0;
+  for (std::size_t index = 0; index < problem.species.size(); ++index)
+    particles +=
+        contents.keeps(problem.species[index]) ? static_cast<double>(run.survey.species[index].particles) : 0;
+  const std::array ranges{contents.particle_region.x, contents.particle_region.y, contents.particle_region.z};
+  for (int axis = 0; axis < 3; ++axis) {
+    const double length = problem.grid.length[axis];
+    particles *= (std::min(ranges[axis].high, length) - std::max(ranges[axis].low, 0.0)) / length;
+  }
+  return particles;
+}
+
 double snapshots_bytes(const Prepared& run) {
   const Case& setup = run.setup;
   const std::int64_t fields = setup.output.fields_every;
@@ -27,7 +43,7 @@ double snapshots_bytes(const Prepared& run) {
     SnapshotContents contents = snapshot_contents(setup.output, 0);
     contents.fields = with_fields;
     contents.particles = with_particles;
-    return snapshot_bytes(contents, setup.problem, static_cast<double>(run.survey.particles));
+    return snapshot_bytes(contents, setup.problem, particles_written(run));
   };
   // A step at which both are due writes one file. Their common multiple may be too large for an integer.
   const double both = fields > 0 && particles > 0
@@ -46,8 +62,9 @@ double checkpoints_bytes(const Prepared& run) {
   // Carried: E, B, the averaged B and the current; the solution, guess and charge; the mass matrix.
   const std::size_t displacing =
       setup.problem.scheme.displaces() ? 3 * size_of(row.field) + sizeof(double) : 0;
-  const std::size_t per_point = displacing + 13 * size_of(row.field) + 7 * sizeof(double) +
-                                size_of(row.mass) * kinds_of(variant.shape) * block_entries;
+  const std::size_t per_point =
+      displacing + (setup.problem.scheme.relativistic ? 16 : 13) * size_of(row.field) + 7 * sizeof(double) +
+      size_of(row.mass) * kinds_of(variant.shape) * block_entries;
   const auto ranks = static_cast<int>(product(run.decomposition));
   const auto points =
       static_cast<double>(Domain(setup.problem, run.plan.choice.parallel, ranks, 0).layout().size());
@@ -56,7 +73,8 @@ double checkpoints_bytes(const Prepared& run) {
   const std::int64_t count =
       std::clamp<std::int64_t>((setup.steps + every - 1) / every, 1, setup.output.checkpoints_kept);
   return static_cast<double>(count) *
-         checkpoint_bytes(setup.problem, static_cast<double>(run.survey.particles), carried);
+         checkpoint_bytes(setup.problem, static_cast<double>(run.survey.particles),
+                          carried + ranks * points * detail::summed_planes(setup) * sizeof(double));
 }
 
 double tables_bytes(const Prepared& run) {

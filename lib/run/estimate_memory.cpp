@@ -14,6 +14,7 @@
 #include "lib/maxwell/maxwell.hpp"
 #include "lib/run/console.hpp"
 #include "lib/run/estimate.hpp"
+#include "lib/run/snapshots.hpp"
 #include "lib/step/displacer.hpp"
 
 namespace semipic {
@@ -124,14 +125,16 @@ double displacing_bytes(const Prepared& run, const Share& share) {
 /// What writing a snapshot or a checkpoint takes for a moment.
 double output_bytes(const Case& setup, const Share& share) {
   const OutputSetup& output = setup.output;
-  const bool moments = output.fields_every > 0 && output.moments && !setup.species.empty();
+  const SnapshotContents contents = snapshot_contents(output, 0);
+  const bool moments = contents.fields && contents.needs_moments() && !setup.species.empty();
+  const int planes = (setup.problem.has_open_faces() ? 2 : 1) *
+                         moment_plane::count_for(setup.problem, contents.needs_all_moments()) +
+                     (contents.needs_all_moments() ? 6 : 0);
   const bool particles = output.particles_every > 0 || output.checkpoint_every > 0;
   const std::uint64_t piece = std::min(share.population.particles, particles_per_piece);
-  return std::max(
-      moments ? (setup.problem.has_open_faces() ? 2 : 1) * share.points() *
-                    (setup.problem.scheme.relativistic ? moment_plane::most : moment_plane::count) * f64
-              : 0,
-      particles ? static_cast<double>(piece * sizeof(ParticleRecord)) : 0);
+  return share.points() * detail::summed_planes(setup) * f64 +
+         std::max(moments ? share.points() * planes * f64 : 0,
+                  particles ? static_cast<double>(piece * sizeof(ParticleRecord)) : 0);
 }
 
 /// A projection keeps its weights along each axis, for the nodes and for the cells.

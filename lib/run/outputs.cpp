@@ -8,7 +8,6 @@
 
 #include "lib/case/spelling.hpp"
 #include "lib/core/error.hpp"
-#include "lib/diagnostics/species_moments.hpp"
 #include "lib/run/build_info.hpp"
 #include "lib/run/earlier_tables.hpp"
 #include "lib/run/meters.hpp"
@@ -63,8 +62,10 @@ DiagnosticTables::DiagnosticTables(const Path& run_folder, const std::vector<Dia
 
 DiagnosticTables::DiagnosticTables(const std::vector<DiagnosticRequest>& requests, Engine& engine)
     : engine_(engine) {
-  for (const DiagnosticRequest& request : requests)
+  for (const DiagnosticRequest& request : requests) {
     tables_.push_back({request, make_diagnostic(engine.context(), request)});
+    tables_.back().diagnostic->start(engine.state());
+  }
 }
 
 std::vector<std::string> DiagnosticTables::columns(std::size_t request) const {
@@ -109,16 +110,6 @@ void DiagnosticTables::sync() {
   for (Table& table : tables_) {
     if (table.file) table.file->sync();
   }
-}
-
-SnapshotContents snapshot_contents(const OutputSetup& output, std::int64_t step) {
-  return {.fields = is_due(step, output.fields_every),
-          .species_moments = output.moments,
-          .particles = is_due(step, output.particles_every),
-          .field_stride = output.field_stride,
-          .particle_stride = static_cast<std::uint64_t>(output.particle_stride),
-          .reference_density = output.reference_density,
-          .software_version = version()};
 }
 
 CarriedArrays carried_by(Engine& engine, const Prepared& run) {
@@ -195,13 +186,7 @@ void Outputs::add_to_timeline(std::int64_t step, const std::vector<TimedSpan>& s
 
 void Outputs::write_due(std::int64_t step) {
   diagnostics_.write_due(step);
-  const SnapshotContents contents = snapshot_contents(run_.setup.output, step);
-  if (contents.fields || contents.particles) {
-    const Context& context = engine_.context();
-    const State& state = engine_.state();
-    const auto moments = [&](int species) { return species_moments(context, state, species); };
-    write_snapshot(snapshot_series(folder_), contents, context, state, moments, writers_);
-  }
+  detail::serve_snapshots(folder_, run_.setup, engine_, step, writers_);
   writers_.advance();
 }
 

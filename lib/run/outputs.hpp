@@ -8,10 +8,10 @@
 #include "lib/diagnostics/diagnostic.hpp"
 #include "lib/io/checkpoint.hpp"
 #include "lib/io/csv_writer.hpp"
-#include "lib/io/snapshot.hpp"
 #include "lib/io/timeline.hpp"
 #include "lib/run/engine.hpp"
 #include "lib/run/prepare.hpp"
+#include "lib/run/snapshots.hpp"
 #include "lib/run/solve_outputs.hpp"
 
 namespace semipic {
@@ -44,10 +44,6 @@ class DiagnosticTables {
   std::vector<Table> tables_;
 };
 
-/// An interval of 0 means never.
-inline bool is_due(std::int64_t step, std::int64_t interval) { return interval > 0 && step % interval == 0; }
-
-SnapshotContents snapshot_contents(const OutputSetup& output, std::int64_t step);
 /// The engine's carried arrays, under the name of all that must match for them to be restored.
 CarriedArrays carried_by(Engine& engine, const Prepared& run);
 

@@ -88,8 +88,8 @@ void warn_of_choices(const Case& setup, const Plan& plan, const Machine& machine
 }  // namespace
 
 InitialSource initial_source(const Case& setup) {
-  return {setup.initial_state, setup.output.reference_density, setup.initial_parts.step,
-          setup.initial_parts.fields, setup.initial_parts.particles};
+  return {setup.initial_state,        setup.output.reference_density, setup.initial_parts.step,
+          setup.initial_parts.fields, setup.initial_parts.particles,  unit_mass_of(setup.units)};
 }
 
 Prepared prepare(Case setup, const Registry& registry, const Machine& machine, int ranks,

@@ -24,6 +24,11 @@ Prepared prepare(Case setup, const Registry& registry, const Machine& machine, i
                  Quantities quantities = Quantities::all, bool resuming = false);
 
 /// What a case with an `initial_state` takes from it.
+/// In kilograms.
+inline double unit_mass_of(Units units) {
+  return units == Units::electron ? SiUnits::electron_mass : SiUnits::mass;
+}
+
 InitialSource initial_source(const Case& setup);
 
 /// What `--measure` takes: the whole run, or a stage to time alone.

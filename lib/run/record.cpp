@@ -53,7 +53,10 @@ Json summary_json(const Summary& summary) {
     }
     json["ledger"]["particles"] = summary.ledger->particles;
     json["ledger"]["peak"] = summary.ledger->peak;
+    json["ledger"]["rounding"] = summary.ledger->rest;
   }
+  for (const Real3& work : summary.work) json["work"].push_back({work.x, work.y, work.z});
+  if (!summary.tracked.empty()) json["tracked"] = summary.tracked;
   if (summary.next_id > 0) json["next_id"] = summary.next_id;
   if (summary.measure == "run" || summary.measure == "solve") {
     json["iterations_total"] = summary.iterations;
@@ -97,7 +100,11 @@ Summary summary_from(const Json& json) {
     }
     json["ledger"].at("particles").get_to(ledger.particles);
     ledger.peak = json["ledger"].value("peak", 0.0);
+    ledger.rest = json["ledger"].value("rounding", ledger.rest);
   }
+  for (const Json& work : json.value("work", Json::array()))
+    summary.work.push_back({work.at(0), work.at(1), work.at(2)});
+  summary.tracked = json.value("tracked", summary.tracked);
   for (const auto& [name, count] : solve_counts)
     summary.*count = json.value(fmt::format("{}_total", name), std::uint64_t{0});
   summary.solver_switches = json.value("solver_switches", std::uint64_t{0});

@@ -47,6 +47,9 @@ struct Summary {
   /// What the run's momentum is compared with, if it is watched. See momentum_watch.hpp.
   std::optional<Real3> initial_momentum;
   double momentum_tolerance = 0;
+  // Of Watch, for a resume.
+  std::vector<Real3> work;
+  Watch::Tracked tracked;
 
   void add_solve(const SolveReport& report, const SolverChoice& choice);
   /// Collective.

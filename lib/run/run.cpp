@@ -34,6 +34,13 @@ Failure out_of_host_memory(const Prepared& run) {
       held + largest_field + copies * piece, held));
 }
 
+bool asks_for_work(const Case& setup) {
+  return std::ranges::any_of(setup.diagnostics, [](const DiagnosticRequest& request) {
+    const auto* bulk = std::get_if<BulkRequest>(&request.what);
+    return bulk != nullptr && *bulk == BulkRequest::work;
+  });
+}
+
 }  // namespace
 
 namespace detail {
@@ -65,6 +72,7 @@ void ActiveRun::open() {
                               &summary_.warnings);
   }
   engine_ = make_engine(run_.setup.problem, run_.plan, communicator_);
+  if (asks_for_work(run_.setup)) engine_->watch().work.resize(run_.setup.species.size());
   if (point) {
     restore(point->checkpoint, point->summary);
   } else {
@@ -118,6 +126,12 @@ void ActiveRun::restore(const Path& checkpoint, const Summary& earlier) {
   const bool exact = read_checkpoint(checkpoint, engine_->context(), state, carried_by(*engine_, run_));
   state.ledger = earlier.ledger.value_or(Ledger{});
   state.particles.next_id = earlier.next_id;
+  state.watch.tracked = earlier.tracked;
+  if (state.watch.work.size() == earlier.work.size()) {
+    state.watch.work = earlier.work;
+  } else if (earlier.work.empty() && earlier.steps > 0) {
+    throw BadInput("diagnostics: `work` counts from step 0, so a resumed run cannot add it");
+  }
   exact ? engine_->resume() : engine_->start();
   const Summary opening = std::exchange(summary_, earlier);
   for (const std::string& warning : opening.warnings) {

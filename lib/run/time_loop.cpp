@@ -171,6 +171,8 @@ void TimeLoop::write_checkpoint() {
 }
 
 void TimeLoop::update_summary() {
+  summary_.work = engine_.watch().work;
+  summary_.tracked = engine_.watch().tracked;
   summary_.set_peak_memory(communicator_, engine_.peak_memory_bytes());
   if (times_.empty()) return;
   summary_.seconds_per_step = times_.median();

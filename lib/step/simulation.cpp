@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "lib/diagnostics/work.hpp"
 #include "lib/particles/particle_kernels.hpp"
 #include "lib/step/displacer.hpp"
 
@@ -56,6 +57,10 @@ SolveReport Simulation::step() {
   Ledger booked;
   advance_fields(booked);
   run_stages(StageEntry::When::before_push, booked);
+  if (!state_.watch.work.empty()) {
+    const Timers::Scope stage(context_.timers(), "work");
+    detail::add_work(context_, state_);
+  }
   advance_particles(booked);
   if (displacer_) displacer_->advance(state_);
   if (keeps_ledger_) close_books(booked);

@@ -56,7 +56,9 @@ def test_a_drifting_plasma_is_loaded_and_measured(run_case, temperature, momentu
 @pytest.mark.parametrize("temperature", [0.01, 0.5, 100])
 def test_the_energies_at_rest_follow_the_distribution(run_case, temperature):
     k = np.linspace(0, 7, 4000) ** 2 * temperature
-    below = integrate.cumulative_trapezoid((1 + k) * np.sqrt(k * (k + 2)) * np.exp(-k / temperature), k, initial=0)
+    below = integrate.cumulative_trapezoid(
+        (1 + k) * np.sqrt(k * (k + 2)) * np.exp(-k / temperature), k, initial=0
+    )
     energy = loaded(run_case, temperature, (0, 0, 0)).snapshots[0].particles("e").energy
     assert stats.kstest(energy, lambda value: np.interp(value, k, below / below[-1])).pvalue > 1e-3
 
@@ -65,7 +67,9 @@ def test_the_energies_at_rest_follow_the_distribution(run_case, temperature):
 def test_a_cool_plasma_has_the_particles_of_a_classical_run(run_case, loading):
     settings = {"species.e.loading": loading, "species.e.thermal_speed": [1e-3, 2e-3, 0]}
     new, old = (
-        loaded(run_case, 0, (1e-3, 0, 0), 32, **settings, **{"scheme.relativistic": on}).snapshots[0].particles("e")
+        loaded(run_case, 0, (1e-3, 0, 0), 32, **settings, **{"scheme.relativistic": on})
+        .snapshots[0]
+        .particles("e")
         for on in (True, False)
     )
     assert new.velocity == pytest.approx(old.velocity, abs=1e-6)
@@ -84,7 +88,8 @@ def test_two_cold_beams_merge_into_one_pressure(run_case):
 
 
 @pytest.mark.parametrize(
-    ("temperature", "drift"), [(1, (0, 0, 0)), (0.2, (0.6, 0.7, 0)), (5, (-0.3, 0, 0.9)), (0.01, (speed_of(10), 0, 0))]
+    ("temperature", "drift"),
+    [(1, (0, 0, 0)), (0.2, (0.6, 0.7, 0)), (5, (-0.3, 0, 0.9)), (0.01, (speed_of(10), 0, 0))],
 )
 def test_open_faces_keep_up_the_plasma_beyond_them(run_case, temperature, drift):
     species = [{"name": "e", "charge_to_mass": -1, "particles_per_cell": 8000, "density": 1e-12,
@@ -102,7 +107,15 @@ def test_listed_velocities_are_three_velocities_and_snapshots_hold_gamma_v(run_c
     histogram = {"name": "h", "type": "histogram", "species": ["e"], "axes": [
         {"of": "vx", "bins": 1, "range": [0.79, 0.81]}, {"of": "ux", "bins": 1, "range": [1.33, 1.34]},
         {"of": "energy", "bins": 4, "range": [0.01, 100], "log": True}]}  # fmt: skip
-    setup = case([16, 1, 1], 1, 1, 5, species, output={"particles_every": 5, "fields_every": 5}, diagnostics=[histogram])
+    setup = case(
+        [16, 1, 1],
+        1,
+        1,
+        5,
+        species,
+        output={"particles_every": 5, "fields_every": 5},
+        diagnostics=[histogram],
+    )
     run = run_case(setup)
     with h5py.File(run.snapshot(5)) as file:
         assert file["data/5/particles/e/momentum/x"][0] == pytest.approx(4 / 3)

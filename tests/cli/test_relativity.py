@@ -10,7 +10,13 @@ from semipic import load_run
 from semipic.fits import growth_rate
 from semipic.series import load_series
 
-HOT_IONS = {"name": "p", "charge_to_mass": 1 / 1836, "positions_from": "e", "density": 0.5, "thermal_speed": 0.03}
+HOT_IONS = {
+    "name": "p",
+    "charge_to_mass": 1 / 1836,
+    "positions_from": "e",
+    "density": 0.5,
+    "thermal_speed": 0.03,
+}
 WALLS = {"x": "pec", "y": ["pmc", "pec"], "z": "pmc"}
 
 
@@ -21,7 +27,12 @@ WALLS = {"x": "pec", "y": ["pmc", "pec"], "z": "pmc"}
         ([32, 1, 1], 10, 500, {}),
         ([32, 1, 1], 0.5, 500, {"strategy.backend": "reference"}),
         ([12, 10, 1], 2, 200, {}),
-        ([6, 5, 4], 1, 200, {"grid.boundaries": WALLS, "smoothing": {"stencil": 27, "passes": 2}, "shape": "tsc"}),
+        (
+            [6, 5, 4],
+            1,
+            200,
+            {"grid.boundaries": WALLS, "smoothing": {"stencil": 27, "passes": 2}, "shape": "tsc"},
+        ),
         ([6, 5, 4], 1, 200, {"species.1": HOT_IONS, "scheme.gauss": "displace", "strategy.solver": "gmres"}),
         ([6, 5, 4], 1, 200, {"strategy.precision": "single-position", "strategy.deposit": "fused"}),
     ],
@@ -43,7 +54,9 @@ def wave(amplitude, dt, steps):
         for name, ratio, more in (("e", -1, {"drift": drift}), ("i", 0.1, {}))
     ]
     fields = {"B": [0.3, 0, 0.5], "E": [0, 0, f"{amplitude}*cos(pi*x/4)"]}
-    return case([16, 1, 1], 0.5, dt, steps, species, fields=fields, shape="tsc", output={"fields_every": steps})
+    return case(
+        [16, 1, 1], 0.5, dt, steps, species, fields=fields, shape="tsc", output={"fields_every": steps}
+    )
 
 
 def last_field(run):
@@ -76,7 +89,9 @@ def beams(gamma, axis, wavenumber, rate, step):
     seed = [f"1e-10*sin({wavenumber}*x)" if a == 2 * axis else 0 for a in range(3)]
     probe = {"name": "wave", "type": "modes", "quantities": [("E.x", "B.z")[axis]], "modes": {"x": [1]}}
     spacing = 2 * np.pi / wavenumber / 64
-    return case([64, 1, 1], spacing, step / rate, round(10 / step), species, fields={field: seed}, diagnostics=[probe])
+    return case(
+        [64, 1, 1], spacing, step / rate, round(10 / step), species, fields={field: seed}, diagnostics=[probe]
+    )
 
 
 def measured_rate(run, rate):
@@ -85,7 +100,9 @@ def measured_rate(run, rate):
     return growth_rate(series.time, np.abs(amplitude[:, 0]), 7 / rate, 10 / rate)
 
 
-@pytest.mark.parametrize(("gamma", "step", "share"), [(2, 0.02, 0.999), (10, 0.02, 0.989), (10, 0.005, 0.999)])
+@pytest.mark.parametrize(
+    ("gamma", "step", "share"), [(2, 0.02, 0.999), (10, 0.02, 0.989), (10, 0.005, 0.999)]
+)
 def test_two_streams_grow_at_the_relativistic_rate(run_case, gamma, step, share):
     rate = (8 * gamma**3) ** -0.5
     run = run_case(beams(gamma, 0, 3**0.5 * rate / speed_of(gamma), rate, step))
@@ -105,7 +122,11 @@ def test_filaments_grow_at_the_relativistic_rate(run_case, gamma, magnetic_field
 
 @pytest.mark.parametrize(
     ("settings", "stable"),
-    [({}, True), ({"smoothing": {"stencil": 27, "passes": 2}}, True), ({"scheme.magnetic_field": "step"}, False)],
+    [
+        ({}, True),
+        ({"smoothing": {"stencil": 27, "passes": 2}}, True),
+        ({"scheme.magnetic_field": "step"}, False),
+    ],
 )
 def test_a_fast_neutral_flow_needs_a_centred_b(run_case, settings, stable):
     run = run_case(case([64, 1, 1], 0.5, 0.25, 600, pairs(16, 0.01, (speed_of(10), 0, 0))), settings)
@@ -140,7 +161,10 @@ def test_the_ledger_closes_over_a_thousand_steps(run_case, everything):
     [({"strategy.sort": "packed"}, 4), ({"strategy.deposit": "fused"}, 2), ({"strategy.sort": "partial"}, 3)],
 )
 def test_any_rank_count_has_the_particles_of_the_reference(run_case, everything, settings, ranks):
-    runs = run_case(everything, settings, ranks=ranks), run_case(everything, {"strategy.backend": "reference"})
+    runs = (
+        run_case(everything, settings, ranks=ranks),
+        run_case(everything, {"strategy.backend": "reference"}),
+    )
     got, wanted = (load_run(run.folder).snapshots[-1].particles("p") for run in runs)
     assert np.array_equal(got.id, wanted.id)
     assert got.momentum == pytest.approx(wanted.momentum, abs=1e-9)
@@ -173,7 +197,7 @@ def test_a_resume_may_change_the_ranks_but_not_the_law(run_case, everything):
         ({"species.e.drift": [0.8, 0.6, 0]}, 2, "species.e.drift: reaches the speed of light"),
         ({"species.p.drift": ["x/2.5", 0, 0]}, 2, "species.p.drift: reaches the speed of light"),
         ({"species.p.drift": ["x < 1e-9 ? 1 : 0", 0, 0]}, 2, "species.p.drift: reaches the speed of light"),
-        ({"species.e.thermal_speed": [1, 1, 2]}, 2, "species.e.thermal_speed: with scheme.relativistic"),
+        ({"species.e.velocity": ["n1", 0, 0]}, 2, "species.e.velocity, with the drift: reaches the speed"),
         ({"species.1": {"name": "p", "charge_to_mass": 1, "particles": [[1, 1, 1, 0, 1, 0, 0]]}}, 2,
          "species.p.particles.0: its speed 1 is not below"),
     ],

@@ -16,7 +16,7 @@ USES = {
     "lib/comm": ["lib/data"],
     "lib/maxwell": ["lib/comm"],
     "lib/particles": ["lib/comm"],
-    "lib/diagnostics": ["lib/comm"],
+    "lib/diagnostics": ["lib/maxwell"],
     "lib/registry": ["lib/maxwell", "lib/particles", "lib/diagnostics"],
     "lib/step": ["lib/registry"],
     "lib/case": ["lib/diagnostics"],

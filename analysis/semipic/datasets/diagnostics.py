@@ -11,6 +11,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from semipic import units
 from semipic.datasets.coordinates import case_attributes, time_coordinates
 from semipic.datasets.lazy import lazy_variable
 from semipic.datasets.meaning import Meaning
@@ -89,6 +90,7 @@ def open_diagnostic(path: Path, case: Mapping[str, Any], finished: bool = False)
     request: dict[str, Any] = next((r for r in case.get("diagnostics", ()) if r["name"] == path.stem), {})
     meaning = Meaning(path, case, request)
     dataset = _dataset(rows.names, rows.read, time_coordinates(rows.steps, rows.times), meaning)
+    dataset = units.relabelled(dataset, case.get("units") == "electron")
     return dataset.assign_attrs(case_attributes(case), type=request.get("type", ""))
 
 

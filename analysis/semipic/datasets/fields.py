@@ -52,4 +52,6 @@ def open_fields(snapshots: Sequence[Snapshot], case: Mapping[str, Any] | None = 
             attrs["charge_to_mass"] = charges[layout.record]
         name = f"{layout.record}.{layout.component}" if layout.component else layout.record
         variables[name] = lazy_variable(sizes, partial(_read, snapshots, layout, kept), attrs)
-    return xr.Dataset(variables, coords, case_attributes(case))
+    return units.relabelled(
+        xr.Dataset(variables, coords, case_attributes(case)), snapshots[-1].in_electron_units
+    )

@@ -19,12 +19,16 @@ Dimensions = dict[str, xr.Variable | None]
 _PARTICLE_UNITS = {
     **dict.fromkeys(("x", "y", "z", "r"), units.LENGTH),
     **dict.fromkeys(("vx", "vy", "vz", "vr", "speed", "ux", "uy", "uz"), units.SPEED),
+    **dict.fromkeys(("v_parallel", "v_perpendicular"), units.SPEED),
     "energy": units.SPECIFIC_ENERGY,
 }
 _SPECIES_UNITS = {
     "density": units.CHARGE_DENSITY,
     "current": units.CURRENT,
     "pressure": units.PRESSURE,
+    "momentum": units.MOMENTUM_DENSITY,
+    "heat_flux": units.HEAT_FLUX,
+    "JdotE": units.POWER,
     "drift": units.SPEED,
     "temperature": units.TEMPERATURE,
     "centre": units.LENGTH,
@@ -36,6 +40,7 @@ _TYPE_UNITS = {
     "momentum": units.MOMENTUM,
     "histogram": units.NONE,
 }
+_TOTALS = {"JdotE": units.POWER, **{f"J.{axis}": units.CURRENT for axis in "xyz"}}
 _FIELDS = [f"{field}.{axis}" for field in "EB" for axis in "xyz"]
 
 
@@ -58,6 +63,8 @@ class Meaning:
         kind = quantity.partition(".")[2].partition(".")[0]
         if self.type == "tracks":
             return _PARTICLE_UNITS.get(kind, units.UNKNOWN)
+        if self.type in ("average", "modes") and quantity in _TOTALS:
+            return _TOTALS[quantity]
         if self.type in ("average", "modes", "temperature", "width"):
             return units.FIELD if quantity in _FIELDS else _SPECIES_UNITS.get(kind, units.UNKNOWN)
         return _TYPE_UNITS.get(self.type, units.UNKNOWN)

@@ -41,7 +41,7 @@ def named(data: xr.DataArray, name: str, unit: str) -> xr.DataArray:
     """Arithmetic hands on the attributes of its operands, which are not true of its result."""
     result = data.rename(name)
     result.attrs = {"units": unit}
-    return result
+    return units.relabelled(result, units.are_electrons(data) or units.are_electrons(result))
 
 
 def mirror_signs(quantity: str, axis: Axis) -> list[int]:

@@ -30,7 +30,10 @@ def _stress(fluid: xr.Dataset, of: str, along: str) -> xr.DataArray:
     if f"momentum.{of}" not in fluid:
         return pressure
     # The snapshots keep the symmetric part. The rest is there if the momentum and the flow are not parallel.
-    skew = fluid[f"momentum.{along}"] * fluid[f"velocity.{of}"] - fluid[f"momentum.{of}"] * fluid[f"velocity.{along}"]
+    skew = (
+        fluid[f"momentum.{along}"] * fluid[f"velocity.{of}"]
+        - fluid[f"momentum.{of}"] * fluid[f"velocity.{along}"]
+    )
     return pressure + (fluid["mass"] * skew / 2).fillna(0)
 
 

@@ -88,7 +88,8 @@ def moments(fields: xr.Dataset, species: str | Iterable[str] | None = None) -> x
     for pair in PAIRS:
         pressure = total(
             variable(fields, f"P{pair}_{name}")
-            + (carried[name, pair[0]] * drift[name, pair[1]] + carried[name, pair[1]] * drift[name, pair[0]]) / 2
+            + (carried[name, pair[0]] * drift[name, pair[1]] + carried[name, pair[1]] * drift[name, pair[0]])
+            / 2
             for name in ratios
         )
         result[f"pressure.{pair}"] = (pressure, units.PRESSURE)

@@ -43,7 +43,7 @@ def magnitude(data: xr.DataArray) -> xr.DataArray:
 def decades(dataset: xr.Dataset, data: xr.DataArray, of_map: bool = False) -> float:
     """Spectra in k, in velocity and in energy are logarithmic, and so are the energies of growing fields."""
     kind = dataset.attrs.get("type")
-    of_velocity = any(data[dim].attrs.get("units") != units.LENGTH for dim in data.dims if dim != "time")
+    of_velocity = any(not units.is_length(data[dim].attrs.get("units")) for dim in data.dims if dim != "time")
     is_spectrum = data.dtype.kind == "c" or (kind == "histogram" and of_velocity) or kind == "field_energy"
     return (_MAP_DECADES if of_map else _CURVE_DECADES) * is_spectrum
 

@@ -14,6 +14,10 @@ TIME = r"$t\,\omega_{pi}$"
 _DECADES = 14  # an energy further below the total is round-off
 
 
+def _time_label(run: Run) -> str:
+    return TIME.replace("{pi}", "{pe}") if run.input.get("units") == "electron" else TIME
+
+
 def _draw_energies(axes: Axes, run: Run) -> None:
     history = run.history
     total = np.max(history["energy_total"], initial=0, where=np.isfinite(history["energy_total"]))
@@ -23,7 +27,7 @@ def _draw_energies(axes: Axes, run: Run) -> None:
             label = name.removeprefix("energy_").replace("kinetic_", "kinetic, ", 1)
             line(axes, history["time"], np.where(values > floor, values, np.nan), label=plain(label, 30))
     line(axes, history["time"], history["energy_total"], color="black", linewidth=0.9, label="total")
-    axes.set(title="Energy", xlabel=TIME, yscale="log" if total > 0 else "linear")
+    axes.set(title="Energy", xlabel=_time_label(run), yscale="log" if total > 0 else "linear")
 
 
 def energy_figure(run: Run) -> Figure:
@@ -31,7 +35,7 @@ def energy_figure(run: Run) -> Figure:
     _draw_energies(energies, run)
     line(change, run.history["time"], run.energy_change)
     subject = "energy, less the ledger" if "ledger_escaped" in run.history else "total energy"
-    change.set(title=f"Relative change of the {subject}", xlabel=TIME)
+    change.set(title=f"Relative change of the {subject}", xlabel=_time_label(run))
     legend_below(figure, energies, columns=6)
     return figure
 
@@ -47,11 +51,13 @@ def solver_figure(run: Run) -> Figure:
     figure, (iterations, residual, gauss) = new_figure(1, 3, panel=(3.2, 2.5))
     solved = history["step"] > 0
     line(iterations, history["time"][solved], history["iterations"][solved], linewidth=0.9)
-    iterations.set(title="Iterations", xlabel=TIME, ylim=(0, 1.1 * max(history["iterations"].max(), 1)))
+    iterations.set(
+        title="Iterations", xlabel=_time_label(run), ylim=(0, 1.1 * max(history["iterations"].max(), 1))
+    )
     _draw_magnitude(residual, history["time"][solved], history["residual"][solved])
-    residual.set(title="True relative residual", xlabel=TIME)
+    residual.set(title="True relative residual", xlabel=_time_label(run))
     _draw_magnitude(gauss, history["time"], history["gauss_residual"])
-    gauss.set(title="Gauss's law, rms residual", xlabel=TIME)
+    gauss.set(title="Gauss's law, rms residual", xlabel=_time_label(run))
     return figure
 
 
@@ -71,6 +77,6 @@ def overlay_figure(runs: Mapping[str, Run]) -> Figure:
         (change, "Largest relative change of the total energy so far"),
     ):
         drawn = any(np.isfinite(np.asarray(curve.get_ydata())).any() for curve in axes.lines)
-        axes.set(title=title, xlabel=TIME, yscale="log" if drawn else "linear")
+        axes.set(title=title, xlabel=_time_label(run), yscale="log" if drawn else "linear")
     legend_below(figure, field)
     return figure

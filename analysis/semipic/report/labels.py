@@ -12,6 +12,8 @@ _SYMBOLS = {
     **{f"{letter}{axis}": f"{letter}_{axis}" for letter in "uvk" for axis in "xyzr"},
     "omega": r"\omega",
     "speed": "|v|",
+    "v_parallel": r"v_\parallel",
+    "v_perpendicular": r"v_\perp",
 }
 _SILENT_UNITS = ("", units.NONE, units.UNKNOWN)
 

@@ -18,7 +18,7 @@ from matplotlib.ticker import ScalarFormatter
 from semipic.report.labels import axis_label, value_label
 from semipic.style import POSITIVE_MAP, SIGNED_MAP, laid_out, legend_below, line, new_figure
 from semipic.table import Array
-from semipic.units import LENGTH, SPEED
+from semipic.units import SPEED, is_length
 
 WIDTH = 9.6  # inches, of a figure on the page
 _MOST_PIXELS = 600  # along an axis of a map
@@ -128,7 +128,7 @@ class Map:
         """Height over width, if both are lengths or speeds and the map can be drawn to scale."""
         across, up = (self.data[dim] for dim in self.data.dims)
         both = {across.attrs.get("units"), up.attrs.get("units")}
-        if both not in ({LENGTH}, {SPEED}) or min(across.size, up.size) < 2:
+        if not (both == {SPEED} or all(map(is_length, both))) or min(across.size, up.size) < 2:
             return None
         if _has_log_bins(across) or _has_log_bins(up):
             return None

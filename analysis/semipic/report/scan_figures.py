@@ -73,9 +73,8 @@ def energy_figure(runs: Mapping[str, Run]) -> Figure | None:
         for name, values in run.history.items():
             if name in ("energy_electric", "energy_magnetic") or name.startswith("energy_kinetic_"):
                 kind = name.removeprefix("energy_").replace("kinetic_", "kinetic, ", 1)
-                kinds[kind][plain(label)] = xr.DataArray(
-                    values, coords, "time", attrs={"units": units.ENERGY}
-                )
+                curve = xr.DataArray(values, coords, "time", attrs={"units": units.ENERGY})
+                kinds[kind][plain(label)] = units.relabelled(curve, run.input.get("units") == "electron")
     panels = []
     for kind, curves in kinds.items():
         positive = [curve.values[curve.values > 0] for curve in curves.values()]

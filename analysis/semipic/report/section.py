@@ -91,9 +91,14 @@ class Section:
         return {f"{kind.capitalize()} {name}": merged[name] for kind, merged in self.populations.items()}
 
     def further_meshes(self) -> dict[str, xr.DataArray]:
-        """Those that are neither E, B nor a species' density, current or pressure."""
-        prefixes = ("rho_", "J_", *(f"P{pair}_" for pair in PAIRS))
-        usual = {"E", "B", *(prefix + one for prefix in prefixes for one in charges_to_mass(self.data))}
+        """Those that are neither E, B nor a species' density, current, momentum or pressure."""
+        prefixes = ("rho_", "J_", "momentum_", *(f"P{pair}_" for pair in PAIRS))
+        usual = {
+            "E",
+            "B",
+            *["J"] * bool(self.vector("J")),
+            *(prefix + one for prefix in prefixes for one in charges_to_mass(self.data)),
+        }
         return {
             symbol(name): mesh for name, mesh in self.data.items() if str(name).partition(".")[0] not in usual
         }

@@ -70,9 +70,8 @@ def phase_space_panel(snapshot: Snapshot, cells: list[int]) -> Curves:
         position = xr.Variable(name, particles.position[chosen, axis], {"units": units.LENGTH})
         letter = "u" if np.ndim(particles.lorentz_factor) else "v"
         attrs = {"long_name": f"{letter}{name}", "units": units.SPEED}
-        curves[plain(species, 30)] = xr.DataArray(
-            particles.momentum[chosen, axis], {name: position}, attrs=attrs
-        )
+        curve = xr.DataArray(particles.momentum[chosen, axis], {name: position}, attrs=attrs)
+        curves[plain(species, 30)] = units.relabelled(curve, snapshot.in_electron_units)
         most = max(most, count)
     style = {"linestyle": "", "marker": ".", "markersize": 1.5 if most > 500 else 5, "rasterized": True}
     return Curves("Phase space", curves, style=style)

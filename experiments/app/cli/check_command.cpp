@@ -33,11 +33,12 @@ void print_problem(const Prepared& run) {
   const StrategyChoice& strategy = run.plan.choice.strategy;
   const SolverChoice& solver = run.plan.choice.solver;
   const Int3 split = run.decomposition;
+  const char unit = run.setup.units == Units::electron ? 'e' : 'i';
   print_row("case", excerpt(run.setup.name));
-  print_row("grid", fmt::format("{} x {} x {} = {} cells of {:.4g} x {:.4g} x {:.4g} d_i", cells.x, cells.y,
-                                cells.z, product(cells), spacing.x, spacing.y, spacing.z));
-  print_row("time", fmt::format("{} steps of {:.4g} to t = {:.6g} / w_pi; c dt/dx = {:.3g}", run.setup.steps,
-                                problem.dt, static_cast<double>(run.setup.steps) * problem.dt,
+  print_row("grid", fmt::format("{} x {} x {} = {} cells of {:.4g} x {:.4g} x {:.4g} d_{}", cells.x, cells.y,
+                                cells.z, product(cells), spacing.x, spacing.y, spacing.z, unit));
+  print_row("time", fmt::format("{} steps of {:.4g} to t = {:.6g} / w_p{}; c dt/dx = {:.3g}", run.setup.steps,
+                                problem.dt, static_cast<double>(run.setup.steps) * problem.dt, unit,
                                 problem.dt / resolved_spacings(problem.grid).first));
   const bool estimated = std::ranges::any_of(run.survey.species, &SpeciesSurvey::estimated);
   print_row("particles", fmt::format("{}{}", estimated ? "about " : "", run.survey.particles));

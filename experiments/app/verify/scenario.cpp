@@ -17,7 +17,7 @@ constexpr Ends open_pec{Boundary::open, Boundary::pec};
 constexpr Ends pmc_open{Boundary::pmc, Boundary::open};
 
 /// What a design has besides its faces.
-enum Around : unsigned { waves_beyond = 1, antenna = 2, layer = 4, body = 8, magnet = 16 };
+enum Around : unsigned { waves_beyond = 1, antenna = 2, layer = 4, body = 8, magnet = 16, ring_beam = 32 };
 
 constexpr Scheme centred{Scheme::MagneticField::centred, Scheme::Gauss::displace};
 constexpr Scheme filtered{Scheme::MagneticField::filtered, Scheme::Gauss::displace};
@@ -148,7 +148,7 @@ std::vector<Design> designs() {
        .species = 2,
        .recipe = {.crowds = {300, 33}, .fast_travel = 2.5},
        .self_exchange = true,
-       .around = body | magnet},
+       .around = body | magnet | ring_beam},
       {.name = "open_plane",
        .cells = {6, 7, 1},
        .boundaries = {pmc_open, open, ring},
@@ -183,7 +183,7 @@ std::vector<Design> designs() {
        .recipe = {.crowds = {300, 33}, .travel = 1, .fast_travel = 9, .e_field = 0.3},
        .absorbed_species = 1,
        .scheme = relativistic_flow,
-       .around = antenna | body | magnet},
+       .around = antenna | body | magnet | ring_beam},
       {.name = "hot_line",
        .cells = {1, 5, 1},
        .dt = 1.5,
@@ -218,7 +218,7 @@ Surroundings surroundings_of(unsigned around) {
 }
 
 /// A warm flow, a cold one that varies over the faces and enters only some, and a species that is not fed.
-std::optional<Inflow> inflow_for(const Problem& problem, std::uint64_t seed) {
+std::optional<Inflow> inflow_for(const Problem& problem, std::uint64_t seed, unsigned around) {
   Case setup{.problem = problem, .seed = seed};
   setup.species = {{.particles_per_cell = 5,
                     .density = formula_of("1 + x"),
@@ -231,6 +231,13 @@ std::optional<Inflow> inflow_for(const Problem& problem, std::uint64_t seed) {
     setup.species[0].thermal_speed.fill(formula_of("0.3 + x"));
     setup.species[0].drift = {{formula_of("0.6"), formula_of("-0.5"), formula_of("0.1*x")}};
     setup.species[1].drift = {{formula_of("-0.4"), formula_of("0.1*x"), formula_of("0.8")}};
+  }
+  if ((around & ring_beam) != 0) {
+    SpeciesSetup& beam = setup.species[1];
+    beam.kappa = 2;
+    beam.thermal_speed.fill(formula_of("0.1"));
+    beam.velocity[0] = compile_random_formula("0.1*cos(2*pi*u1)", {}, "verify");
+    beam.velocity[2] = compile_random_formula("0.1*sin(2*pi*u1) - 0.6 + 0.01*x*n2", {}, "verify");
   }
   setup.species.resize(problem.species.size());
   return inflow_of(setup);
@@ -258,7 +265,7 @@ std::vector<Scenario> awkward_scenarios(Shape shape, std::uint64_t seed) {
   std::vector<Scenario> scenarios;
   for (Design design : designs()) {
     Problem problem = problem_of(design, shape);
-    problem.outside.inflow = inflow_for(problem, seed);
+    problem.outside.inflow = inflow_for(problem, seed, design.around);
     design.recipe.seed = 100 * seed + scenarios.size();
     scenarios.push_back({.name = design.name,
                          .problem = problem,

@@ -8,7 +8,12 @@ from matplotlib.figure import Figure
 from semipic import plasma
 from semipic.fits import power_law_slope
 from semipic.reproduce.checks import at_least, between
-from semipic.reproduce.physics.case_experiment import Analysis, case_experiment, energy_check, plot_energy_change
+from semipic.reproduce.physics.case_experiment import (
+    Analysis,
+    case_experiment,
+    energy_check,
+    plot_energy_change,
+)
 from semipic.run import Run
 from semipic.series import load_series
 from semipic.style import THEORY, new_figure
@@ -37,7 +42,9 @@ def analyse(run: Run) -> Analysis:
     checks = [
         between("reconnection rate / (B0 v_A)", None, rate, 0.07, 0.16),
         between("index p of the tail", None, index, 1.5, 2.5),
-        at_least("% of the background above sigma m c^2", None, 100 * shares[-1, energy > MAGNETISATION].sum(), 0.5),
+        at_least(
+            "% of the background above sigma m c^2", None, 100 * shares[-1, energy > MAGNETISATION].sum(), 0.5
+        ),
         energy_check(run, None),
     ]
     figures = {
@@ -55,10 +62,16 @@ def _sheet(run: Run) -> Figure:
     figure, panels = new_figure(plane.sizes["time"], 1, panel=(8.5, 2.5), sharex=True)
     for sample, axes in enumerate(panels):
         values = np.maximum(density[sample].T, 0.3)
-        image = axes.pcolormesh(plane["x"], plane["y"], values, cmap="magma", norm=LogNorm(0.3, 30), rasterized=True)
-        axes.contour(psi["x"], psi["y"], psi[sample].T, 20, colors="w", linewidths=0.4, linestyles="-", alpha=0.6)
+        image = axes.pcolormesh(
+            plane["x"], plane["y"], values, cmap="magma", norm=LogNorm(0.3, 30), rasterized=True
+        )
+        axes.contour(
+            psi["x"], psi["y"], psi[sample].T, 20, colors="w", linewidths=0.4, linestyles="-", alpha=0.6
+        )
         title = f"{TIME} = {float(plane['time'][sample]):.0f}"
-        axes.set(ylabel=r"$y \, \omega_p / c$", ylim=(0.2 * height, 0.8 * height), aspect="equal", title=title)
+        axes.set(
+            ylabel=r"$y \, \omega_p / c$", ylim=(0.2 * height, 0.8 * height), aspect="equal", title=title
+        )
     panels[-1].set(xlabel=r"$x \, \omega_p / c$")
     figure.colorbar(image, ax=panels, label="density, over the background's", shrink=0.6)
     return figure
@@ -78,7 +91,12 @@ def _spectrum(time: Array, energy: Array, spectra: Array, index: float) -> Figur
     figure, (axes,) = new_figure(panel=(6.5, 4.2))
     for moment, spectrum in zip(time, spectra, strict=True):
         color = colormaps["viridis"](0.9 * (1 - moment / time[-1]))
-        axes.plot(energy, np.where(spectrum > 0, energy * spectrum, np.nan), color=color, label=f"{TIME} = {moment:.0f}")
+        axes.plot(
+            energy,
+            np.where(spectrum > 0, energy * spectrum, np.nan),
+            color=color,
+            label=f"{TIME} = {moment:.0f}",
+        )
     ends = np.array(TAIL)
     level = 2 * np.interp(ends[0], energy, energy * spectra[-1])
     axes.plot(ends, level * (ends / ends[0]) ** (1 - index), label=f"p = {index:.2f}", **THEORY)
