@@ -49,7 +49,7 @@ class Particles:
     @property
     def momentum(self) -> Array:
         """Per mass: gamma v, or v in a classical run."""
-        return self.velocity * np.reshape(self.lorentz_factor, (-1, 1))
+        return np.asarray(self.velocity * np.reshape(self.lorentz_factor, (-1, 1)))
 
     @property
     def energy(self) -> Array:

@@ -42,18 +42,33 @@ struct AddWork {
     if (stretch.first >= stretch.end) return;
     const double beta = betas[reader.species];
     const Support<shape, double> nodes(layout, stretch.cell, {});
-    const CellField<shape> e_here(nodes, e), b_here(nodes, b);
-    Real3 work;
-    for (Slot i = stretch.first; i < stretch.end; i += stretch.stride) {
-      const Real3 s = reader.offset[i], u = reader.velocity[i];
-      const Real3 kick = beta * e_here.at(s), turn = beta * b_here.at(s);
-      double light = 1;
-      if (reader.grid.box.law.relativistic)
-        light = Relativity<>::lightness(u, beta * CellField<shape>(nodes, e_start).at(s), turn);
-      const Real3 flow = scaled_rotation(light * turn, light * reader.charge[i]).times(u + kick);
-      work = work + Real3{kick.x * flow.x, kick.y * flow.y, kick.z * flow.z};
+    const CellField<shape> e_here(nodes, e), b_here(nodes, b), e_start_here(nodes, e_start);
+    // In batches, whose second loop a CPU vectorises.
+    constexpr Slot batch = this_side == Side::cpu ? 32 : 1;
+    double x = 0, y = 0, z = 0;
+    for (Slot next = stretch.first; next < stretch.end;) {
+      double s[3][batch], u[3][batch], light[batch], charge[batch];
+      Slot count = 0;
+      for (; count < batch && next < stretch.end; ++count, next += stretch.stride) {
+        const Real3 offset = reader.offset[next], stored = reader.velocity[next];
+        SEMIPIC_UNROLL
+        for (int axis = 0; axis < 3; ++axis) s[axis][count] = offset[axis], u[axis][count] = stored[axis];
+        charge[count] = reader.charge[next];
+        light[count] = 1;
+        if (reader.grid.box.law.relativistic)
+          light[count] =
+              Relativity<>::lightness(stored, beta * e_start_here.at(offset), beta * b_here.at(offset));
+      }
+      double work[3][batch];
+      for (Slot i = 0; i < count; ++i) {
+        const Real3 at{s[0][i], s[1][i], s[2][i]}, kick = beta * e_here.at(at);
+        const Real3 flow = scaled_rotation(light[i] * beta * b_here.at(at), light[i] * charge[i])
+                               .times(Real3{u[0][i], u[1][i], u[2][i]} + kick);
+        work[0][i] = kick.x * flow.x, work[1][i] = kick.y * flow.y, work[2][i] = kick.z * flow.z;
+      }
+      for (Slot i = 0; i < count; ++i) x += work[0][i], y += work[1][i], z += work[2][i];
     }
-    sums[0] += work.x, sums[1] += work.y, sums[2] += work.z;
+    sums[0] += x, sums[1] += y, sums[2] += z;
   }
 };
 

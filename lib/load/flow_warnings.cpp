@@ -29,6 +29,9 @@ constexpr double filtered_plasma_step = 12;
 // The instability of a cold drift remains.
 constexpr double cold_mach = 2;      ///< u / v_th,e
 constexpr double cold_drift = 0.18;  ///< u / (w_pe dx)
+// Numerical Cherenkov radiation; see docs/relativity.md.
+constexpr double radiating_speed = 0.85;
+constexpr double radiating_time = 30;  ///< w_p t / sqrt(gamma)
 // What the warnings advise.
 constexpr double advised_cells_per_step = 0.2;
 constexpr int advised_passes = 2;
@@ -178,11 +181,38 @@ void warn_beyond_the_cure(const Problem& problem, const Growth& gauss, Warnings&
            : fmt::format("a time.dt below {:.2g}", problem.dt * longest / flow.plasma_step));
 }
 
+void warn_of_cherenkov(const Case& setup, const PlasmaSample& plasma, Warnings& warnings) {
+  const Problem& problem = setup.problem;
+  if (!problem.scheme.relativistic || is_one_dimensional(problem.grid)) return;
+  for (const Int3 point : plasma.points) {
+    double response = 0;
+    for (const SpeciesSample& species : plasma.species) {
+      Real3 v = species.drift(point);
+      const double lightness = std::sqrt(std::max(1 - dot(v, v), 0.0));
+      for (int axis = 0; axis < 3; ++axis) v[axis] *= problem.grid.cells[axis] > 1 ? 1 : 0;
+      if (norm(v) > limit::radiating_speed)
+        response +=
+            species.density(point) * std::abs(problem.species[species.index].charge_to_mass) * lightness;
+    }
+    const double time = std::sqrt(response) * problem.dt * static_cast<double>(setup.steps);
+    if (time <= limit::radiating_time) continue;
+    warnings.push_back(
+        fmt::format("a flow near c outruns the mesh's short light waves, and over w_p t / sqrt(gamma) = "
+                    "{:.3g} it may lose "
+                    "several percent of its energy to numerical Cherenkov radiation; smoothing.passes delays "
+                    "that, and the "
+                    "flow's own frame avoids it (see docs/relativity.md)",
+                    time));
+    return;
+  }
+}
+
 }  // namespace
 
 void warn_of_flow(const Case& setup, const PlasmaSample& plasma, Warnings& warnings) {
   const Problem& problem = setup.problem;
   const auto steps = static_cast<double>(setup.steps);
+  warn_of_cherenkov(setup, plasma, warnings);
   Growth gauss, light;
   for (const LocalFlow& flow : strongest_flows(problem, plasma)) {
     const Rates rates = greatest_rates(problem, flow);

@@ -146,13 +146,29 @@ def test_a_histogram_about_the_local_field_in_a_region(run_case, setup, settings
         ({"type": "tracks", "species": ["ions"]}, "give either `ids` or `count`"),
         ({"type": "tracks", "species": ["ions"], "count": 1, "ids": [300]}, "give either `ids` or `count`"),
         ({"type": "tracks", "species": ["ions"], "ids": [300, 300]}, "ids: 300 is listed twice"),
-        ({"type": "tracks", "species": ["ions"], "ids": [3]}, "ids: no particle of the listed species has the id 3"),
-        ({"type": "histogram", "species": ["ions"], "axes": [{"of": "energy", "bins": 2, "range": [0, 1], "log": True}]},
-         "range: must start above 0"),
-        ({"type": "histogram", "species": ["ions"], "axes": [{"of": "x", "bins": 2}], "region": {"y": [1, 2]}},
-         "region: lies outside the box"),
+        (
+            {"type": "tracks", "species": ["ions"], "ids": [3]},
+            "ids: no particle of the listed species has the id 3",
+        ),
+        (
+            {
+                "type": "histogram",
+                "species": ["ions"],
+                "axes": [{"of": "energy", "bins": 2, "range": [0, 1], "log": True}],
+            },
+            "range: must start above 0",
+        ),
+        (
+            {
+                "type": "histogram",
+                "species": ["ions"],
+                "axes": [{"of": "x", "bins": 2}],
+                "region": {"y": [1, 2]},
+            },
+            "region: lies outside the box",
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_mistake_is_refused_and_costs_no_results(run_case, setup, item, message):
     first = run_case(setup)
     before = json.dumps(first.record)

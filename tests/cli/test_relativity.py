@@ -136,6 +136,20 @@ def test_a_fast_neutral_flow_needs_a_centred_b(run_case, settings, stable):
     assert ("warning" in run.stderr) != stable
 
 
+@pytest.mark.parametrize(
+    ("drift", "steps", "warned"),
+    [
+        ((speed_of(10), 0, 0), 600, True),
+        ((speed_of(10), 0, 0), 100, False),
+        ((0, 0, 0.99), 600, False),
+        ((0.5, 0, 0), 600, False),
+    ],
+)
+def test_a_long_fast_flow_in_a_plane_is_warned_of(semipic, write_case, drift, steps, warned):
+    done = semipic("check", write_case(case([8, 8, 1], 0.5, 0.25, steps, pairs(8, 0.01, drift))))
+    assert ("Cherenkov" in done.stderr) == warned
+
+
 @pytest.fixture
 def everything():
     setup = case([6, 5, 4], 0.5, 0.5, 12, pairs(6, 0.5, (0.8, 0.3, 0)), output={"particles_every": 12})
@@ -192,16 +206,27 @@ def test_a_resume_may_change_the_ranks_but_not_the_law(run_case, everything):
 @pytest.mark.parametrize(
     ("settings", "status", "message"),
     [
-        ({"strategy.precision": "single-position-velocity"}, 3, "precision=single-position-velocity: scheme.relativistic"),
-        ({"strategy.precision": "single-particles-moments-fields"}, 3, "precision=single-particles-moments-fields: "),
+        (
+            {"strategy.precision": "single-position-velocity"},
+            3,
+            "precision=single-position-velocity: scheme.relativistic",
+        ),
+        (
+            {"strategy.precision": "single-particles-moments-fields"},
+            3,
+            "precision=single-particles-moments-fields: ",
+        ),
         ({"species.e.drift": [0.8, 0.6, 0]}, 2, "species.e.drift: reaches the speed of light"),
         ({"species.p.drift": ["x/2.5", 0, 0]}, 2, "species.p.drift: reaches the speed of light"),
         ({"species.p.drift": ["x < 1e-9 ? 1 : 0", 0, 0]}, 2, "species.p.drift: reaches the speed of light"),
         ({"species.e.velocity": ["n1", 0, 0]}, 2, "species.e.velocity, with the drift: reaches the speed"),
-        ({"species.1": {"name": "p", "charge_to_mass": 1, "particles": [[1, 1, 1, 0, 1, 0, 0]]}}, 2,
-         "species.p.particles.0: its speed 1 is not below"),
+        (
+            {"species.1": {"name": "p", "charge_to_mass": 1, "particles": [[1, 1, 1, 0, 1, 0, 0]]}},
+            2,
+            "species.p.particles.0: its speed 1 is not below",
+        ),
     ],
-)  # fmt: skip
+)
 def test_check_refuses(semipic, write_case, everything, settings, status, message):
     flags = [f"--set={key}={json.dumps(value)}" for key, value in settings.items()]
     assert message in semipic("check", write_case(everything), *flags, status=status).stderr

@@ -64,8 +64,8 @@ def _has_log_bins(coordinate: xr.DataArray) -> bool:
 
 def _edges(centres: xr.DataArray) -> Array:
     """Of bins that are evenly spaced on their own scale, and may have been thinned."""
-    ends = centres.attrs["edges"][[0, -1]]
-    return np.asarray((np.geomspace if _has_log_bins(centres) else np.linspace)(*ends, centres.size + 1))
+    low, high = centres.attrs["edges"][[0, -1]]
+    return np.asarray((np.geomspace if _has_log_bins(centres) else np.linspace)(low, high, centres.size + 1))
 
 
 def thinned(data: xr.DataArray) -> xr.DataArray:

@@ -1,5 +1,7 @@
 """A wind on a dipole with an absorbing body, run to a steady state."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -96,11 +98,18 @@ def _planes(run: Run, balance: float) -> Figure:
     density = 4 * np.pi * _steady(equator, "ions.density")
     x, y = _axis(run, 0, density.shape[0]), _axis(run, 1, density.shape[1])
     shading = {"cmap": "magma", "vmin": 0, "vmax": density.max(), "shading": "gouraud"}
-    lines = {"color": "white", "linewidth": 0.5, "arrowsize": 0.5, "broken_streamlines": False}
+    lines: dict[str, Any] = {
+        "color": "white",
+        "linewidth": 0.5,
+        "arrowsize": 0.5,
+        "broken_streamlines": False,
+    }
     image = left.pcolormesh(x, y, density.T, **shading)
-    flux = (np.where(density > 0.3, _steady(equator, f"ions.current.{axis}"), np.nan).T for axis in "xy")
+    along, across = (
+        np.where(density > 0.3, _steady(equator, f"ions.current.{axis}"), np.nan).T for axis in "xy"
+    )
     starts = np.stack([np.full(22, x[1]), np.linspace(y[1], y[-2], 22)], axis=-1)
-    left.streamplot(x, y, *flux, start_points=starts, **lines)
+    left.streamplot(x, y, along, across, start_points=starts, **lines)
     left.set(ylabel="$y / d_i$", title="The equator, with the ions' flow")
 
     density = 4 * np.pi * _steady(meridian, "ions.density")

@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
 from semipic import plasma
 from semipic.fits import power_law_slope
@@ -22,15 +23,15 @@ from semipic.table import Array
 TIME = r"$\omega_p t$"
 MAGNETISATION = 10
 """The bounds are for this value."""
-TAIL = (2.0, 10.0)
-"""The kinetic energies, in m c^2, between which the slope is fitted. A small box cuts the tail off above."""
+TAIL = (3.0, 30.0)
+"""The kinetic energies, in m c^2, between which the slope is fitted. A small box steepens the tail."""
 
 
 def analyse(run: Run) -> Analysis:
     sigma = run.input["constants"]["sigma"]
     flux = plasma.reconnected_flux(plasma.flux_function(run.dataset("sheet"), "xy"))
     time, scale = flux["time"].values, np.sqrt(sigma * sigma / (1 + sigma))
-    # The seed has relaxed by then, and the outflows have not yet met across the periodic ends.
+    # After the seed has relaxed, and before the box runs out of flux.
     steady = (time >= 0.3 * time[-1]) & (time <= 0.9 * time[-1])
     rate = np.polyfit(time[steady], flux.values[steady], 1)[0] / scale
 
@@ -41,7 +42,7 @@ def analyse(run: Run) -> Analysis:
     index = -power_law_slope(energy, spectra[-1], *TAIL) if spectra[-1, in_tail].all() else np.nan
     checks = [
         between("reconnection rate / (B0 v_A)", None, rate, 0.07, 0.16),
-        between("index p of the tail", None, index, 1.5, 2.5),
+        between("index p of the tail", None, index, 1.7, 3),
         at_least(
             "% of the background above sigma m c^2", None, 100 * shares[-1, energy > MAGNETISATION].sum(), 0.5
         ),
@@ -77,7 +78,7 @@ def _sheet(run: Run) -> Figure:
     return figure
 
 
-def _rate(run: Run, time: Array, rate: Array, steady: Array, mean: float) -> Figure:
+def _rate(run: Run, time: Array, rate: Array, steady: NDArray[np.bool_], mean: float) -> Figure:
     figure, (left, right) = new_figure(1, 2)
     left.plot(time, rate)
     left.plot(time[steady][[0, -1]], [mean, mean], label=f"mean: {mean:.3f}", **THEORY)
@@ -102,7 +103,7 @@ def _spectrum(time: Array, energy: Array, spectra: Array, index: float) -> Figur
     axes.plot(ends, level * (ends / ends[0]) ** (1 - index), label=f"p = {index:.2f}", **THEORY)
     axes.set(xscale="log", yscale="log", xlim=(3e-3, 3e2), ylim=(1e-5, 1), title="The background's particles")
     axes.set(xlabel=r"$\gamma - 1$", ylabel=r"$(\gamma - 1) \, dN / d\gamma$")
-    axes.legend(loc="lower left", ncols=2)
+    axes.legend(loc="lower center", ncols=2, frameon=True, edgecolor="none")
     return figure
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
 from semipic.reproduce.checks import at_most, near
 from semipic.reproduce.physics.case_experiment import Analysis, case_experiment, energy_check
@@ -64,7 +65,7 @@ def analyse(run: Run) -> Analysis:
     upstream = late[:, None] & (behind < -margin)
     downstream = late[:, None] & (behind > margin) & (profiles.x < profiles.x[-1] - margin / 2)
 
-    def mean(name: str, region: Array) -> float:
+    def mean(name: str, region: NDArray[np.bool_]) -> float:
         return float(profiles.values[name][region].mean()) if region.any() else np.nan
 
     at_face = late[:, None] & (profiles.x < 1)
@@ -117,7 +118,7 @@ def _structure(run: Run, profiles: Profiles, front: float, compression: float) -
     return figure
 
 
-def _motion(profiles: Profiles, front: Array, late: Array, speed: float) -> Figure:
+def _motion(profiles: Profiles, front: Array, late: NDArray[np.bool_], speed: float) -> Figure:
     figure, (axes,) = new_figure(panel=(7.0, 4.2))
     image = axes.pcolormesh(profiles.x, profiles.time, profiles.values["B"], cmap=POSITIVE_MAP, vmin=0)
     figure.colorbar(image, ax=axes, pad=0.01, label="$B_z / B_0$")
