@@ -79,8 +79,15 @@ struct Mover {
   template <class Lanes = PlainNumber, class Real>
   SEMIPIC_HD Motion<Real> push_relativistic(const Motion<Real>& p, const Vec3<Real>& beta_e,
                                             const Vec3<Real>& beta_b, const Vec3<Real>& beta_e_start) const {
-    using Law = Relativity<Real, Lanes>;
-    const auto [u, v] = Law::push(p.velocity, Law::predict(p.velocity, beta_e_start, beta_b), beta_e, beta_b);
+    return push_predicted<Lanes>(p, Relativity<Real, Lanes>::predict(p.velocity, beta_e_start, beta_b),
+                                 beta_e, beta_b);
+  }
+
+  template <class Lanes, class Real>
+  SEMIPIC_HD Motion<Real> push_predicted(const Motion<Real>& p,
+                                         const typename Relativity<Real, Lanes>::Prediction& predicted,
+                                         const Vec3<Real>& beta_e, const Vec3<Real>& beta_b) const {
+    const auto [u, v] = Relativity<Real, Lanes>::push(p.velocity, predicted, beta_e, beta_b);
     return {
         {p.offset.x + dt_over_dx.x * v.x, p.offset.y + dt_over_dx.y * v.y, p.offset.z + dt_over_dx.z * v.z},
         u};

@@ -27,7 +27,7 @@ template <class X, class V>
 struct Block {
   Slot first = 0, size = 0;
   Row<V> beta_e[3], beta_b[3];
-  Row<V> beta_e_start[3];  ///< only with relativity
+  Row<V> beta_e_start[3], gamma, rise;  ///< only with relativity
   Row<int> cell[3], species;
   Row<X> moved[3];     ///< the offsets from the old cell
   Row<int> halves[3];  ///< twice those, rounded down
@@ -66,6 +66,7 @@ class BlockPush {
           with_shape(shape_, [&]<class S>(S) { Isa::run([&] { gather_start<S::value, D::value>(block); }); });
         });
       }
+      if constexpr (R::value) predict(block);
       advance<R::value>(block);
     });
     if (is_displaced_.takes_any()) {
@@ -147,6 +148,21 @@ class BlockPush {
     fetch(p.x), fetch(p.y), fetch(p.z), fetch(p.vx), fetch(p.vy), fetch(p.vz), fetch(key_);
   }
 
+  /// Each prediction is one long chain of operations, so it has a loop of its own.
+  void predict(Block<X, V>& block) const {
+    Isa::run([&block, p = columns_, first = block.first, size = block.size] {
+      for (Slot i = 0; i < size; i += lanes) {
+        const Vec3<Reals> u{read_as<Isa, V>(p.vx + first + i, size - i),
+                            read_as<Isa, V>(p.vy + first + i, size - i),
+                            read_as<Isa, V>(p.vz + first + i, size - i)};
+        const auto predicted =
+            Relativity<Reals, Isa>::predict(u, pack_at(block.beta_e_start, i), pack_at(block.beta_b, i));
+        store(block.gamma.value + i, predicted.gamma);
+        store(block.rise.value + i, predicted.rise);
+      }
+    });
+  }
+
   template <bool relativistic>
   void advance(Block<X, V>& block) const {
     Isa::run([&block, p = columns_, mover = mover_, first = block.first, size = block.size] {
@@ -204,8 +220,9 @@ class BlockPush {
                              read_as<Isa, V>(p.vz + slot, count)};
     typename Mover<V>::template Motion<Reals> after{offset, before};
     if constexpr (relativistic) {
-      after = mover.template push_relativistic<Isa>(after, pack_at(block.beta_e, i), pack_at(block.beta_b, i),
-                                                    pack_at(block.beta_e_start, i));
+      after = mover.template push_predicted<Isa>(
+          after, {load<lanes>(block.gamma.value + i), load<lanes>(block.rise.value + i)},
+          pack_at(block.beta_e, i), pack_at(block.beta_b, i));
     } else {
       after = mover.push_in_scaled(after, pack_at(block.beta_e, i), pack_at(block.beta_b, i));
     }
