@@ -238,16 +238,30 @@ Key<HistogramRequest> histogram_axes(const Grid& grid) {
       .required();
 }
 
+template <class What, class Request>
+auto& part_of(Request& request) {
+  if constexpr (std::is_same_v<What, TrackRequest>) {
+    return request.tracks.value();
+  } else {
+    return std::get<What>(request.what);
+  }
+}
+
 template <class What>
 DiagnosticType type(std::string_view name, std::string_view summary, const What& blank,
                     const Keys<What>& keys = {}) {
-  DiagnosticType result{name, summary, {std::string(name), blank}};
+  DiagnosticType result{name, summary, {std::string(name)}};
+  if constexpr (std::is_same_v<What, TrackRequest>) {
+    result.blank.tracks = blank;
+  } else {
+    result.blank.what = blank;
+  }
   for (const Key<What>& own : keys) {
     const auto read = [inner = own.value.read](const Input& input, DiagnosticRequest& request) {
-      inner(input, std::get<What>(request.what));
+      inner(input, part_of<What>(request));
     };
     const auto write = [inner = own.value.write](const DiagnosticRequest& request) {
-      return inner(std::get<What>(request.what));
+      return inner(part_of<What>(request));
     };
     result.keys.push_back({own.name, {read, write, own.value.schema}, own.is_required});
   }
@@ -285,7 +299,7 @@ std::string_view standard_type_of(const DiagnosticRequest& request) {
     return std::ranges::count(projection->axes, Kind::fourier, &AxisReduction::kind) > 0 ? "modes"
                                                                                          : "average";
   }
-  if (std::holds_alternative<TrackRequest>(request.what)) return "tracks";
+  if (request.tracks) return "tracks";
   return std::holds_alternative<HistogramRequest>(request.what) ? "histogram" : "field_energy";
 }
 

@@ -114,7 +114,7 @@ DiagnosticRequest read_request(const Input& item, const Problem& problem, const 
   } else {
     read_keys(type.keys, given, request);
   }
-  if (auto* tracks = std::get_if<TrackRequest>(&request.what)) {
+  if (auto& tracks = request.tracks) {
     if (tracks->ids.empty() == (tracks->count == 0)) item.fail("give either `ids` or `count`");
     tracks->path = item.path();
   }

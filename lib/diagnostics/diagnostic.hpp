@@ -23,7 +23,7 @@ class Diagnostic {
   virtual std::vector<double> measure(const State& state) const = 0;
 };
 
-/// One for each alternative of DiagnosticRequest::what. The context outlives the result.
+/// One for each kind of request. The context outlives the result.
 std::unique_ptr<Diagnostic> make_diagnostic(const Context& context, const FieldEnergyRequest& request);
 std::unique_ptr<Diagnostic> make_diagnostic(const Context& context, const BulkRequest& request);
 std::unique_ptr<Diagnostic> make_diagnostic(const Context& context, const ProjectionRequest& request);
@@ -32,6 +32,7 @@ std::unique_ptr<Diagnostic> make_diagnostic(const Context& context, const TrackR
 
 inline std::unique_ptr<Diagnostic> make_diagnostic(const Context& context, const DiagnosticRequest& request) {
   if (request.recipe.make) return request.recipe.make(context);
+  if (request.tracks) return make_diagnostic(context, *request.tracks);
   return std::visit([&](const auto& what) { return make_diagnostic(context, what); }, request.what);
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -90,7 +91,7 @@ struct DiagnosticEntry {
 
 struct DiagnosticRequest {
   std::string name;  ///< of its file
-  std::variant<FieldEnergyRequest, BulkRequest, ProjectionRequest, HistogramRequest, TrackRequest> what;
+  std::variant<FieldEnergyRequest, BulkRequest, ProjectionRequest, HistogramRequest> what;
   std::int64_t every = 1;           ///< 0: only at `steps`
   std::int64_t last_step = -1;      ///< of the regular samples; negative for no limit
   std::vector<std::int64_t> steps;  ///< further samples
@@ -98,6 +99,8 @@ struct DiagnosticRequest {
   /// If it has a `make`, the request is for a registry entry, and `what` is not used.
   DiagnosticRecipe recipe;
   std::string entry_keys;  ///< the item's `type` and that entry's own keys, as JSON
+  /// If set, `what` is not used either. Released programs visit that, so it cannot gain an alternative.
+  std::optional<TrackRequest> tracks;
 
   bool due(std::int64_t step) const {
     for (const std::int64_t listed : steps) {
@@ -150,6 +153,7 @@ inline double row_length(const TrackRequest& request, const Problem& problem) {
 
 inline double row_length(const DiagnosticRequest& request, const Problem& problem) {
   if (request.recipe.make) return request.recipe.values;
+  if (request.tracks) return row_length(*request.tracks, problem);
   return std::visit([&](const auto& what) { return row_length(what, problem); }, request.what);
 }
 

@@ -1,6 +1,5 @@
 #include "lib/diagnostics/track_kernels.hpp"
 
-#include "lib/core/scramble.hpp"
 #include "lib/diagnostics/species_reader.hpp"
 
 namespace semipic {
@@ -47,7 +46,7 @@ struct PickIds {
   SEMIPIC_HD void operator()(std::size_t number) const {
     const Stretch stretch = reader.stretch(number);
     for (Slot i = stretch.first; i < stretch.end; i += stretch.stride) {
-      if (detail::scramble(id[i]) > limit) continue;
+      if (detail::lot_of(id[i]) > limit) continue;
       if (const Slot place = atomic_add(count, Slot{1}); place < room) picked[place] = id[i];
     }
   }

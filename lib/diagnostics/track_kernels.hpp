@@ -1,10 +1,14 @@
 // Finds a few of one species' particles by their ids, in one pass over the ids alone.
 #pragma once
 
+#include "lib/core/scramble.hpp"
 #include "lib/data/particles.hpp"
 #include "lib/exec/kernels.hpp"
 
 namespace semipic::detail {
+
+/// The order in which `count` takes the particles. The id 0 would be its own hash, and always come first.
+SEMIPIC_HD std::uint64_t lot_of(std::uint64_t id) { return scramble(~id); }
 
 struct WantedIds {
   /// Position, stored velocity, and a 1.
@@ -25,7 +29,7 @@ struct TrackKernels : KernelTable {
   /// Writes the values of each that this rank holds, and leaves the others' alone.
   virtual void find(const Particles& particles, int species, Real3 spacing, WantedIds wanted,
                     double* out) const = 0;
-  /// Counts the ids whose `scramble` is at most `limit`, and lists as many as `ids` has room for.
+  /// Counts the ids whose `lot_of` is at most `limit`, and lists as many as `ids` has room for.
   virtual void pick(const Particles& particles, int species, std::uint64_t limit, Array<std::uint64_t>& ids,
                     Slot* count) const = 0;
 };

@@ -81,7 +81,7 @@ Ids sample_of(const Context& context, const Particles& particles, int species, s
                                 share < 1 ? static_cast<std::uint64_t>(share * 0x1p64) : UINT64_MAX);
     if (share >= 1) break;
   }
-  std::ranges::sort(ids, {}, detail::scramble);
+  std::ranges::sort(ids, {}, detail::lot_of);
   ids.resize(std::min(ids.size(), count));
   std::ranges::sort(ids);
   return ids;

@@ -12,6 +12,7 @@ _SYMBOLS = {
     **{f"{letter}{axis}": f"{letter}_{axis}" for letter in "uvk" for axis in "xyzr"},
     "omega": r"\omega",
     "speed": "|v|",
+    "|u|": r"\gamma |v|",
     "v_parallel": r"v_\parallel",
     "v_perpendicular": r"v_\perp",
 }

@@ -29,7 +29,10 @@ def tracked_species(tracks: xr.Dataset) -> list[str]:
 
 
 def track_figure(tracks: xr.Dataset, box: Sequence[Axis]) -> Figure:
-    """For each species: the paths in the plane, or in phase space in 1D; a coordinate; and the speed."""
+    """For each species: the paths in the plane, or in phase space in 1D; a coordinate; and the speed.
+
+    Speeds near c all look alike, so a relativistic run shows that of gamma v.
+    """
     shown = [box[axis] for axis in longest_axes([axis.cells for axis in box])]
     first = shown[0].name
     second = shown[1].name if len(shown) == 2 else f"v{first}"
@@ -37,14 +40,15 @@ def track_figure(tracks: xr.Dataset, box: Sequence[Axis]) -> Figure:
     figure, grid = new_figure(len(species), 3, panel=(WIDTH / 3, 2.7))
     for row, name in enumerate(species):
         path, place, speed = grid[3 * row : 3 * row + 3]
+        letter = "u" if f"{name}.ux" in tracks else "v"
         own = {
             part: variable(tracks, f"{name}.{part}")[:, :MOST_TRACKS].compute().assign_attrs(long_name=part)
-            for part in dict.fromkeys((first, second, "vx", "vy", "vz"))
+            for part in dict.fromkeys((first, second, *(letter + axis for axis in "xyz")))
         }
         ids = own[first][f"{name}_id"].values
         for number, particle in enumerate(ids):
             values = {part: data.values[:, number] for part, data in own.items()}
-            values |= {"t": time.values, "speed": np.sqrt(sum(values[f"v{axis}"] ** 2 for axis in "xyz"))}
+            values |= {"t": time.values, "speed": np.sqrt(sum(values[letter + axis] ** 2 for axis in "xyz"))}
             breaks = np.unique(np.concatenate([_wraps(values[axis.name], axis) for axis in shown])).astype(
                 int
             )
@@ -58,7 +62,8 @@ def track_figure(tracks: xr.Dataset, box: Sequence[Axis]) -> Figure:
             line(speed, values["t"], values["speed"], label=str(particle), **style)
         path.set(title=plain(name, 30), xlabel=axis_label(own[first]), ylabel=axis_label(own[second]))
         place.set(xlabel=axis_label(time), ylabel=axis_label(own[first]))
-        speed.set(xlabel=axis_label(time), ylabel=axis_label(own["vx"].assign_attrs(long_name="speed")))
+        size = own[f"{letter}x"].assign_attrs(long_name="speed" if letter == "v" else "|u|")
+        speed.set(xlabel=axis_label(time), ylabel=axis_label(size))
         speed.set_ylim(0, 1.05 * speed.get_ylim()[1])
         speed.legend(title="id", loc="upper left", bbox_to_anchor=(1, 1.1), fontsize=7, labelspacing=0.15)
     return figure
