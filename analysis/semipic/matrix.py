@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -36,6 +36,7 @@ class Matrix:
     axes: dict[str, list[str]]  # the columns that each axis sets
     baseline: dict[str, Any]
     rows: list[Row]
+    settings: dict[str, Any] = field(default_factory=dict)  # those that all rows share
 
     @property
     def paths(self) -> list[str]:
@@ -82,10 +83,15 @@ class Matrix:
         return stack.assign_coords(coords).assign_coords(row=labels)
 
 
+def is_matrix(path: Path) -> bool:
+    """True for a matrix's folder, and for a JSON file that is not a run's record."""
+    return (path / "results.json").is_file() or (path.is_file() and "rows" in read_record(path))
+
+
 def load_matrix(path: Path | str) -> Matrix:
     """Loads a matrix's folder, or a results.json under any name."""
     path = Path(path)
     file = path if path.is_file() else path / "results.json"
     keys = ("name", "command", "machine", "axes", "baseline", "rows")
     record = read_record(file, *keys)
-    return Matrix(file.parent, *(record[key] for key in keys))
+    return Matrix(file.parent, **{key: record[key] for key in keys}, settings=record.get("set", {}))

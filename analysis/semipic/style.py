@@ -15,6 +15,7 @@ from matplotlib.ticker import NullLocator
 
 from semipic.table import Array
 from semipic.text import printable
+from semipic.timing import Estimate, error_bars, values_of
 
 # Okabe and Ito's palette, which readers with any common colour-vision deficiency can tell apart.
 COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b6b6b", "#000000")
@@ -22,6 +23,7 @@ SIGNED_MAP = "RdBu_r"
 POSITIVE_MAP = "viridis"
 THEORY: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1.0}
 """Keywords for a line that shows theory or a published value."""
+ERROR_BARS: dict[str, Any] = {"elinewidth": 1.0, "capsize": 2.5}
 
 _DPI = 130
 _PARAMETERS: dict[Any, Any] = {
@@ -57,6 +59,13 @@ def new_figure(
 def line(axes: Axes, x: Array, y: Array, **style: Any) -> None:
     """A line, which shows as a dot if it has one point."""
     axes.plot(x, y, **{"marker": "o" if len(x) == 1 else "", **style})
+
+
+def line_with_errors(axes: Axes, x: Any, estimates: Sequence[Estimate], **style: Any) -> None:
+    """A line with a dot and an error bar at each point."""
+    (drawn,) = axes.plot(x, values_of(estimates), **{"marker": "o", **style})
+    bars = error_bars(estimates)
+    axes.errorbar(x, values_of(estimates), bars, fmt="none", ecolor=drawn.get_color(), **ERROR_BARS)
 
 
 def draw_map(axes: Axes, x: Array, y: Array, values: Array) -> None:

@@ -13,7 +13,8 @@ if(NOT SEMIPIC_GPU_BACKEND STREQUAL "none")
   target_compile_definitions(semipic_core INTERFACE SEMIPIC_WITH_GPU)
   target_link_libraries(semipic_core INTERFACE ${SEMIPIC_GPU_RUNTIME})
 endif()
-add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Werror=switch;-Wno-psabi;-Wno-missing-field-initializers;-fno-math-errno>")
+set(SEMIPIC_MATH_OPTION -fno-math-errno)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Werror=switch;-Wno-psabi;-Wno-missing-field-initializers;${SEMIPIC_MATH_OPTION}>")
 
 # Reading the standard headers takes a GPU compiler longer than most kernel files do, so it gets a folder's in one.
 # Each may name its table Kernels.

@@ -3,6 +3,9 @@
 # The tree and the installed package share this file. Either sets SEMIPIC_GPU_BACKEND, and that backend's
 # settings, first.
 
+# The "unsafe" atomics are the hardware's own, which work on device memory; the default is a compare-and-swap loop.
+set(SEMIPIC_HIP_OPTIONS -O3 -munsafe-fp-atomics CACHE INTERNAL "")
+
 # CMake enables a language only outside functions, so this and semipic_add_sources are macros.
 macro(semipic_enable_cuda)
   if(NOT CMAKE_CUDA_COMPILER_LOADED)
@@ -42,12 +45,11 @@ function(semipic_add_gpu_source target source)
     list(TRANSFORM SEMIPIC_HIP_ARCHITECTURE PREPEND --offload-arch= OUTPUT_VARIABLE offloads)
     list(JOIN SEMIPIC_HIP_ARCHITECTURE " " names)
     file(CONFIGURE OUTPUT ${stem}.hip CONTENT "#define SEMIPIC_HIP_ARCHITECTURES \"${names}\"\n${text}")
-    # The "unsafe" atomics are the hardware's own, which work on device memory; the default is a compare-and-swap loop.
     add_custom_command(
       OUTPUT ${stem}.o DEPENDS ${source} DEPFILE ${stem}.d COMMENT "Building HIP object ${relative}"
       VERBATIM COMMAND_EXPAND_LISTS
-      COMMAND ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${SEMIPIC_HIPCC} -std=c++20 -O3 -fPIC
-              ${offloads} -munsafe-fp-atomics "-I$<JOIN:${folders},;-I>"
+      COMMAND ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd ${SEMIPIC_HIPCC} -std=c++20 -fPIC ${SEMIPIC_HIP_OPTIONS}
+              ${offloads} "-I$<JOIN:${folders},;-I>"
               "-D$<JOIN:$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>,;-D>"
               -MD -MF ${stem}.d -c ${stem}.hip -o ${stem}.o)
     target_sources(${target} PRIVATE ${stem}.o)

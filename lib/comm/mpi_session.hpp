@@ -1,6 +1,7 @@
 // The life of MPI in a program, and how an error on any rank ends all of them.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "lib/comm/communicator.hpp"
@@ -31,6 +32,9 @@ class MpiSession {
 
 /// Starts MPI unless it is running, for what needs it even on one rank. It then ends with the process.
 void start_mpi();
+
+/// The MPI library's name and version, in its own words. It does not start MPI.
+std::string mpi_library();
 
 /// Throws Unsupported if the launcher's processes have not joined one another, so that each would run alone.
 void check_launch(const Communicator& world);

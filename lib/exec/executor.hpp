@@ -92,6 +92,7 @@ struct Machine {
   std::vector<std::uint64_t>
       gpu_identities;   ///< the same in every process on a node, whichever cards it sees
   int gpu_sharers = 0;  ///< the ranks that use this rank's card; 0 if they have not been counted
+  int gpu_driver = 0;   ///< the vendor's number for its version; 0 where there is none
 };
 
 /// Allocates nothing on a GPU.

@@ -263,12 +263,12 @@ std::string mismatch([[maybe_unused]] const Machine& machine, [[maybe_unused]] c
 void probe_gpus(Machine& machine) {
   machine.gpu_backend = gpu::backend;
   int count = 0;
-  if (const auto status = SEMIPIC_GPU(GetDeviceCount)(&count); status != SEMIPIC_GPU(Success) || count == 0) {
+  const auto status = SEMIPIC_GPU(GetDeviceCount)(&count);
+  ignore(SEMIPIC_GPU(DriverGetVersion)(&machine.gpu_driver));
+  if (status != SEMIPIC_GPU(Success) || count == 0) {
     machine.no_gpu_reason =
         std::string("no GPU or driver was found (") + SEMIPIC_GPU(GetErrorName)(status) + ")";
-    int driver = 0;  // stays 0 where there is none
-    ignore(SEMIPIC_GPU(DriverGetVersion)(&driver));
-    machine.gpu_is_unusable = driver > 0 && status != SEMIPIC_GPU(Success) &&
+    machine.gpu_is_unusable = machine.gpu_driver > 0 && status != SEMIPIC_GPU(Success) &&
                               status != SEMIPIC_GPU(ErrorNoDevice) && gpu::backend == Backend::cuda;
     if (machine.gpu_is_unusable)
       machine.no_gpu_reason = std::string("the GPU's driver does not serve this binary (") +

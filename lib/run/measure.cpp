@@ -55,6 +55,7 @@ void measure_stage(Simulation& simulation, std::int64_t repeats, Summary& summar
     solve_times.add(0, detail::solve_parts(spans));
   }
   summary.seconds_per_step = times.median();
+  summary.step_times = times.samples();
   summary.stage_seconds = times.stage_medians();
   summary.solve_seconds = solve_times.stage_medians();
   summary.particles = context.communicator().sum_of(simulation.state().particles.size);

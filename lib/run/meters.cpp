@@ -29,6 +29,8 @@ void StepTimes::add(double seconds, const StageSeconds& stages) {
   if (slot >= most_samples) return;
   whole_.resize(std::min(steps_, most_samples));
   whole_[slot] = seconds;
+  sampled_steps_.resize(whole_.size());
+  sampled_steps_[slot] = steps_;
   for (const auto& stage : stages) stages_.try_emplace(stage.first);
   for (auto& [name, samples] : stages_) {
     samples.resize(whole_.size());
@@ -43,6 +45,13 @@ StageSeconds StepTimes::stage_medians() const {
   StageSeconds medians;
   for (const auto& [name, samples] : stages_) medians[name] = median_of(samples);
   return medians;
+}
+
+std::vector<StepTime> StepTimes::samples() const {
+  std::vector<StepTime> samples(whole_.size());
+  for (std::size_t i = 0; i < whole_.size(); ++i) samples[i] = {sampled_steps_[i], whole_[i]};
+  std::ranges::sort(samples, {}, &StepTime::step);
+  return samples;
 }
 
 void TrafficMeter::add_step(const Traffic& before, const Traffic& after) {

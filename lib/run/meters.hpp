@@ -27,6 +27,11 @@ double median_of(std::vector<double> values);
 
 using StageSeconds = std::map<std::string, double>;
 
+struct StepTime {
+  std::uint64_t step;  ///< from 1, among those that were timed
+  double seconds;
+};
+
 /// Keeps every step at first, and later an even random sample of them.
 class StepTimes {
  public:
@@ -36,10 +41,13 @@ class StepTimes {
   double median() const;
   /// A step that lacks a stage counts as spending no time in it.
   StageSeconds stage_medians() const;
+  /// In the order of their steps.
+  std::vector<StepTime> samples() const;
 
  private:
   std::uint64_t steps_ = 0;
   std::vector<double> whole_;
+  std::vector<std::uint64_t> sampled_steps_;
   std::map<std::string, std::vector<double>> stages_;
   std::mt19937_64 random_;
 };

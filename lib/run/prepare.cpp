@@ -9,6 +9,7 @@
 #include "lib/core/error.hpp"
 #include "lib/io/initial_state.hpp"
 #include "lib/load/inflow.hpp"
+#include "lib/load/load.hpp"
 #include "lib/load/sketch.hpp"
 #include "lib/load/warnings.hpp"
 #include "lib/physics/particle_box.hpp"
@@ -92,13 +93,25 @@ InitialSource initial_source(const Case& setup) {
           setup.initial_parts.fields, setup.initial_parts.particles,  unit_mass_of(setup.units)};
 }
 
+Survey survey_with_file(const Case& setup) {
+  Survey survey = survey_case(setup);
+  if (!setup.initial_state.empty()) add_initial_state(setup, survey);
+  return survey;
+}
+
+std::vector<std::string> load_case(const Case& setup, const Context& context, State& state) {
+  if (!setup.fields_from_file()) load_fields(setup, context, state.fields);
+  if (!setup.particles_from_file()) load_particles(setup, context, state.particles);
+  if (setup.initial_state.empty()) return {};
+  return load_initial_state(initial_source(setup), context, state);
+}
+
 Prepared prepare(Case setup, const Registry& registry, const Machine& machine, int ranks,
                  Quantities quantities, bool resuming) {
   particle_box(setup.problem);  // for its refusal
-  Survey survey = survey_case(setup);
-  setup.problem.outside.inflow = inflow_of(setup);
   const bool outlived_its_file = resuming && !std::filesystem::exists(setup.initial_state);
-  if (!setup.initial_state.empty() && !outlived_its_file) add_initial_state(setup, survey);
+  Survey survey = outlived_its_file ? survey_case(setup) : survey_with_file(setup);
+  setup.problem.outside.inflow = inflow_of(setup);
   // A run.json names what `auto` chose, and the run goes on as it would under `auto`.
   const auto automatic = [&](const char* path) { return std::ranges::count(setup.automatic, path) > 0; };
   setup.choice.solver.may_switch = automatic("strategy.solver");

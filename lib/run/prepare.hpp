@@ -23,13 +23,18 @@ struct Prepared {
 Prepared prepare(Case setup, const Registry& registry, const Machine& machine, int ranks,
                  Quantities quantities = Quantities::all, bool resuming = false);
 
-/// What a case with an `initial_state` takes from it.
 /// In kilograms.
 inline double unit_mass_of(Units units) {
   return units == Units::electron ? SiUnits::electron_mass : SiUnits::mass;
 }
 
+/// What a case with an `initial_state` takes from it.
 InitialSource initial_source(const Case& setup);
+/// `survey_case`, with the particles and the warnings of the case's `initial_state`.
+Survey survey_with_file(const Case& setup);
+/// Collective. Fills an empty state from the case's profiles and its `initial_state`, and returns the file's
+/// warnings.
+std::vector<std::string> load_case(const Case& setup, const Context& context, State& state);
 
 /// What `--measure` takes: the whole run, or a stage to time alone.
 inline constexpr std::array<std::string_view, 5> measure_names{"run", "deposit", "sort", "push", "solve"};

@@ -1,20 +1,39 @@
 #include "lib/run/record.hpp"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
+#include <sys/utsname.h>
 
 #include <algorithm>
+#include <ctime>
 #include <nlohmann/json.hpp>
 
 #include "lib/case/physics_changes.hpp"
+#include "lib/comm/mpi_session.hpp"
 #include "lib/core/error.hpp"
+#include "lib/exec/simd.hpp"
 #include "lib/run/build_info.hpp"
 #include "lib/run/earlier_tables.hpp"
+#include "lib/run/interval.hpp"
 
 namespace semipic {
 namespace {
 
+std::string host_name() {
+  utsname system{};
+  uname(&system);
+  return system.nodename;
+}
+
+Json libraries_json(Backend backend, const Machine& machine) {
+  Json libraries{{"MPI", mpi_library()}};
+  for (const Library& library : built_with()) libraries[library.name] = library.version;
+  if (is_gpu(backend)) libraries["GPU driver"] = std::to_string(machine.gpu_driver);
+  return libraries;
+}
+
 Json machine_json(const Prepared& run, const Context& context, const Machine& machine) {
-  const bool serial = run.plan.variant.backend == Backend::reference;
+  const Backend backend = run.plan.variant.backend;
   const Int3 split = run.decomposition;
   return {{"device", context.exec().device_name()},
           {"cpu", machine.cpu_name},
@@ -23,7 +42,13 @@ Json machine_json(const Prepared& run, const Context& context, const Machine& ma
           {"revision", revision()},
           {"ranks", context.communicator().size()},
           {"decomposition", Json::array({split.x, split.y, split.z})},
-          {"threads", serial ? 1 : machine.threads}};
+          {"threads", backend == Backend::reference ? 1 : machine.threads},
+          {"host", host_name()},
+          {"date", fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))},
+          {"build_type", build_type()},
+          {"flags", build_flags()},
+          {"simd", backend == Backend::cpu ? Json(cpu::simd_name(cpu::chosen_simd())) : Json()},
+          {"libraries", libraries_json(backend, machine)}};
 }
 
 double ratio(std::uint64_t count, double divisor) {
@@ -72,6 +97,10 @@ Json summary_json(const Summary& summary) {
   }
   if (summary.stage_error) json["stage_error"] = *summary.stage_error;
   json["seconds_per_step"] = summary.seconds_per_step;
+  if (const std::optional<Interval> interval = interval_of_steps(summary.step_times)) {
+    json["seconds_per_step_low"] = interval->low;
+    json["seconds_per_step_high"] = interval->high;
+  }
   json["particle_steps_per_second"] = ratio(summary.particles, summary.seconds_per_step);
   json["stage_seconds"] = summary.stage_seconds;
   if (!summary.traffic.empty()) json["traffic"] = summary.traffic;

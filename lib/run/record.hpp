@@ -51,6 +51,8 @@ struct Summary {
   std::vector<Real3> work;
   Watch::Tracked tracked;
 
+  std::vector<StepTime> step_times;  ///< those whose median is `seconds_per_step`
+
   void add_solve(const SolveReport& report, const SolverChoice& choice);
   /// Collective.
   void set_peak_memory(const Communicator& communicator, std::uint64_t bytes_on_this_rank);

@@ -6,9 +6,7 @@
 #include <utility>
 
 #include "lib/core/error.hpp"
-#include "lib/io/initial_state.hpp"
 #include "lib/io/particle_pieces.hpp"
-#include "lib/load/load.hpp"
 #include "lib/run/active_run.hpp"
 #include "lib/run/estimate.hpp"
 #include "lib/run/measure.hpp"
@@ -32,6 +30,13 @@ Failure out_of_host_memory(const Prepared& run) {
   return Failure(fmt::format(
       "out of host memory: about {:.0f} bytes are needed on each rank, of which {:.0f} were granted",
       held + largest_field + copies * piece, held));
+}
+
+std::string step_times_text(const Summary& summary) {
+  std::string text = "step,seconds\n";
+  for (const StepTime& sample : summary.step_times)
+    text += fmt::format("{},{}\n", summary.resumed_step.value_or(0) + sample.step, sample.seconds);
+  return text;
 }
 
 bool asks_for_work(const Case& setup) {
@@ -113,11 +118,7 @@ void ActiveRun::measure() {
 }
 
 void ActiveRun::load(const Context& context, State& state) {
-  const Case& setup = run_.setup;
-  if (!setup.fields_from_file()) load_fields(setup, context, state.fields);
-  if (!setup.particles_from_file()) load_particles(setup, context, state.particles);
-  if (setup.initial_state.empty()) return;
-  for (const std::string& warning : load_initial_state(initial_source(setup), context, state))
+  for (const std::string& warning : load_case(run_.setup, context, state))
     Console(communicator_, &summary_.warnings).warn(warning);
 }
 
@@ -168,7 +169,11 @@ void ActiveRun::take_over_folder(const Context& context, const std::string& earl
 void ActiveRun::finish(const std::string& stop_reason) {
   summary_.status = stop_reason.empty() ? "ok" : "stopped";
   summary_.reason = stop_reason;
-  on_rank_zero(communicator_, [&] { write_record(); });
+  on_rank_zero(communicator_, [&] {
+    if (!summary_.step_times.empty())
+      write_atomically(step_times_path(request_.folder), step_times_text(summary_));
+    write_record();
+  });
 }
 
 void ActiveRun::close_after(const std::exception& error) {

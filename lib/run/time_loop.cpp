@@ -176,6 +176,7 @@ void TimeLoop::update_summary() {
   summary_.set_peak_memory(communicator_, engine_.peak_memory_bytes());
   if (times_.empty()) return;
   summary_.seconds_per_step = times_.median();
+  summary_.step_times = times_.samples();
   summary_.stage_seconds = stage_times_.stage_medians();
   summary_.solve_seconds = solve_times_.stage_medians();
   summary_.traffic = traffic_.per_step(communicator_);

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from studies import Study
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -166,3 +167,8 @@ def run_case(semipic, write_case, tmp_path):
         return Run(folder, done.stdout, done.stderr)
 
     return run
+
+
+@pytest.fixture
+def study(semipic, write_case, small_case, tmp_path):
+    return Study(semipic, write_case, small_case, tmp_path / "résultats 1")

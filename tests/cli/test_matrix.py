@@ -1,6 +1,5 @@
 """`semipic matrix`: its table, its refusals, and going on after a change, a crash or a signal."""
 
-import csv
 import json
 import os
 import resource
@@ -8,59 +7,10 @@ import shutil
 import signal
 import statistics
 import sys
-import time
 
 import pytest
 from saved import flip, limited
-
-PIPELINES = [
-    {"strategy.sort": "none", "strategy.deposit": "atomic"},
-    {"strategy.sort": "full", "strategy.deposit": "sorted"},
-]
-
-
-class Study:
-    """Matrices over the small case that all write to one folder."""
-
-    def __init__(self, semipic, write_case, case, out):
-        self.semipic, self.write_case, self.case, self.out = semipic, write_case, case, out
-
-    def arguments(self, matrix, *flags):
-        file = self.write_case({"name": "study", "case": self.case, "reference": False, **matrix})
-        return "matrix", file, "--out", self.out, *flags
-
-    def __call__(self, matrix, *flags, **options):
-        return self.semipic(*self.arguments(matrix, *flags), **options)
-
-    @property
-    def rows(self):
-        return json.loads((self.out / "results.json").read_text())["rows"]
-
-    @property
-    def cells(self):
-        with (self.out / "results.csv").open(newline="") as file:
-            return list(csv.DictReader(file))
-
-    def column(self, name):
-        return [row[name] for row in self.rows]
-
-    def record(self, folder):
-        return json.loads((self.out / folder / "run.json").read_text())
-
-    def stamps(self):
-        return {path: path.stat().st_mtime_ns for path in self.out.glob("runs/*/run.json")}
-
-
-@pytest.fixture
-def study(semipic, write_case, small_case, tmp_path):
-    return Study(semipic, write_case, small_case, tmp_path / "résultats 1")
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
+from studies import PIPELINES, wait_for
 
 
 def test_each_combination_runs_what_its_row_says(study):

@@ -6,19 +6,23 @@ from collections.abc import Callable
 from semipic.errors import BadInput
 from semipic.matrix import Matrix, Row
 from semipic.report import solver_figures
+from semipic.report.accuracy_figure import accuracy_figure
 from semipic.report.history_figures import overlay_figure
 from semipic.report.page import Page
 from semipic.report.run_page import NO_MOVIE, add_physics, has_history
 from semipic.report.scan_sections import add_scan, is_scan
-from semipic.report.stage_figure import Bar, stage_figure, stages_of
+from semipic.report.stage_figure import Bar, stage_figure
 from semipic.report.sweep_figure import numeric_axes, sweep_figure
 from semipic.run import Run
 from semipic.text import Cells, duration, shown
+from semipic.timing import Estimate, is_within_noise
 
 _MOST_BARS = 40
 _MOST_HISTORIES = 16
 _COLUMNS = {
     "seconds_per_step": "Time per step",
+    "seconds_per_step_low": "95% from",
+    "seconds_per_step_high": "to",
     "seconds_per_step_spread": "Spread",
     "speedup": "Speed-up",
     "particle_steps_per_second": "Particle-steps per second",
@@ -36,15 +40,30 @@ def _label(matrix: Matrix, row: Row, keyed: bool = False) -> str:
     return matrix.label(row, keyed=keyed) or matrix.name
 
 
+def _cell(row: Row, column: str) -> str:
+    if column != "speedup" or not row[column]:
+        return shown(row[column], column)
+    speedup = Estimate.of(row, column)
+    return (
+        "1"
+        if speedup.low == speedup.high == 1
+        else f"{speedup}" + ", within the noise" * is_within_noise(row)
+    )
+
+
 def _result_cells(matrix: Matrix) -> Cells:
     rows = matrix.select()
     columns = [name for name in _COLUMNS if any(row.get(name) for row in rows)]
     strategy = [f"resolved.{axis}" for axis in ("backend", "sort", "deposit")]
     body = [
-        [_label(matrix, row), " / ".join(row[key] for key in strategy), *(shown(row[n], n) for n in columns)]
+        [_label(matrix, row), " / ".join(row[key] for key in strategy), *(_cell(row, n) for n in columns)]
         for row in rows
     ]
     return [["Combination", "Backend / sort / deposit", *(_COLUMNS[name] for name in columns)], *body]
+
+
+def _speedup_note(row: Row) -> str:
+    return f"{row['speedup']:.3g}×" + "?" * is_within_noise(row) if row.get("speedup") else ""
 
 
 def _add_comparison(page: Page, matrix: Matrix, timed: list[Row], heading: str) -> None:
@@ -55,16 +74,14 @@ def _add_comparison(page: Page, matrix: Matrix, timed: list[Row], heading: str) 
             if len(timed) <= _MOST_BARS
             else sorted(timed, key=lambda r: r["seconds_per_step"])[:_MOST_BARS]
         )
-        bars = [
-            Bar(
-                _label(matrix, row),
-                row["seconds_per_step"],
-                stages_of(row),
-                f"{row['speedup']:.3g}×" if row.get("speedup") else "",
-            )
-            for row in drawn
-        ]
+        bars = [Bar.of(_label(matrix, row), row, _speedup_note(row)) for row in drawn]
         caption = "The median step of each combination, without set-up and output."
+        if any(Estimate.of(row).has_interval for row in drawn):
+            caption += " Error bars are 95% intervals, " + (
+                "over the repeats."
+                if all(row["repeats"] > 1 for row in drawn)
+                else "from the steps of one run; repeats would show more of the noise."
+            )
         if stages := sorted({row["measure"] for row in timed} - {"run"}):
             caption += f" A step here is one stage alone: {', '.join(stages)}."
         if len(drawn) < len(timed):
@@ -72,9 +89,13 @@ def _add_comparison(page: Page, matrix: Matrix, timed: list[Row], heading: str) 
         if matrix.baseline:
             baseline = ", ".join(f"{path} = {shown(value)}" for path, value in matrix.baseline.items())
             caption += f" Speed-ups are against {baseline}."
+        if any(map(is_within_noise, drawn)):
+            caption += " A question mark follows a speed-up that the noise does not support."
         page.figure("strategies", stage_figure(bars), caption)
         for number, (axis, path) in enumerate(numeric_axes(matrix).items(), start=1):
             page.figure(f"sweep_{number}", sweep_figure(matrix, axis, path), f"Along {path}.")
+        if figure := accuracy_figure(matrix):
+            page.figure("speed_against_error", figure, "Speed against error. The best is at the top left.")
     page.table(_result_cells(matrix))
 
 

@@ -16,7 +16,7 @@ from semipic.report.section import last_section
 from semipic.report.sheet_figure import sheet_panels
 from semipic.report.snapshot_figures import phase_space_figure, section_figure
 from semipic.report.solver_figures import convergence_figure, has_convergence
-from semipic.report.stage_figure import Bar, stage_figure, stages_of
+from semipic.report.stage_figure import Bar, stage_figure
 from semipic.report.track_figure import MOST_TRACKS, track_figure
 from semipic.run import Run
 from semipic.text import flattened, is_number, shown
@@ -121,7 +121,7 @@ def _add_stages(page: Page, run: Run) -> None:
     seconds = run.summary.get("seconds_per_step", 0)
     if is_number(seconds) and seconds > 0:
         page.heading("Stage breakdown")
-        bar = Bar("", seconds, stages_of(flattened(run.summary)))
+        bar = Bar.of("", flattened(run.summary))
         page.figure("stages", stage_figure([bar]), "The median step, without set-up and output.")
 
 

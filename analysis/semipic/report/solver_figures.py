@@ -9,8 +9,9 @@ from matplotlib.figure import Figure
 
 from semipic.matrix import Matrix, Row
 from semipic.run import Run
-from semipic.style import legend_below, line, new_figure, plain
+from semipic.style import legend_below, line, line_with_errors, new_figure, plain
 from semipic.table import Array
+from semipic.timing import Estimate
 
 _FLOOR = 1e-18
 _METHOD_PATHS = ("strategy.solver", "solver.")
@@ -104,10 +105,9 @@ def precision_figure(matrix: Matrix) -> Figure | None:
         return None
     figure, (axes,) = new_figure(panel=(7.2, 3.6))
     for label, rows in groups.items():
-        points = np.array(
-            sorted((max(row["stage_error"], _FLOOR), 1e3 * row["seconds_per_step"]) for row in rows)
-        )
-        axes.plot(points[:, 0], points[:, 1], marker="o", label=plain(label))
+        rows.sort(key=lambda row: row["stage_error"])
+        residuals = [max(row["stage_error"], _FLOOR) for row in rows]
+        line_with_errors(axes, residuals, [Estimate.of(row) * 1e3 for row in rows], label=plain(label))
     axes.set(xscale="log", yscale="log", xlabel="True residual reached", ylabel="Time of a solve (ms)")
     axes.invert_xaxis()
     if 1 < len(groups) <= 24:

@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from semipic.matrix import Row
-from semipic.style import COLORS, legend_below, new_figure, plain
+from semipic.style import COLORS, ERROR_BARS, legend_below, new_figure, plain
 from semipic.text import duration, is_number
+from semipic.timing import Estimate, error_bars, values_of
 
 _OTHER = "other"
 _PALETTE = COLORS[:-1]
@@ -24,6 +26,12 @@ class Bar:
     stages: Mapping[str, float] = field(default_factory=dict)
     note: str = ""
     """Printed after the time."""
+    interval: Estimate | None = None
+
+    @classmethod
+    def of(cls, label: str, figures: Row, note: str = "") -> "Bar":
+        """From a row of a matrix, or a flattened summary."""
+        return cls(label, figures["seconds_per_step"], stages_of(figures), note, Estimate.of(figures))
 
 
 def stages_of(figures: Row) -> dict[str, float]:
@@ -49,10 +57,18 @@ def _shares(bars: Sequence[Bar]) -> dict[str, list[float]]:
 
 
 def _draw_times(axes: Axes, bars: Sequence[Bar]) -> None:
-    milliseconds = np.array([bar.seconds for bar in bars]) * 1e3
-    drawn = axes.barh(range(len(bars)), milliseconds, height=0.62, color="#4a5763")
-    axes.bar_label(drawn, [f"{duration(bar.seconds)}  {bar.note}" for bar in bars], padding=4, fontsize=8)
-    axes.set(xlabel="Time per step (ms)", xlim=(0, 1.7 * milliseconds.max() or 1))
+    times = [(bar.interval or Estimate(bar.seconds)) * 1e3 for bar in bars]
+    longest = values_of(times).max()
+    errors: dict[str, Any] = {"xerr": error_bars(times), "error_kw": {"ecolor": COLORS[1], **ERROR_BARS}}
+    axes.barh(range(len(bars)), values_of(times), height=0.62, color="#4a5763", **errors)
+    for place, (bar, time) in enumerate(zip(bars, times, strict=True)):
+        end = min(np.fmax(time.value, time.high), 1.2 * longest)
+        text = f"{duration(bar.seconds)}  {bar.note}"
+        backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+        axes.annotate(
+            text, (end, place), (5, 0), textcoords="offset points", va="center", size=8, bbox=backing
+        )
+    axes.set(xlabel="Time per step (ms)", xlim=(0, 1.8 * longest or 1))
     axes.set_yticks(range(len(bars)), [plain(bar.label) for bar in bars])
     axes.set_ylim(len(bars) - 0.4, -0.6)
 

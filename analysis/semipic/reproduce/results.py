@@ -15,8 +15,8 @@ def text_table(findings: Findings) -> str:
 
 
 def _hardware(machine: dict[str, Any]) -> str:
-    keys = ("device", "ranks", "threads", "compiler", "revision")
-    return ", ".join(f"{key} {machine[key]}" for key in keys if key in machine) or "not recorded"
+    keys = ("device", "simd", "ranks", "threads", "compiler", "revision")
+    return ", ".join(f"{key} {machine[key]}" for key in keys if machine.get(key)) or "not recorded"
 
 
 def write_results(experiment: Experiment, findings: Findings, command: str, folder: Path) -> Path:

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <set>
 
+#include "experiments/app/campaign/program.hpp"
 #include "experiments/app/campaign/table.hpp"
 #include "lib/io/checkpoint.hpp"
 #include "lib/io/files.hpp"
@@ -21,6 +22,10 @@ namespace fs = std::filesystem;
 constexpr double start_up_work = 1e7;
 
 bool ended_with(const Ending& ending, ExitStatus status) { return ending.status == static_cast<int>(status); }
+
+bool is_finished(const fs::path& folder) {
+  return run_record(folder, "summary").value("status", Json()) == "ok";
+}
 
 bool has_checkpoint(const fs::path& folder) { return !checkpoint_series(folder).steps().empty(); }
 
@@ -72,14 +77,19 @@ std::string reason_for(const Ending& ending, const fs::path& folder) {
 }  // namespace
 
 Campaign::Campaign(const Matrix& matrix, std::vector<Trial> trials, const MatrixFolder& folder,
-                   std::string command)
-    : matrix_(matrix), trials_(std::move(trials)), folder_(folder), command_(std::move(command)) {
+                   std::string command, std::optional<Shard> shard)
+    : matrix_(matrix),
+      trials_(std::move(trials)),
+      folder_(folder),
+      command_(std::move(command)),
+      shard_(shard) {
+  if (shard) shard_files_.emplace(folder.path(), *shard, matrix, trials_);
   for (const Trial& trial : trials_) {
     outcomes_.push_back(trial.job ? Outcome{.folder = folder_.run_folder(*trial.job, 0)}
                                   : Outcome{.status = Status::skipped, .reason = trial.skip_reason});
   }
   const auto add = [&](const Task& task) {
-    if (!folder_.is_resumed() || !collect(task)) tasks_.push_back(task);
+    if ((!folder_.is_resumed() || !collect(task)) && is_own(task.trial)) tasks_.push_back(task);
   };
   // Repeats go in rounds, so that a machine that slows down weighs on all combinations alike.
   for (int repeat = 0; repeat < matrix.repeats; ++repeat) {
@@ -90,7 +100,7 @@ Campaign::Campaign(const Matrix& matrix, std::vector<Trial> trials, const Matrix
   std::set<std::string> references;
   for (std::size_t i = 0; i < trials_.size(); ++i) {
     const std::optional<Job>& reference = trials_[i].reference;
-    if (reference && references.insert(reference->fingerprint).second) add({i, 0, true});
+    if (reference && is_own(i) && references.insert(reference->fingerprint).second) add({i, 0, true});
   }
 }
 
@@ -108,34 +118,51 @@ bool Campaign::collect(const Task& task) {
   if (summary.value("status", Json()) != "ok") return false;
   if (task.is_reference) return true;
   Outcome& outcome = outcomes_[task.trial];
-  if (outcome.summaries.empty())
-    outcome.columns = columns_of_run(run_record(folder, "input"), run_record(folder, "machine"));
+  if (outcome.summaries.empty()) {
+    outcome.columns = job_of(task).columns;
+    outcome.columns.update(columns_of_run(run_record(folder, "input"), run_record(folder, "machine")));
+  }
   outcome.summaries.push_back(std::move(summary));
   if (std::ssize(outcome.summaries) == matrix_.repeats) outcome.status = Status::ok;
   return true;
+}
+
+Ending Campaign::run_once(const Job& job, const fs::path& folder, Supervisor& supervisor,
+                          const fs::path& frozen_from) const {
+  if (!shard_) return launch_run(matrix_, job, folder, supervisor, frozen_from);
+  const bool was_finished = is_finished(folder);
+  const auto lock = folder_.lock(folder.filename(), [&] { return supervisor.stop_requested(); });
+  if (!lock) return {.status = static_cast<int>(ExitStatus::stopped)};
+  if (!was_finished && is_finished(folder)) return {};
+  return launch_run(matrix_, job, folder, supervisor, frozen_from);
 }
 
 std::string Campaign::perform(const Task& task, Supervisor& supervisor) {
   const fs::path folder = folder_of(job_of(task), task.repeat);
   const std::optional<Job>& freezer = trials_[task.trial].freezer;
   const fs::path frozen = freezer ? folder_of(*freezer, 0) : fs::path();
-  const auto is_frozen = [&] {
-    return run_record(frozen, "summary").value("status", Json()) == "ok" && has_checkpoint(frozen);
-  };
+  const auto is_frozen = [&] { return is_finished(frozen) && has_checkpoint(frozen); };
   Ending ending;
-  if (freezer && !is_frozen()) ending = launch_run(matrix_, *freezer, frozen, supervisor);
+  if (freezer && !is_frozen()) ending = run_once(*freezer, frozen, supervisor);
   const bool ready = !freezer || is_frozen();
-  if (ready) {
+  if (ready && !(shard_ && is_finished(folder))) {
     const FileSeries checkpoints = checkpoint_series(frozen);
-    ending = launch_run(matrix_, job_of(task), folder, supervisor,
-                        freezer ? checkpoints.path_of(checkpoints.steps().back()) : fs::path());
+    ending = run_once(job_of(task), folder, supervisor,
+                      freezer ? checkpoints.path_of(checkpoints.steps().back()) : fs::path());
   }
   Outcome& outcome = outcomes_[task.trial];
   if (ending.succeeded() && collect(task)) {
     if (task.is_reference) return "done";
     return format_duration(outcome.summaries.back().value("seconds_per_step", 0.0)) + " per step";
   }
-  if (supervisor.stop_requested() || ended_with(ending, ExitStatus::stopped)) return "stopped";
+  if (supervisor.stop_requested()) return "stopped";
+  if (ended_with(ending, ExitStatus::stopped)) {
+    const Json summary = run_record(ready ? folder : frozen, "summary");
+    std::string reason =
+        fmt::format("stopped at step {} by {}", summary.value("steps", 0), summary.value("reason", ""));
+    if (!task.is_reference) outcome.reason = reason;
+    return reason;
+  }
   const std::string reason =
       ready ? reason_for(ending, folder) : "no frozen state: " + reason_for(ending, frozen);
   if (task.is_reference) return "no reference: " + reason;
@@ -146,7 +173,10 @@ std::string Campaign::perform(const Task& task, Supervisor& supervisor) {
 }
 
 bool Campaign::is_needed(const Task& task) const {
-  return task.is_reference || outcomes_[task.trial].status == Status::pending;
+  const Outcome& outcome = outcomes_[task.trial];
+  // A pending row has a reason once its own time limit has stopped it, as that would stop each further
+  // repeat.
+  return task.is_reference || (outcome.status == Status::pending && outcome.reason.empty());
 }
 
 double Campaign::work_from(std::size_t first) const {
@@ -158,10 +188,25 @@ double Campaign::work_from(std::size_t first) const {
 }
 
 std::size_t Campaign::count(Status status) const {
-  return std::ranges::count(outcomes_, status, &Outcome::status);
+  std::size_t rows = 0;
+  for (std::size_t i = 0; i < outcomes_.size(); ++i)
+    rows += is_own(i) && outcomes_[i].status == status ? 1 : 0;
+  return rows;
 }
 
-Json Campaign::write_table() const {
+std::size_t Campaign::own_rows() const {
+  return count(Status::pending) + count(Status::ok) + count(Status::skipped) + count(Status::failed);
+}
+
+Json Campaign::write_table() {
+  // Under the lock, the shard that writes last has seen all that the others saved.
+  const auto lock = shard_ ? folder_.lock("table", [] { return false; }) : std::nullopt;
+  if (shard_files_) shard_files_->exchange(outcomes_);
+  if (!std::exchange(table_is_ours_, true)) {
+    std::vector<std::string> run_folders;
+    for (const Outcome& outcome : outcomes_) run_folders.push_back(outcome.folder);
+    folder_.keep_earlier_table(run_folders);
+  }
   Json axes = Json::object();
   for (const Axis& axis : matrix_.axes) axes[axis.name] = axis.paths();
   const auto finished = std::ranges::find(outcomes_, Status::ok, &Outcome::status);
@@ -181,6 +226,7 @@ Json Campaign::write_table() const {
 
 void Campaign::print_plan() const {
   for (std::size_t i = 0; i < trials_.size(); ++i) {
+    if (!is_own(i)) continue;
     const Outcome& outcome = outcomes_[i];
     const char* action = outcome.status == Status::pending ? "run"
                          : outcome.status == Status::ok    ? "done"
@@ -189,16 +235,13 @@ void Campaign::print_plan() const {
                outcome.reason);
   }
   fmt::print("{} combinations: {} done, {} skipped, {} to run; {} runs in all, {} of them references\n",
-             trials_.size(), count(Status::ok), count(Status::skipped), count(Status::pending), tasks_.size(),
+             own_rows(), count(Status::ok), count(Status::skipped), count(Status::pending), tasks_.size(),
              std::ranges::count(tasks_, true, &Task::is_reference));
 }
 
 ExitStatus Campaign::run(Supervisor& supervisor) {
-  std::vector<std::string> run_folders;
-  for (const Outcome& outcome : outcomes_) run_folders.push_back(outcome.folder);
-  folder_.keep_earlier_table(run_folders);
   write_table();
-  fmt::print("{} combinations: {} done earlier, {} skipped, {} to run\n", trials_.size(), count(Status::ok),
+  fmt::print("{} combinations: {} done earlier, {} skipped, {} to run\n", own_rows(), count(Status::ok),
              count(Status::skipped), count(Status::pending));
 
   perform_tasks(supervisor);
@@ -206,6 +249,9 @@ ExitStatus Campaign::run(Supervisor& supervisor) {
   fmt::print("\n{}\n{} ok, {} skipped, {} failed; the table is {}\n", terminal_text(write_table(), trials_),
              count(Status::ok), count(Status::skipped), count(Status::failed),
              (folder_.path() / "results.csv").string());
+  if (const std::size_t others =
+          std::ranges::count(outcomes_, Status::pending, &Outcome::status) - count(Status::pending))
+    fmt::print("{} rows are left to the other shards.\n", others);
   if (supervisor.stop_requested() || count(Status::pending) > 0) {
     fmt::print("Stopped with {} combinations to go; the same command goes on from here.\n",
                count(Status::pending));
@@ -221,6 +267,11 @@ void Campaign::perform_tasks(Supervisor& supervisor) {
   double work_done = 0;
   for (std::size_t i = 0; i < tasks_.size() && !supervisor.stop_requested(); ++i) {
     if (!is_needed(tasks_[i])) continue;
+    if (was_rebuilt(supervisor.launcher().program())) {
+      write_table();
+      throw Failure(
+          "the program has been rebuilt, and one table must not mix two builds; start the matrix again");
+    }
     const Job& job = job_of(tasks_[i]);
     fmt::print("[{}/{}] {}: ", i + 1, tasks_.size(), job.label);
     std::fflush(stdout);

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <fstream>
 #include <set>
+#include <thread>
 
 #include "experiments/app/campaign/table.hpp"
 #include "lib/case/spelling.hpp"
@@ -21,12 +22,6 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t fingerprint_digits = 16;
 constexpr std::size_t longest_slug = 80;
-
-Json read_object(const fs::path& file) {
-  if (!fs::is_regular_file(file)) return Json::object();
-  Json record = Json::parse(std::ifstream(file), nullptr, false);
-  return record.is_object() ? record : Json::object();
-}
 
 /// ASCII letters and digits, joined by single underscores.
 std::string slug_of(const std::string& label) {
@@ -57,8 +52,14 @@ std::vector<fs::path> run_folders_in(const fs::path& runs) {
 }
 
 /// A file system without locks counts as free.
-bool is_locked_by_another(const RawDescriptor& folder) {
-  return flock(folder.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+bool is_locked_by_another(const RawDescriptor& file, int kind = LOCK_EX) {
+  return flock(file.number(), kind | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+/// Between machines, NFS locks only a file that is open for writing.
+RawDescriptor open_lock(const fs::path& matrix, const std::string& name) {
+  return RawDescriptor(
+      open((shards_folder(matrix) / (name + ".lock")).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
 }
 
 }  // namespace
@@ -72,7 +73,7 @@ MatrixFolder::MatrixFolder(const fs::path& path, const std::string& matrix_name,
   if (overwrite) return;
   if (fs::exists(path / "results.json") || fs::exists(path / "results.csv")) {
     // A damaged table of our own is rebuilt from the runs.
-    const Json name = read_object(path / "results.json").value("name", Json());
+    const Json name = read_json_object(path / "results.json").value("name", Json());
     if (name.is_string() ? name != matrix_name : run_folders_in(path / "runs").empty()) {
       throw BadInput(
           fmt::format("{} holds results that are not those of \"{}\"; choose another folder, or "
@@ -95,22 +96,46 @@ void MatrixFolder::protect(const fs::path& initial_state) const {
   }
 }
 
-void MatrixFolder::claim() {
+void MatrixFolder::claim(const std::optional<Shard>& shard) {
+  const int kind = shard ? LOCK_SH : LOCK_EX;
   create_folder(path_ / "runs");
   matrix_lock_ = RawDescriptor(open(path_.c_str(), O_RDONLY | O_CLOEXEC));
-  if (is_locked_by_another(matrix_lock_)) {
+  if (is_locked_by_another(matrix_lock_, kind)) {
     throw BadInput(fmt::format("another semipic matrix is writing to {}", path_.string()));
+  }
+  if (shard) {
+    create_folder(shards_folder(path_));
+    shard_lock_ = open_lock(path_, shard->name());
+    if (is_locked_by_another(shard_lock_)) {
+      throw BadInput(
+          fmt::format("--shard: {}/{} is already running in {}", shard->index, shard->count, path_.string()));
+    }
   }
   // Children inherit this lock, so it outlives a killed matrix for as long as its last run does.
   runs_lock_ = RawDescriptor(open((path_ / "runs").c_str(), O_RDONLY));
-  if (is_locked_by_another(runs_lock_)) {
+  if (is_locked_by_another(runs_lock_, kind)) {
     fmt::print(stderr, "waiting for a run that an earlier matrix left going in {}\n", path_.string());
-    flock(runs_lock_.number(), LOCK_EX);
+    flock(runs_lock_.number(), kind);
   }
   if (overwrite_) clear();
 }
 
+std::optional<RawDescriptor> MatrixFolder::lock(const std::string& name,
+                                                const std::function<bool()>& stop) const {
+  RawDescriptor file = open_lock(path_, name);
+  while (is_locked_by_another(file)) {
+    if (stop()) return {};
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  return file;
+}
+
 void MatrixFolder::clear() const {
+  for (const fs::path& file : files_in(shards_folder(path_))) {
+    const bool is_outcomes =
+        file.extension() == ".json" && file.stem().string().find("_of_") != std::string::npos;
+    if (is_outcomes || file.extension() == ".lock") fs::remove(file);
+  }
   for (const fs::path& folder : run_folders_in(path_ / "runs")) fs::remove_all(folder);
   for (const char* file : {"results.json", "results.csv", "report.html"}) fs::remove(path_ / file);
 }
@@ -126,7 +151,7 @@ fs::path MatrixFolder::run_folder(const Job& job, int repeat) const {
 
 void MatrixFolder::keep_earlier_table(const std::vector<std::string>& run_folders) const {
   const std::set<Json> kept(run_folders.begin(), run_folders.end());
-  const Json rows = read_object(path_ / "results.json").value("rows", Json::array());
+  const Json rows = read_json_object(path_ / "results.json").value("rows", Json::array());
   const auto is_dropped = [&](const Json& row) {
     return row.is_object() && row.value("status", Json()) == "ok" &&
            !kept.contains(row.value("folder", Json()));
@@ -147,8 +172,14 @@ void MatrixFolder::write_table(const Json& record) const {
   write_atomically(path_ / "results.csv", csv_text(record["rows"]));
 }
 
+Json read_json_object(const fs::path& file) {
+  if (!fs::is_regular_file(file)) return Json::object();
+  Json record = Json::parse(std::ifstream(file), nullptr, false);
+  return record.is_object() ? record : Json::object();
+}
+
 Json run_record(const fs::path& folder, const char* section) {
-  const Json part = read_object(record_path(folder)).value(section, Json());
+  const Json part = read_json_object(record_path(folder)).value(section, Json());
   return part.is_object() ? part : Json::object();
 }
 

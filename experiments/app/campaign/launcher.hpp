@@ -27,6 +27,7 @@ class Launcher {
   int default_threads(int ranks) const;
   /// True for one that the user named, which may start the runs on other machines.
   bool is_custom() const { return custom_; }
+  const std::string& program() const { return program_; }
   bool is_direct(const Launch& launch) const { return launch.ranks == 1 && !custom_; }
   /// Throws Unsupported if the launcher is needed and not installed.
   void check(const Launch& launch) const;

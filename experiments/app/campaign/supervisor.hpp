@@ -33,6 +33,7 @@ class Supervisor {
   Ending run(const Launch& launch, const std::vector<std::string>& arguments,
              const std::filesystem::path& log, bool shared);
   bool stop_requested();
+  const Launcher& launcher() const { return launcher_; }
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -15,6 +15,7 @@
 #include "experiments/app/campaign/folder.hpp"
 #include "lib/case/spelling.hpp"
 #include "lib/run/console.hpp"
+#include "lib/run/interval.hpp"
 #include "lib/run/meters.hpp"
 #include "lib/run/run_folder.hpp"
 
@@ -30,6 +31,22 @@ void collect_numbers(const Json& value, const std::string& name, Json& samples) 
   }
 }
 
+std::optional<Interval> time_of(const Json& figures) {
+  if (!figures.contains("seconds_per_step_low")) return {};
+  return Interval{figures.at("seconds_per_step"), figures["seconds_per_step_low"],
+                  figures.at("seconds_per_step_high")};
+}
+
+/// Repeats differ by more than the steps of one run do, so their scatter counts wherever there are several.
+void add_time_interval(const std::vector<Json>& summaries, const Json& medians, Json& figures) {
+  std::optional<Interval> time = time_of(summaries.front());
+  if (summaries.size() > 1) time = interval_of_median(medians.get<std::vector<double>>());
+  figures["seconds_per_step_samples"] = medians;
+  if (!time) return;
+  figures["seconds_per_step_low"] = time->low;
+  figures["seconds_per_step_high"] = time->high;
+}
+
 /// The median of each figure, and its range over the repeats. A count that does not vary stays a count.
 Json figures_of(const std::vector<Json>& summaries) {
   Json samples = Json::object();
@@ -39,6 +56,7 @@ Json figures_of(const std::vector<Json>& summaries) {
       samples["bytes_per_particle"].push_back(summary.value("peak_memory_bytes", 0.0) / particles);
     }
   }
+  for (const char* end : {"seconds_per_step_low", "seconds_per_step_high"}) samples.erase(end);
   Json figures = Json::object();
   for (const auto& [name, list] : samples.items()) {
     const auto values = list.get<std::vector<double>>();
@@ -46,6 +64,7 @@ Json figures_of(const std::vector<Json>& summaries) {
     figures[name] = spread == 0 ? list.front() : Json(median_of(values));
     figures[name + "_spread"] = spread;
   }
+  add_time_interval(summaries, samples["seconds_per_step"], figures);
   return figures;
 }
 
@@ -53,6 +72,25 @@ Json speedup(const Json& figures, const Json& baseline) {
   const double seconds = figures.value("seconds_per_step", 0.0);
   const double baseline_seconds = baseline.value("seconds_per_step", 0.0);
   return seconds > 0 && baseline_seconds > 0 ? Json(baseline_seconds / seconds) : Json();
+}
+
+/// A speed-up is supported if its interval leaves out 1. A baseline against itself has no noise, and no
+/// verdict.
+Json speedup_interval(const Json& figures, const Json& baseline, bool is_baseline) {
+  Json columns{{"speedup_low", nullptr}, {"speedup_high", nullptr}, {"speedup_supported", nullptr}};
+  if (speedup(figures, baseline).is_null()) return columns;
+  const std::optional<Interval> own = time_of(figures), other = time_of(baseline);
+  if (is_baseline) {
+    columns["speedup_low"] = columns["speedup_high"] = 1.0;
+  } else if (own && other) {
+    const Interval ratio = interval_of_ratio(*other, *own);
+    columns = {{"speedup_low", ratio.low},
+               {"speedup_high", ratio.high},
+               {"speedup_supported", ratio.low > 1 || ratio.high < 1}};
+  } else {
+    columns["speedup_supported"] = false;
+  }
+  return columns;
 }
 
 /// Every key of any of the objects, with a null value.
@@ -83,15 +121,23 @@ std::string csv_cell(const Json& value) {
   return csv_quoted(text);
 }
 
-std::string terminal_figures(const Json& row) {
+bool is_within_noise(const Json& row) { return row.value("speedup_supported", Json()) == false; }
+
+std::string terminal_figures(const Json& row, bool with_stage_error) {
   const auto cell = [&](const char* column, const auto& format) {
     return row.contains(column) && row[column].is_number() ? format(row[column].get<double>())
                                                            : std::string("-");
   };
   const auto error = [](double value) { return fmt::format("{:.1e}", value); };
-  return fmt::format("{:>9}  {:>8}  {:>12}  {:>15}", cell("seconds_per_step", format_duration),
-                     cell("speedup", [](double value) { return fmt::format("{:.2f}x", value); }),
-                     cell("energy_error", error), cell("reference_error", error));
+  const auto margin = [&](double high) {
+    return fmt::format("{:.1f}%", 100 * (high / row["seconds_per_step"].get<double>() - 1));
+  };
+  std::string text = fmt::format(
+      "{:>9}  {:>7}  {:>8}{}  {:>12}  {:>15}", cell("seconds_per_step", format_duration),
+      cell("seconds_per_step_high", margin),
+      cell("speedup", [](double value) { return fmt::format("{:.2f}x", value); }),
+      is_within_noise(row) ? '?' : ' ', cell("energy_error", error), cell("reference_error", error));
+  return with_stage_error ? fmt::format("{}  {:>11}", text, cell("stage_error", error)) : text;
 }
 
 std::vector<std::string> cells_of(const std::string& line) {
@@ -138,7 +184,10 @@ Json table_rows(const Matrix& matrix, const std::vector<Trial>& trials,
     columns.push_back(trials[i].job ? trials[i].job->columns : Json::object());
     columns.back().update(outcomes[i].columns);
   }
-  Json blank = Json::object({{"seconds_per_step", nullptr}, {"seconds_per_step_spread", nullptr}});
+  Json blank = Json::object({{"seconds_per_step", nullptr},
+                             {"seconds_per_step_spread", nullptr},
+                             {"seconds_per_step_low", nullptr},
+                             {"seconds_per_step_high", nullptr}});
   blank.update(blank_of(figures));
   blank.update(blank_of(columns));
 
@@ -157,6 +206,8 @@ Json table_rows(const Matrix& matrix, const std::vector<Trial>& trials,
     row.update(columns[i]);
     row["repeats"] = outcome.summaries.size();
     row["folder"] = outcome.folder;
+    if (const std::optional<std::size_t> baseline = combination.baseline)
+      row.update(speedup_interval(figures[i], figures[*baseline], *baseline == i));
     rows.push_back(std::move(row));
   }
   return rows;
@@ -176,13 +227,20 @@ std::string csv_text(const Json& rows) {
 std::string terminal_text(const Json& rows, const std::vector<Trial>& trials) {
   std::size_t width = 0;
   for (const Trial& trial : trials) width = std::max(width, trial.combination.label.size());
+  const bool staged = rows.front().contains("stage_error");
   std::string text =
-      fmt::format("{:{}}  status    per step   speedup  energy error  reference error\n", "", width);
+      fmt::format("{:{}}  status    per step      +/-   speedup   energy error  reference error{}\n", "",
+                  width, staged ? "  stage error" : "");
   for (std::size_t i = 0; i < trials.size(); ++i) {
     const auto status = rows[i]["status"].get<std::string>();
-    text += fmt::format("{:{}}  {:7}  {}\n", trials[i].combination.label, width, status,
-                        status == "ok" ? terminal_figures(rows[i]) : rows[i]["reason"].get<std::string>());
+    text += fmt::format(
+        "{:{}}  {:7}  {}\n", trials[i].combination.label, width, status,
+        status == "ok" ? terminal_figures(rows[i], staged) : rows[i]["reason"].get<std::string>());
   }
+  if (std::any_of(rows.begin(), rows.end(), is_within_noise))
+    text +=
+        "? The noise does not support this speed-up: its 95% interval holds 1. Ask for more repeats or "
+        "steps.\n";
   return text;
 }
 

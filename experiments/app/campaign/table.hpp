@@ -1,4 +1,4 @@
-// The result table of a matrix: one row per combination, with medians and spreads over the repeats.
+// The result table of a matrix: one row per combination, with medians, spreads and intervals.
 #pragma once
 
 #include <filesystem>

@@ -6,10 +6,10 @@
 #include <limits>
 
 #include "experiments/app/campaign/idle_settings.hpp"
+#include "experiments/app/campaign/program.hpp"
 #include "lib/case/case_changes.hpp"
 #include "lib/case/input.hpp"
 #include "lib/core/error.hpp"
-#include "lib/run/build_info.hpp"
 #include "lib/run/estimate.hpp"
 #include "lib/run/prepare.hpp"
 
@@ -59,7 +59,8 @@ std::string text_of(const Json& json) { return json.dump(-1, ' ', false, Json::e
 std::string fingerprint_of(const Case& setup, const Job& job) {
   std::error_code absent;
   const auto start_file_time = std::filesystem::last_write_time(setup.initial_state, absent);
-  return hash_of(fmt::format("{} {} {} {}", text_of(resolved_json(setup)), text_of(job.columns), revision(),
+  return hash_of(fmt::format("{} {} {} {} {}", text_of(resolved_json(setup)), text_of(job.columns),
+                             program_hash(), environment_value("SEMIPIC_SIMD"),
                              start_file_time.time_since_epoch().count()));
 }
 
@@ -175,6 +176,7 @@ Trial plan_trial(const Matrix& matrix, const Combination& combination, const Ven
 }  // namespace
 
 std::vector<Trial> plan_trials(const Matrix& matrix, const Venue& venue) {
+  program_hash();  // now, before the choice of strategies loads more libraries
   std::vector<Trial> trials;
   const std::vector<Combination> combinations = expand(matrix);
   const Venue planned{venue.registry, venue.launcher.is_custom() ? at_its_best(venue.machine) : venue.machine,
@@ -194,7 +196,16 @@ Json columns_of_run(const Json& input, const Json& machine) {
   for (const char* key : {"backend", "sort", "deposit", "precision", "solver"}) add("strategy", key);
   for (const char* key : {"preconditioner", "inner_precision"}) add("solver", key);
   for (const char* key : {"device", "ranks"}) columns[key] = machine.value(key, Json());
+  for (const char* key : {"host", "date"}) {
+    if (machine.contains(key)) columns[key] = machine[key];
+  }
   return columns;
+}
+
+std::string identity_of(const Matrix& matrix, const Combination& combination) {
+  return hash_of(fmt::format("{} {} {} {} {}", text_of(base_case_of(matrix, combination.settings).document),
+                             text_of(combination.settings), matrix.repeats, matrix.frozen_at.value_or(-1),
+                             program_hash()));
 }
 
 std::string case_text(const Matrix& matrix, const Job& job) {

@@ -43,8 +43,11 @@ struct Venue {
 /// Throws BadInput, naming the combination, if `semipic run` would refuse any of them as bad input.
 std::vector<Trial> plan_trials(const Matrix& matrix, const Venue& venue);
 
-/// The strategy, the device and the ranks, from these sections of a run.json.
+/// The strategy, the device, the ranks, the host and the date, from these sections of a run.json.
 Json columns_of_run(const Json& input, const Json& machine);
+
+/// Names a row of one program. Unlike a fingerprint, it is the same on every machine.
+std::string identity_of(const Matrix& matrix, const Combination& combination);
 
 /// The case file of a job, complete in itself. Cases can be large, so jobs do not hold theirs.
 std::string case_text(const Matrix& matrix, const Job& job);

@@ -80,14 +80,16 @@ void declare(CLI::App& app, MatrixOptions& options) {
   app.add_flag("--dry-run", options.dry_run, "Check and list the combinations, and run none");
   app.add_option("--launcher", options.launcher, "Starts each run, as in \"srun -n {ranks}\"")
       ->type_name("COMMAND");
+  app.add_option("--shard", options.shard, "Run share K (from 0) of N, beside the other shares")
+      ->type_name("K/N");
   add_overwrite(app, options.overwrite);
 }
 
 void declare(CLI::App& app, WorkerOptions& /*options*/) { app.group(""); }  // hides it from the help
 
 void declare(CLI::App& app, CompareOptions& options) {
-  app.add_option("A", options.first, "The folder of a run")->required();
-  app.add_option("B", options.second, "The folder of another run")->required();
+  app.add_option("A", options.first, "The folder of a run or a matrix")->required();
+  app.add_option("B", options.second, "Another of the same kind")->required();
   app.add_option("--tolerance", options.tolerance, "Fail if a relative difference is larger");
 }
 
@@ -134,7 +136,8 @@ Command parse_arguments(int argc, char** argv) {
   add_command<VerifyOptions>(app, chosen, "verify", "Compare the strategies with the reference");
   add_command<MatrixOptions>(app, chosen, "matrix", "Run every combination of an experiment matrix");
   add_command<WorkerOptions>(app, chosen, "worker", "Carry out the runs that a matrix sends");
-  add_command<CompareOptions>(app, chosen, "compare", "Show the differences between two runs");
+  add_command<CompareOptions>(app, chosen, "compare",
+                              "Show the differences between two runs or two matrices");
   add_command<CeilingsOptions>(app, chosen, "ceilings", "Measure the memory and FP64 roofs of a device");
   add_command<ReportOptions>(app, chosen, "report", "Draw the report of a run or a matrix");
   add_command<ReproduceOptions>(app, chosen, "reproduce", "Reproduce an experiment of the papers");

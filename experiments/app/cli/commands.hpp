@@ -55,6 +55,7 @@ struct MatrixOptions {
   std::string launcher;  ///< empty for the default
   bool dry_run = false;
   bool overwrite = false;
+  std::optional<std::string> shard;  ///< "K/N"
 };
 int matrix_command(const MatrixOptions& options, const Registry& registry);
 

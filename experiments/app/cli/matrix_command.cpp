@@ -32,6 +32,11 @@ Machine probe_with_signals_held() {
 
 int matrix_command(const MatrixOptions& options, const Registry& registry) {
   if (options.out.empty() && !options.dry_run) throw BadInput("--out is required, except with --dry-run");
+  const std::optional<Shard> shard =
+      options.shard ? std::optional(parse_shard(*options.shard)) : std::nullopt;
+  if (shard && options.overwrite)
+    throw BadInput(
+        "--overwrite would delete the runs of the other shards; give --shard a new folder instead");
   matrix::Matrix matrix =
       parse_matrix(read_json_file(options.matrix_file), options.matrix_file, options.settings);
   matrix.diagnostics = registry.diagnostics;
@@ -43,12 +48,13 @@ int matrix_command(const MatrixOptions& options, const Registry& registry) {
     if (trial.job) folder.protect(trial.job->initial_state);
   }
   if (options.dry_run) {
-    Campaign(matrix, std::move(trials), folder, {}).print_plan();
+    Campaign(matrix, std::move(trials), folder, {}, shard).print_plan();
     return 0;
   }
-  folder.claim();
+  folder.claim(shard);
   Supervisor supervisor(venue.launcher);
-  return static_cast<int>(Campaign(matrix, std::move(trials), folder, command_line(options)).run(supervisor));
+  return static_cast<int>(
+      Campaign(matrix, std::move(trials), folder, command_line(options), shard).run(supervisor));
 }
 
 int worker_command(const WorkerOptions& /*options*/, const Registry& registry) {

@@ -14,6 +14,7 @@
 // Only members of Avx512 hold its instructions, so the linker cannot hand them to a processor without them.
 #pragma once
 
+#include "lib/exec/simd.hpp"
 #include "strategies/frames/cpu/pack.hpp"
 
 #ifdef __AVX2__
@@ -21,12 +22,6 @@
 #endif
 
 namespace semipic::cpu {
-
-enum class Simd { baseline, avx512 };
-
-/// The widest that this processor has, unless the environment variable SEMIPIC_SIMD names `avx2` or `avx512`.
-/// Throws BadInput for another name, and Unsupported for one that the processor lacks.
-Simd chosen_simd();
 
 #ifdef __AVX2__
 

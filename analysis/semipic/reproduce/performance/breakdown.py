@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from semipic.matrix import Matrix, Row
-from semipic.report.stage_figure import Bar, stage_figure, stages_of
+from semipic.report.stage_figure import Bar, stage_figure
 from semipic.reproduce.checks import Check
 from semipic.reproduce.experiment import Experiment, Findings
 from semipic.reproduce.performance.sweep import Sweep, findings
@@ -40,7 +40,7 @@ def _with_cost(bar: Bar, particles_per_rank: float) -> Bar:
 
 
 def _bar(row: Row) -> Bar:
-    bar = Bar(f"{row['resolved.sort']} + {row['resolved.deposit']}", row["seconds_per_step"], stages_of(row))
+    bar = Bar.of(f"{row['resolved.sort']} + {row['resolved.deposit']}", row)
     return _with_cost(bar, row["particles"] / row["ranks"])
 
 

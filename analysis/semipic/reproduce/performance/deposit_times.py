@@ -10,8 +10,9 @@ from semipic.reproduce.checks import Check, at_most
 from semipic.reproduce.experiment import Experiment, Findings, Job
 from semipic.reproduce.performance import roofline
 from semipic.reproduce.performance.sweep import Sweep, findings
-from semipic.style import COLORS, label_ticks, legend_below, new_figure
-from semipic.text import markdown_table
+from semipic.style import COLORS, label_ticks, legend_below, line_with_errors, new_figure
+from semipic.text import markdown_table, shown
+from semipic.timing import Estimate
 
 PER_CELL = "constants.ppc"
 SWEEP = Sweep("deposit_times", {"quick": {"constants.n": 8}})
@@ -63,13 +64,28 @@ def _speedup_table(matrix: Matrix) -> str:
     return markdown_table([["Per cell", *(" / ".join(pair) for pair in pairs)], *rows])
 
 
+def _time_table(matrix: Matrix) -> str:
+    rows = [
+        [
+            row["strategy.deposit"],
+            str(row[PER_CELL]),
+            str(Estimate.of(row) * 1e3),
+            shown(row.get("stage_error")),
+        ]
+        for row in matrix.select()
+    ]
+    return markdown_table(
+        [["Deposit", "Per cell", "Time in ms (95% interval)", "Error against the reference"], *rows]
+    )
+
+
 def _figure(matrix: Matrix) -> Figure:
     figure, (axes,) = new_figure(panel=(6.4, 3.6))
     for deposit, color in zip(DEPOSITS, COLORS, strict=False):
         where = {"strategy.deposit": deposit}
-        if matrix.select(where):
-            each = 1e9 * matrix.column("seconds_per_step", where) / matrix.column("particles", where)
-            axes.plot(matrix.column(PER_CELL, where), each, "o-", color=color, label=deposit)
+        if rows := matrix.select(where):
+            ours = [Estimate.of(row) * (1e9 / row["particles"]) for row in rows]
+            line_with_errors(axes, matrix.column(PER_CELL, where), ours, color=color, label=deposit)
         if deposit in PAPER:
             per_cell, milliseconds = np.array(list(PAPER[deposit].items())).T
             each = 1e6 * milliseconds / (per_cell * 64**3)
@@ -97,6 +113,7 @@ def analyse(folder: Path) -> Findings:
         f"The mass matrix alone, CIC, FP64, on {_cells(rows[0])} cells, without the sort. The paper's times "
         "are for a GH200 and 64^3 cells. On an H100 or H200 and that grid, `sorted` and `mma` must come "
         "within 10% of them, and from 256 per cell `moment` must take half the paper's `mma` time.",
+        _time_table(matrix),
         "Ratios of times, with the paper's in brackets:",
         _speedup_table(matrix),
         *roofline.notes(points, ceilings),

@@ -9,8 +9,9 @@ from semipic.matrix import Matrix
 from semipic.reproduce.checks import Check, at_most
 from semipic.reproduce.experiment import Experiment, Findings
 from semipic.reproduce.performance.sweep import Sweep, findings
-from semipic.style import new_figure
+from semipic.style import ERROR_BARS, new_figure
 from semipic.text import markdown_table, shown
+from semipic.timing import Estimate, error_bars, values_of
 
 LEVEL = "strategy.precision"
 EXACT_LEVELS = ("double", "single-position")
@@ -39,11 +40,13 @@ def _figure(matrix: Matrix) -> Figure:
     error.grid(axis="y")
     error.invert_yaxis()
     for axes, values, label in (
-        (time, 1e3 * matrix.column("seconds_per_step"), "Time per step (ms)"),
-        (memory, matrix.column("bytes_per_particle"), "Bytes per particle"),
+        (time, [Estimate.of(row) * 1e3 for row in matrix.select()], "Time per step (ms)"),
+        (memory, [Estimate(count) for count in matrix.column("bytes_per_particle")], "Bytes per particle"),
     ):
-        axes.bar_label(axes.barh(levels, values, height=0.62), fmt="%.3g", padding=3, fontsize=8)
-        axes.set(xlabel=label, xlim=(0, 1.2 * values.max()))
+        errors = error_bars(values) if all(one.has_interval for one in values) else None
+        bars = axes.barh(levels, values_of(values), height=0.62, xerr=errors, error_kw=ERROR_BARS)
+        axes.bar_label(bars, [f"{one.value:.3g}" for one in values], padding=3, fontsize=8)
+        axes.set(xlabel=label, xlim=(0, 1.3 * values_of(values).max()))
     return figure
 
 

@@ -3,16 +3,15 @@
 import os
 from pathlib import Path
 
-import numpy as np
 from matplotlib.axes import Axes
 
 from semipic.matrix import Matrix
 from semipic.reproduce.checks import Check
 from semipic.reproduce.experiment import Experiment, Findings, Job
 from semipic.reproduce.performance.sweep import Sweep, findings
-from semipic.style import THEORY, label_ticks, legend_below, new_figure
-from semipic.table import Array
+from semipic.style import THEORY, label_ticks, legend_below, line_with_errors, new_figure
 from semipic.text import duration, markdown_table
+from semipic.timing import Estimate, values_of
 
 KINDS = ("weak", "strong")
 # Per cent by MI250X dies. The paper's text gives only these; its strong scaling stays above 95% up to 512.
@@ -37,15 +36,15 @@ def run(job: Job) -> None:
         _sweep(kind, job.scale).run(job)
 
 
-def _efficiency(matrix: Matrix, kind: str) -> Array:
+def _efficiency(matrix: Matrix, kind: str) -> list[Estimate]:
     """Per cent, against the fewest ranks that ran."""
-    cost = matrix.column("seconds_per_step") * (matrix.column("ranks") if kind == "strong" else 1)
-    return np.asarray(100 * cost[0] / cost)
+    first, *others = (Estimate.of(row) * (row["ranks"] if kind == "strong" else 1) for row in matrix.select())
+    return [Estimate(100), *(first / cost * 100 for cost in others)]
 
 
 def _draw(axes: Axes, matrix: Matrix, kind: str) -> None:
     ranks = matrix.column("ranks")
-    axes.plot(ranks, _efficiency(matrix, kind), "o-", label=f"semipic, {matrix.select()[0]['device']}")
+    line_with_errors(axes, ranks, _efficiency(matrix, kind), label=f"semipic, {matrix.select()[0]['device']}")
     axes.plot(
         *zip(*PAPER[kind].items(), strict=True), marker="s", fillstyle="none", label="TPIC, MI250X", **THEORY
     )
@@ -63,7 +62,7 @@ def analyse(folder: Path) -> Findings:
     cells = [["Scaling", "Ranks", "Particles", "Time per step", "Efficiency"]]
     for axes, matrix, kind in zip(panels, matrices, KINDS, strict=True):
         _draw(axes, matrix, kind)
-        for row, percent in zip(matrix.select(), _efficiency(matrix, kind), strict=True):
+        for row, percent in zip(matrix.select(), values_of(_efficiency(matrix, kind)), strict=True):
             ranks = row["ranks"]
             checks.append(Check(f"{kind} efficiency on {ranks} ranks (%)", PAPER[kind].get(ranks), percent))
             cells.append(

@@ -6,13 +6,14 @@ from pathlib import Path
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from semipic.matrix import Matrix
+from semipic.matrix import Matrix, Row
 from semipic.reproduce.checks import Check
 from semipic.reproduce.experiment import Experiment, Findings
 from semipic.reproduce.performance.deposit_times import PER_CELL
 from semipic.reproduce.performance.sweep import Sweep, findings
-from semipic.style import COLORS, THEORY, legend_below, new_figure
+from semipic.style import COLORS, THEORY, legend_below, line_with_errors, new_figure
 from semipic.text import markdown_table
+from semipic.timing import Estimate
 
 SIDE = "constants.n"
 Size = tuple[int, int]
@@ -50,7 +51,7 @@ STUDIES = (
 )  # fmt: skip
 
 
-def _values(matrix: Matrix, study: Study, deposit: str, column: str = "speedup") -> dict[Size, float]:
+def _rows(matrix: Matrix, study: Study, deposit: str) -> dict[Size, Row]:
     # `auto` sends to the CPU what the GPU lacks, such as a scalar `moment`, and those times do not compare.
     backend = matrix.select()[0]["resolved.backend"]
     rows = matrix.select(
@@ -61,15 +62,24 @@ def _values(matrix: Matrix, study: Study, deposit: str, column: str = "speedup")
             "resolved.backend": backend,
         }
     )
-    return {(row[SIDE], row[PER_CELL]): row[column] for row in rows if row[column] is not None}
+    return {(row[SIDE], row[PER_CELL]): row for row in rows}
+
+
+def _values(matrix: Matrix, study: Study, deposit: str, column: str = "speedup") -> dict[Size, float]:
+    return {
+        size: row[column]
+        for size, row in _rows(matrix, study, deposit).items()
+        if row.get(column) is not None
+    }
 
 
 def _draw(axes: Axes, matrix: Matrix, study: Study, sizes: list[Size], paper: tuple[float, ...]) -> None:
     axes.axhline(1, color="#b8bec4", linewidth=0.8)
     axes.plot(paper, marker="s", fillstyle="none", label=f"{study.tiled}, paper on A100", **THEORY)
     for deposit, color in zip((study.tiled, "moment"), COLORS, strict=False):
-        if ours := _values(matrix, study, deposit):
-            axes.plot([ours.get(size, float("nan")) for size in sizes], "o-", color=color, label=deposit)
+        if rows := _rows(matrix, study, deposit):
+            ours = [Estimate.of(rows.get(size, {}), "speedup") for size in sizes]
+            line_with_errors(axes, range(len(sizes)), ours, color=color, label=deposit)
 
 
 def _figure(matrix: Matrix, study: Study) -> Figure:
@@ -91,6 +101,10 @@ def _table(matrix: Matrix, study: Study) -> str:
         f"{study.tiled}, paper": dict(zip(BY_PARTICLES + BY_GRID, study.paper, strict=True)),
         f"{study.tiled}, ours": _values(matrix, study, study.tiled),
         "moment, ours": _values(matrix, study, "moment"),
+        **{
+            f"error of {name}": _values(matrix, study, name, "stage_error")
+            for name in ("sorted", study.tiled, "moment")
+        },
     }
     rows = [
         [f"{size[0]}^3", str(size[1]), *(f"{c[size]:.3g}" if size in c else "-" for c in columns.values())]

@@ -1,5 +1,4 @@
-// Asks the processor, and the environment, which instruction set the kernels are to use.
-#include "strategies/frames/cpu/instruction_set.hpp"
+#include "lib/exec/simd.hpp"
 
 #include <string>
 
@@ -27,6 +26,15 @@ Simd chosen_simd() {
   if (name != "avx512") throw BadInput("SEMIPIC_SIMD is '" + name + "'; use avx2 or avx512, or unset it");
   if (!has_avx512()) throw Unsupported("SEMIPIC_SIMD is avx512, which this processor lacks; unset it");
   return Simd::avx512;
+}
+
+const char* simd_name(Simd simd) {
+#ifdef __AVX2__
+  constexpr const char* baseline = "avx2";
+#else
+  constexpr const char* baseline = "portable";
+#endif
+  return simd == Simd::avx512 ? "avx512" : baseline;
 }
 
 }  // namespace semipic::cpu

@@ -1,0 +1,1 @@
+semipic_test(run semipic_run)
