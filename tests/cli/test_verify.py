@@ -16,6 +16,9 @@ STAGES = {
     "fields",
     "push v",
     "push x",
+    "selection",
+    "second add",
+    "repeat",
 }
 ONE_PIPELINE = [
     "--set=strategy.backend=cpu",
@@ -63,6 +66,30 @@ def test_a_case_is_tried_with_every_strategy(semipic, small_case, write_case, tm
     semipic("verify", write_case(small_case), "--quick", "--out", tmp_path)
     assert values(table(tmp_path), "scenario") == {"case"}
     assert values(table(tmp_path), "deposit") >= {"atomic", "sorted", "moment", "fused"}
+
+
+def test_it_says_what_it_did_not_try(semipic, small_case, write_case):
+    def untried(*arguments):
+        return semipic("verify", *ONE_PIPELINE, *arguments).stdout.partition("Not tried:")[2]
+
+    of_case = untried(write_case(small_case), "--quick")
+    for words in ("walls", "open faces", "scheme.relativistic", "shape=tsc", "Several ranks", "--quick"):
+        assert words in of_case
+    assert "60 cells, 120 bins or 420 particles" in of_case
+    built_in = untried(
+        "--set=shape=cic", "--set=solver.preconditioner=none", "--set=solver.inner_precision=double"
+    )
+    assert "shape=tsc" in built_in
+    assert not any(words in built_in for words in ("walls", "open faces", "relativistic", "--quick"))
+
+
+def test_a_case_may_start_from_a_file(semipic, small_case, run_case, write_case):
+    earlier = run_case(small_case, {"output.fields_every": 4, "output.particles_every": 4})
+    species = [{key: one[key] for key in ("name", "charge_to_mass")} for one in small_case["species"]]
+    case = {**small_case, "species": species, "fields": {}, "initial_state": str(earlier.snapshot(4))}
+    assert "or 420 particles" in semipic("verify", write_case(case), *ONE_PIPELINE, "--quick").stdout
+    absent = write_case({**case, "initial_state": "absent.h5"})
+    assert "absent.h5" in semipic("verify", absent, status=2).stderr
 
 
 def test_a_failed_stage_gives_status_1(semipic):

@@ -37,10 +37,11 @@ void leave_alone(const Particles& /*particles*/, const Field& /*b_node*/, Moment
 
 /// The failed stages of the registry's entry "planted", as `verify` prints them.
 std::string failures(const Registry& registry, const std::string& sort, const std::string& deposit,
-                     const std::string& scenario = "mixed") {
+                     const std::string& scenario = "mixed", bool quick = false) {
   std::vector scenarios = verify::awkward_scenarios(Shape::cic, 1);
   std::erase_if(scenarios, [&](const verify::Scenario& one) { return one.name != scenario; });
-  const verify::SweepRequest request{{{"cpu", sort, deposit, "double", "gmres"}, {.preconditioner = "none"}}};
+  const verify::SweepRequest request{{{"cpu", sort, deposit, "double", "gmres"}, {.preconditioner = "none"}},
+                                     quick};
   std::string text;
   for (const auto& finding :
        run_sweep(plan_sweep(request, scenarios, registry, this_machine()), scenarios, 2)) {
@@ -120,6 +121,87 @@ TEST_CASE("verify names one entry of the mass matrix that is off by 1e-12") {
         moments.mass.view<double>().block(kind_of(Shape::cic, {0, 0, 0}), node)[5] += 1e-12;
       });
   CHECK_THAT(found, contains("[mass] step 0: M_yz between (4, 2, 1) and (4, 2, 1)"));
+}
+
+using Reselect = void (*)(const Particles& particles, Selection& selection, std::vector<Slot>& scratch);
+
+/// The atomic deposit, of other particles than it was asked for.
+struct ReselectingDeposit : Deposit {
+  explicit ReselectingDeposit(Reselect change) : reselect(change) {}
+  void add(const Context& context, const Particles& particles, const Selection& selection,
+           const Field& b_node, Moments& moments) override {
+    Selection other = selection;
+    std::vector<Slot> scratch;
+    reselect(particles, other, scratch);
+    make_atomic()->add(context, particles, other, b_node, moments);
+  }
+  Reselect reselect;
+};
+
+Registry with_deposit(Reselect reselect, Order needs = Order::binned) {
+  Registry registry = with_deposit(leave_alone, leave_alone);
+  registry.deposits.back().needs = needs;
+  registry.deposits.back().make = [=](const Context& /*context*/) {
+    return std::make_unique<ReselectingDeposit>(reselect);
+  };
+  return registry;
+}
+
+TEST_CASE("verify catches a deposit that clears the moments, under a sort that never calls it twice") {
+  const Tamper clear_current = [](const Particles&, const Field&, Moments& moments) {
+    moments.current.zero();
+  };
+  const Tamper clear_mass = [](const Particles&, const Field&, Moments& moments) { moments.mass.zero(); };
+  for (const Tamper clear : {clear_current, clear_mass}) {
+    CHECK_THAT(failures(with_deposit(clear, leave_alone), "full", "planted", "mixed", true),
+               contains("[second add] step 0: after two calls") && !contains("[selection]"));
+  }
+}
+
+TEST_CASE("verify catches a deposit that takes more particles than were selected") {
+  const Reselect ignore_skip = [](const Particles&, Selection& selection, auto&) {
+    selection.skip = nullptr;
+  };
+  CHECK_THAT(failures(with_deposit(ignore_skip), "full", "planted", "mixed", true),
+             contains("[selection] step 0: after Deposit::add with Selection::skip"));
+  const Reselect from_slot_0 = [](const Particles&, Selection& selection, auto&) {
+    selection.tail_begin = 0;
+  };
+  CHECK_THAT(failures(with_deposit(from_slot_0, Order::unordered), "none", "planted", "mixed", true),
+             contains("[selection] step 0: after Deposit::add for a tail"));
+}
+
+template <Bin first_lost>
+void lose_bins(const Particles& particles, Selection& selection, std::vector<Slot>& counts) {
+  counts.assign(particles.grid().bin_count(), 0);
+  std::copy_n(selection.count, std::min(first_lost, particles.grid().bin_count()), counts.begin());
+  selection.count = counts.data();
+}
+
+TEST_CASE("even a quick sweep of every strategy catches a deposit that drops the high bins") {
+  for (const Reselect lose : {lose_bins<1024>, lose_bins<65536>}) {
+    CHECK(failures(with_deposit(lose), "full", "planted", "mixed", true).empty());
+    CHECK_THAT(failures(with_deposit(lose), "full", "planted", "wide", true), contains("[mass] step 0"));
+  }
+  const std::vector scenarios = verify::awkward_scenarios(Shape::cic, 1);
+  const verify::SweepRequest request{{{"cpu", "", "", "double", "gmres"}, {.preconditioner = "none"}}, true};
+  CHECK(std::ranges::any_of(
+      plan_sweep(request, scenarios, with_deposit(lose_bins<1024>), this_machine()).pairings,
+      [&](const verify::Pairing& one) {
+        return one.plan.deposit.name == "planted" && scenarios[one.scenario].name == "wide";
+      }));
+}
+
+TEST_CASE("verify holds a deposit to its claim that it repeats") {
+  const Tamper jitter = [](const Particles&, const Field&, Moments& moments) {
+    static int calls = 0;
+    moments.current.view<double>()(0, moments.current.layout().index({1, 2, 0})) *=
+        1 + 0x1p-52 * (++calls % 7);
+  };
+  Registry registry = with_deposit(leave_alone, jitter);
+  CHECK(failures(registry, "full", "planted").empty());
+  registry.deposits.back().repeats = Repeats::on_cpu;
+  CHECK_THAT(failures(registry, "full", "planted"), contains("[repeat] step 2"));
 }
 
 TEST_CASE("verify catches a NaN") {

@@ -6,6 +6,7 @@
 
 #include "experiments/app/cli/commands.hpp"
 #include "experiments/app/verify/task.hpp"
+#include "experiments/app/verify/untried.hpp"
 #include "experiments/app/verify/verify.hpp"
 #include "lib/comm/machines.hpp"
 #include "lib/core/error.hpp"
@@ -52,6 +53,10 @@ int verify_command(const VerifyOptions& options, const Registry& registry, const
                         [&](const verify::Finding& finding) { say(verify::describe(finding)); });
   say(verify::summarise(findings) + "\n");
   for (const std::string& reason : sweep.skipped) say("skipped " + reason + "\n");
+  say("\nNot tried:\n");
+  for (const std::string& gap : verify::untried_by(sweep, task.request, task.scenarios, machine))
+    say("  " + gap + "\n");
+  say("\n");
   if (writes) write_atomically(table_in(options.out), verify::to_csv(findings));
 
   const auto passed = std::ranges::count_if(findings, &verify::Finding::passed);

@@ -18,6 +18,13 @@ HostField gather_field(const Context& context, const Field& field) {
   return whole;
 }
 
+std::pair<HostField, HostField> gather_current(const Context& context, const Moments& moments) {
+  HostField current = gather_field(context, moments.current);
+  HostField charge(current.extent, 1);
+  for_each_point(current.extent, [&](Int3 node) { charge(0, node) = current(charge_plane, node); });
+  return {std::move(current), std::move(charge)};
+}
+
 HostState gather_state(const Simulation& simulation) {
   const Context& context = simulation.context();
   const State& state = simulation.state();

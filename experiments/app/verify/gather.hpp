@@ -8,6 +8,9 @@ namespace semipic::verify {
 
 HostField gather_field(const Context& context, const Field& field);
 
+/// J, and then rho.
+std::pair<HostField, HostField> gather_current(const Context& context, const Moments& moments);
+
 /// The particles are in order of id.
 HostState gather_state(const Simulation& simulation);
 

@@ -190,6 +190,12 @@ std::vector<Design> designs() {
        .species = 2,
        .recipe = {.most_per_cell = 40, .crowds = {2100, 130}, .travel = 2, .fast_travel = 30, .e_field = 0.1},
        .scheme = {.relativistic = true}},
+      // Cells past number 1024 and bins past number 65536 hold particles, and the fast ones wrap round to the
+      // first.
+      {.name = "wide",
+       .cells = {34, 1, 31},
+       .species = 63,
+       .recipe = {.most_per_cell = 1, .crowds = {33}, .fast_travel = 2.5, .first_cell = {29, 0, 29}}},
   };
 }
 
@@ -246,6 +252,8 @@ std::optional<Inflow> inflow_for(const Problem& problem, std::uint64_t seed, uns
 Problem problem_of(const Design& design, Shape shape) {
   std::vector<Species> species{
       {"electrons", -12}, {"ions", 1}, {"alphas", 0.5}, {"positrons", 12}, {"beam", -9}};
+  for (int s = static_cast<int>(species.size()); s < design.species; ++s)
+    species.push_back({"species_" + std::to_string(s), (s % 2 == 0 ? 0.02 : -0.02) * s});
   for (int s = 0; s < design.absorbed_species; ++s) species[s].at_walls = AtWalls::absorb;
   const Int3 n = design.cells;
   return {.grid = {n, {0.31 * n.x, 0.23 * n.y, 0.37 * n.z}, design.boundaries},
@@ -271,7 +279,8 @@ std::vector<Scenario> awkward_scenarios(Shape shape, std::uint64_t seed) {
                          .problem = problem,
                          .state = random_state(problem, design.recipe),
                          .principal = scenarios.empty(),
-                         .self_exchange = design.self_exchange});
+                         .self_exchange = design.self_exchange,
+                         .wide = product(design.cells) * design.species > 1 << 16});
   }
   return scenarios;
 }

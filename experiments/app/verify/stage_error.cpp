@@ -1,19 +1,84 @@
 #include "experiments/app/verify/stage_error.hpp"
 
+#include <algorithm>
+
 #include "experiments/app/verify/gather.hpp"
 #include "experiments/app/verify/trial.hpp"
-#include "lib/core/error.hpp"
+#include "lib/comm/typed_messages.hpp"
+#include "lib/core/box.hpp"
 
 namespace semipic::verify {
 namespace {
 
-// Some seconds of the reference.
-constexpr std::uint64_t most_timed_particles = 1'100'000;
-constexpr std::int64_t most_timed_nodes = 40'000;
+// About a second of the reference.
+constexpr std::uint64_t most_timed_particles = 1 << 18;
+constexpr std::int64_t most_timed_nodes = 5000;
+constexpr int cells_of_cut = 16;  ///< along each axis
 
 bool belongs_to(const std::string& check, const std::string& stage) {
   if (stage == "deposit") return check.ends_with("mass") || check == "current" || check == "charge";
   return check.starts_with(stage);
+}
+
+bool lies_in(Int3 point, Int3 first, Int3 extent) {
+  const Int3 above = point - first, below = first + extent - point;
+  return std::min({above.x, above.y, above.z}) >= 0 && std::min({below.x, below.y, below.z}) > 0;
+}
+
+/// Collective. The box [first, first + extent) of a field, numbered from 0.
+HostField cut_of(const Context& context, const Field& field, Int3 first, Int3 extent) {
+  const HostField own = field.download();
+  HostField cut(extent, own.components);
+  for_each_point(extent, [&](Int3 point) {
+    if (!lies_in(first + point, own.first, own.extent)) return;
+    for (int i = 0; i < own.components; ++i) cut(i, point) = own(i, first + point);
+  });
+  context.communicator().sum(std::span(cut.values));
+  return cut;
+}
+
+/// Collective. A periodic box with the fields and the particles round the middle of the fullest rank's store.
+/// Its cells are as large and as crowded as the whole's, which is what the rounding of a stage depends on.
+Scenario cut_of(const Simulation& simulation) {
+  const Context& context = simulation.context();
+  const Communicator& ranks = context.communicator();
+  const Particles& store = simulation.state().particles;
+  const auto fullest =
+      static_cast<int>(ranks.max_of(store.size == ranks.max_of(store.size) ? ranks.rank() : 0));
+  const std::uint64_t taken =
+      ranks.rank() == fullest ? std::min<std::uint64_t>(store.size, most_timed_particles) : 0;
+  std::vector<ParticleRecord> particles =
+      broadcast_sequence(ranks, store.download((store.size - taken) / 2, taken), fullest);
+
+  Problem problem = context.problem();
+  const Int3 middle = particles.empty() ? Int3{} : particles[particles.size() / 2].cell;
+  Int3 first;
+  Grid cut;
+  for (int axis = 0; axis < 3; ++axis) {
+    const int cells = problem.grid.cells[axis];
+    cut.cells[axis] = std::min(cells, cells_of_cut);
+    cut.length[axis] = cut.cells[axis] * problem.grid.spacing()[axis];
+    first[axis] = std::clamp(middle[axis] - cells_of_cut / 2, 0, cells - cut.cells[axis]);
+  }
+  problem.grid = cut;
+  problem.outside = {};
+  std::erase_if(particles, [&](const ParticleRecord& p) { return !lies_in(p.cell, first, cut.cells); });
+  for (ParticleRecord& p : particles) p.cell = p.cell - first;
+  const Fields& fields = simulation.state().fields;
+  return {
+      "cut",
+      problem,
+      {cut_of(context, fields.e, first, cut.cells), cut_of(context, fields.b, first, cut.cells), particles}};
+}
+
+std::optional<double> error_on(Scenario scenario, const Plan& plan, const std::string& stage,
+                               const Communicator& ranks) {
+  scenario.principal = false;
+  std::optional<double> worst;
+  for (const Check& check : Bench(std::move(scenario), stage == "deposit" ? 0 : 1, false).run(plan, ranks)) {
+    if (belongs_to(check.stage, stage)) worst = std::max(worst.value_or(0), check.deviation.error);
+  }
+  return worst;
 }
 
 }  // namespace
@@ -21,19 +86,13 @@ bool belongs_to(const std::string& check, const std::string& stage) {
 std::optional<double> stage_error(const Simulation& simulation, const std::string& stage) {
   const Problem& problem = simulation.context().problem();
   const Communicator& ranks = simulation.context().communicator();
-  if (ranks.sum_of(simulation.state().particles.size) > most_timed_particles ||
-      product(problem.grid.nodes()) > most_timed_nodes)
-    return {};
-  std::optional<double> worst;
-  try {
-    Bench bench({"timed", problem, gather_state(simulation)}, stage == "deposit" ? 0 : 1);
-    for (const Check& check : bench.run(simulation.plan(), ranks)) {
-      if (belongs_to(check.stage, stage)) worst = std::max(worst.value_or(0), check.deviation.error);
-    }
-  } catch (const Failure&) {
-    return {};  // the reference's plain solver cannot do this step
-  }
-  return worst;
+  if (ranks.sum_of(simulation.state().particles.size) <= most_timed_particles &&
+      product(problem.grid.nodes()) <= most_timed_nodes)
+    return error_on({"timed", problem, gather_state(simulation)}, simulation.plan(), stage, ranks);
+  const Scenario cut = cut_of(simulation);
+  Plan alone = simulation.plan();
+  alone.choice.parallel = {};
+  return broadcast_value(ranks, ranks.rank() == 0 ? error_on(cut, alone, stage, {}) : std::nullopt);
 }
 
 }  // namespace semipic::verify

@@ -7,8 +7,8 @@
 
 namespace semipic::verify {
 
-/// Collective. The error that `verify` would give for "deposit", "push" or "sort". Nothing, if the state is
-/// too large for the serial reference.
+/// Collective. The error that `verify` would give for "deposit", "push" or "sort". A state that is too large
+/// for the serial reference is judged by a small box that is cut out of it.
 std::optional<double> stage_error(const Simulation& simulation, const std::string& stage);
 
 }  // namespace semipic::verify

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "lib/core/error.hpp"
 #include "lib/core/names.hpp"
@@ -105,9 +106,12 @@ Names shown_by(const Plan& plan, const Scenario& scenario, bool quick) {
     if (shows_law)
       return {backend + law + deposit, backend + law + (plan.deposit.fused ? deposit : sort), place};
     if (shows_push) return {backend + push, place};
+    if (scenario.wide) return {backend + "wide " + sort, backend + "wide " + deposit};
     if (!scenario.principal) return {backend + scenario.name, backend + "elsewhere " + preconditioner};
-    return {shape + deposit,          shape + sort,  backend + solver,
-            backend + preconditioner, shape + inner, backend + names.precision};
+    Names shown{shape + deposit,          shape + sort,  backend + solver,
+                backend + preconditioner, shape + inner, backend + names.precision};
+    if (plan.sort.gives == Order::binned) shown.push_back(backend + "in bins " + deposit);
+    return shown;
   }
   Names shown{place + deposit,        place + sort,  place + solver,
               place + preconditioner, place + inner, place + names.precision};
@@ -120,6 +124,14 @@ Names shown_by(const Plan& plan, const Scenario& scenario, bool quick) {
   if (shows_law)
     shown.insert(shown.end(), {level + law + deposit, level + law + (plan.deposit.fused ? deposit : sort)});
   return shown;
+}
+
+/// A pairing that is repeatable unasked runs other kernels, so it stands for nothing but the claim to repeat.
+Names repeats_shown_by(const Plan& plan, bool quick) {
+  const StrategyChoice& names = plan.choice.strategy;
+  const std::string where =
+      "repeats " + names.backend + (quick ? "" : std::string(name_of(plan.variant.shape)));
+  return {where + " sort=" + names.sort, where + " deposit=" + names.deposit};
 }
 
 Workload workload_of(const Scenario& scenario) {
@@ -148,6 +160,9 @@ class Candidates {
       if (!try_to_add(index, scenario, choice, Quantities::all) || !scenario.principal) continue;
       try_to_add(index, scenario, choice, Quantities::mass);
       try_to_add(index, scenario, choice, Quantities::scalar_mass);
+      if (std::exchange(choice.strategy.repeatable, true)) continue;
+      if (try_to_add(index, scenario, choice, Quantities::all))
+        shown_.back() = repeats_shown_by(pairings_.back().plan, request_.quick);
     }
   }
 

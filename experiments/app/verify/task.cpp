@@ -8,8 +8,7 @@
 #include "lib/case/overrides.hpp"
 #include "lib/core/error.hpp"
 #include "lib/load/inflow.hpp"
-#include "lib/load/load.hpp"
-#include "lib/load/survey.hpp"
+#include "lib/run/prepare.hpp"
 
 namespace semipic::verify {
 namespace {
@@ -42,10 +41,7 @@ Choice narrowed(Choice choice, const std::vector<std::string>& settings) {
 }
 
 Scenario scenario_of(Case setup) {
-  if (!setup.initial_state.empty()) {
-    throw Unsupported("verify loads a case from its profiles; remove initial_state");
-  }
-  const std::uint64_t particles = survey_case(setup).particles;
+  const std::uint64_t particles = survey_with_file(setup).particles;
   const std::int64_t nodes = product(setup.problem.grid.nodes());
   if (particles > most_particles || nodes > most_nodes) {
     throw Unsupported(
@@ -56,7 +52,7 @@ Scenario scenario_of(Case setup) {
   setup.problem.outside.inflow = inflow_of(setup);
   const Context context(setup.problem, Backend::cpu, Precision::full);
   State state(context.exec(), setup.problem, context.layout(), Precision::full, Storage::list);
-  load_state(setup, context, state);
+  load_case(setup, context, state);
   return {"case",
           setup.problem,
           {state.fields.e.download(), state.fields.b.download(), state.particles.download()}};

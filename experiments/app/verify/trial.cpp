@@ -9,6 +9,7 @@
 #include <numeric>
 #include <optional>
 
+#include "experiments/app/verify/deposit_rules.hpp"
 #include "experiments/app/verify/exchange_check.hpp"
 #include "experiments/app/verify/gather.hpp"
 #include "experiments/app/verify/mass_deviation.hpp"
@@ -48,22 +49,26 @@ struct Pushed {
 
 class Trial {
  public:
-  Trial(const Problem& problem, const Plan& plan, const std::vector<HostState>& history,
+  /// `history` holds the start, and then the reference's own states if it has made any.
+  Trial(const Scenario& scenario, const Plan& plan, const std::vector<HostState>& history,
         const Communicator& communicator)
-      : problem_(problem),
+      : problem_(scenario.problem),
         plan_(plan),
         history_(history),
         communicator_(communicator),
-        simulation_(problem, plan, communicator),
-        now_(problem, plan, history[0]),
-        exchange_(problem, history[0]) {
-    if (problem.scheme.displaces()) shift_.emplace(problem, history[0]);
+        simulation_(problem_, plan, communicator),
+        now_(problem_, plan, history[0]),
+        exchange_(problem_, history[0]),
+        is_principal_(scenario.principal) {
+    if (problem_.scheme.displaces()) shift_.emplace(problem_, history[0]);
   }
 
-  std::vector<Check> run() {
+  std::vector<Check> run(int steps) {
     check_start();
+    if (is_principal_ && passing()) check_deposit_rules();
     if (plan_.variant.quantities != Quantities::all) return checks_;
-    while (passing() && ++step_ < std::ssize(history_)) check_step();
+    while (passing() && step_ < steps) check_step();
+    if (is_principal_ && passing() && plan_.variant.repeatable) check_second_run();
     return checks_;
   }
 
@@ -98,7 +103,33 @@ class Trial {
     check_totals(now_.moments.charge);
   }
 
+  void check_deposit_rules() {
+    const auto [selection, second_call] = deposit_rule_deviations(simulation_, now_.state, now_.scales);
+    record("selection", selection, now_.tolerances.moments);
+    if (passing()) record("second add", second_call, now_.tolerances.moments);
+  }
+
+  void check_second_run() {
+    Simulation again(problem_, plan_, communicator_);
+    again.load(history_[0]);
+    again.start();
+    for (int step = 0; step < step_; ++step) again.step();
+    const HostField current = gather_field(again.context(), again.state().moments.current);
+    record("repeat", field_deviation("J or rho", current, gather(simulation_.state().moments.current),
+                                     largest_magnitude(current)));
+    const HostState state = gather_state(again);
+    record("repeat", field_deviation("E", state.e, now_.state.e, largest_magnitude(state.e)));
+    record("repeat", field_deviation("B", state.b, now_.state.b, largest_magnitude(state.b)));
+    const Deviation census = census_deviation(problem_, state.particles, now_.state.particles);
+    record("repeat", census);
+    if (census.error != 0) return;
+    const MotionDeviation moved = motion_deviation(problem_, state.particles, now_.state.particles, 0, -1);
+    record("repeat", moved.position);
+    record("repeat", moved.velocity);
+  }
+
   void check_step() {
+    ++step_;
     const SolveReport report = simulation_.step();
     simulation_.context().timers().collect();
     if (report.outcome == SolveReport::Outcome::not_converged) {
@@ -175,9 +206,7 @@ class Trial {
   }
 
   void check_current() {
-    const HostField current = gather(simulation_.state().moments.current);
-    HostField charge(current.extent, 1);
-    for_each_point(current.extent, [&](Int3 node) { charge(0, node) = current(charge_plane, node); });
+    const auto [current, charge] = gather_current(simulation_.context(), simulation_.state().moments);
     const double tolerance = now_.tolerances.moments;
     record("current", field_deviation("J", current, now_.moments.current, now_.scales.current), tolerance);
     record("charge", field_deviation("rho", charge, now_.moments.charge, now_.scales.charge), tolerance);
@@ -285,7 +314,7 @@ class Trial {
   }
 
   void check_against_history() {
-    if (runs_may_part_) return;
+    if (runs_may_part_ || step_ >= std::ssize(history_)) return;
     const HostState& expected = history_[step_];
     // Each run's removals have been checked from its own state; rounding may have decided one differently.
     runs_may_part_ = expected.particles.size() != now_.state.particles.size();
@@ -304,6 +333,7 @@ class Trial {
   Snapshot now_;
   std::optional<ShiftCheck> shift_;
   ExchangeCheck exchange_;
+  bool is_principal_;
   HostField held_charge_;  ///< the strategies'; empty while there is none
   int step_ = 0;
   double drift_scale_ = 0;
@@ -314,7 +344,8 @@ class Trial {
 
 }  // namespace
 
-Bench::Bench(Scenario scenario, int steps) : scenario_(std::move(scenario)), steps_(steps) {
+Bench::Bench(Scenario scenario, int steps, bool with_own_run)
+    : scenario_(std::move(scenario)), steps_(steps), with_own_run_(with_own_run) {
   std::ranges::sort(scenario_.state.particles, {}, &ParticleRecord::id);
 }
 
@@ -325,7 +356,7 @@ const std::vector<HostState>& Bench::history(Precision precision) {
   reference::Simulation run(scenario_.problem, full ? scenario_.state : rounded_to_single(scenario_.state),
                             {.restart = 100, .max_iterations = 10000});
   std::vector<HostState> steps{run.state()};
-  for (int step = 1; step <= steps_; ++step) {
+  for (int step = 1; with_own_run_ && step <= steps_; ++step) {
     if (run.step().outcome == SolveReport::Outcome::not_converged) {
       throw Failure(
           fmt::format("the reference's solve does not converge in step {} of {}", step, scenario_.name));
@@ -338,7 +369,7 @@ const std::vector<HostState>& Bench::history(Precision precision) {
 std::vector<Check> Bench::run(const Plan& plan, const Communicator& communicator) {
   const std::vector<HostState>& states = history(plan.variant.precision);
   try {
-    return Trial(scenario_.problem, plan, states, communicator).run();
+    return Trial(scenario_, plan, states, communicator).run(steps_);
   } catch (const std::exception& error) {
     if (communicator.size() > 1) throw;  // the other ranks may not have seen it
     return {{"run", Deviation::fault(error.what())}};

@@ -23,7 +23,8 @@ struct Check {
 /// A scenario, with what its trials share.
 class Bench {
  public:
-  Bench(Scenario scenario, int steps);
+  /// Unless `with_own_run`, the reference solves nothing by itself, and the stage "steps" is left out.
+  Bench(Scenario scenario, int steps, bool with_own_run = true);
 
   /// The worst check of each stage. It stops after the first step that fails one. Collective.
   std::vector<Check> run(const Plan& plan, const Communicator& communicator = {});
@@ -34,6 +35,7 @@ class Bench {
 
   Scenario scenario_;
   int steps_;
+  bool with_own_run_;
   std::vector<HostState> history_, history_from_single_;
 };
 
