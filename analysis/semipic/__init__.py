@@ -6,6 +6,9 @@ from semipic.run import Run, load_run
 from semipic.snapshot import Mesh, Particles, Snapshot
 from semipic.table import Table, read_table
 
+# A literal, since the package also runs from PYTHONPATH and from a CMake prefix, where it has no metadata.
+__version__ = "0.1.0"
+
 __all__ = [
     "BadInput",
     "Matrix",
