@@ -1,6 +1,14 @@
 // How a sliding list is sorted with no second copy. Each array has a margin, and the sorted particles are
 // written one margin's length from the old ones, a wave of slots at a time, starting on the margin's side.
 // A wave then overwrites only particles that earlier waves have read. See docs/packed-sort.md.
+//
+//   before   | lead |  old order                            |
+//   midway   |  new order  | wave |  old order              |      the waves go this way ->
+//   after    |  new order                            | lead |      and the next step's go back
+//
+// Here old slot i lies where new slot i + lead will be written. The threads of a wave run in any order, so
+// the particle must be read by an earlier wave than that slot's. This is certain if its own new slot is at
+// most i + lead - wave. One that goes further is a stray, which the sort copies aside beforehand.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,6 @@
 // The basis s^k (1 - s)^(degree - k) of the CPU's moments, and the products of two weights in it.
+// For s in [0, 1) no function of the basis is negative, and no coefficient is either. Turning moments into
+// products of weights thus subtracts nothing, and a small product keeps its digits even in FP32.
 #pragma once
 
 #include <array>
@@ -30,6 +32,7 @@ inline constexpr int tsc_moments = BernsteinBasis<Shape::tsc>::size;
 
 /// [pair][k]: the products of two TSC weights in the basis. For CIC they are the basis itself.
 inline constexpr auto tsc_products = [] {
+  // [node][k]: the three weights over (1 - s)^2, s (1 - s) and s^2. Multiplying two functions adds their k.
   constexpr std::array<std::array<double, 3>, 3> weights{{{0.5, 0, 0}, {0.5, 2, 0.5}, {0, 0, 0.5}}};
   std::array<std::array<double, tsc_moments>, tsc_pairs> products{};
   for (int pair = 0; pair < tsc_pairs; ++pair) {

@@ -1,6 +1,13 @@
 // How the moments sum_p k_p x^a y^b z^c of one cell are packed into matrix-core tiles. Tile rows are
 // monomials, tile columns are the 13 quantities k: the nine entries of the mass matrix, the current and the
 // charge. See docs/moment-form.md.
+//
+// A product D += A B sums over eight particles: A(row, p) is a monomial of particle p, and B(p, column) one
+// of its quantities. A tile costs the same however much of it is used, and has eight columns, one too few for
+// the mass matrix. So a factor moves from the row to the column wherever that fills an idle column.
+//
+// x, y and z count from the cell's centre and have either sign. A small product of weights is then the
+// difference of much larger moments, which FP32 could leave negative. So the tiles are FP64 on every level.
 #pragma once
 
 #include "strategies/frames/gpu/cell_deposit.hpp"
@@ -44,9 +51,17 @@ class MomentTiles;
 
 /// 27 x 9 + 8 x 4 moments in three 16 x 8 products. With m the first eight monomials x^a y^b, n = x^2 y^2 the
 /// ninth, and k the last mass entry:
-///   [m; m z]               x [eight mass entries]
-///   [m z^2; n, n z, n z^2] x [eight mass entries]
-///   [m; m z]               x [k, k z, k n, k n z^2, current, charge]
+///   [m; m z]               x [eight mass entries]                        mass_[0], mass_[1]
+///   [m z^2; n, n z, n z^2] x [eight mass entries]                        mass_[2], ninth_
+///   [m; m z]               x [k, k z, k n, k n z^2, current, charge]     mixed_[0], mixed_[1]
+///
+/// The third product holds all 27 moments of k, and those of the current and the charge, j:
+///
+///   column       0        1          2        3          4 to 7
+///   mixed_[0]    m k      -          n k      n z^2 k    m j
+///   mixed_[1]    m z k    m z^2 k    n z k    -          m z j
+///
+/// A dash is not used. Of columns 2 and 3 only row 0 is, where m = 1.
 template <>
 class MomentTiles<Shape::cic> {
   enum Row {
@@ -54,7 +69,7 @@ class MomentTiles<Shape::cic> {
     z_row = 8,
     ninth_rows = 9,
     mass_rows = 12,
-    mixed_rows = 20,
+    mixed_rows = 20,  // the last of the nine mass rows, k, is also the first of these
     current_rows = 24,
     row_count = 28
   };
@@ -125,6 +140,9 @@ class MomentTiles<Shape::cic> {
 ///   m          x [eight mass entries] z^c   for c = 0 to 4
 ///   m          x [k, k z, ..., k z^4]
 ///   m(0 to 15) x [j, j z] and [j z^2, unused]
+///
+/// The 32 rows take two products, so these are 10, 2 and 2. The current needs only a, b <= 2, and the last of
+/// those monomials is number 12. The padding repeats monomial 24, and `unpack` drops it.
 template <>
 class MomentTiles<Shape::tsc> {
   static constexpr int powers = 5;

@@ -1,5 +1,17 @@
 // The papers' mass matrix of a cell, M_ab = sum_p w_ap k_p w_bp (TPIC Eq. 18), in 8 x 8 tiles of node pairs.
 // An Engine does the products, on vector units or matrix cores; tiles below the diagonal are never needed.
+//
+// Each of the nine entries of k has its own tiles. The 8 nodes of CIC fill one, and the 27 of TSC, padded to
+// 32, make four by four. M_ab = M_ba, so ten of those are computed:
+//
+//           b  0-7  8-15  16-23  24-26
+//   a  0-7      x    x      x      x
+//      8-15     .    x      x      x
+//      16-23    .    .      x      x
+//      24-26    .    .      .      x
+//
+// Even these repeat themselves, since swapping a and b along one axis alone changes no product of weights.
+// Only the pairs with a <= b along every axis go to the mesh: 27 for CIC, and 216 for TSC.
 #pragma once
 
 #include "lib/exec/dispatch.hpp"

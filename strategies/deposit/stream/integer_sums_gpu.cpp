@@ -1,3 +1,6 @@
+// The sums of a repeatable run. Warps reach a node in no fixed order, and floating-point additions round
+// differently in each order. Integer additions do not, so the mesh is summed in fixed point. The unit must be
+// known beforehand: it is 2^-62 of a bound on any node's sum, which a pass over the particles finds.
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -11,6 +14,7 @@ namespace semipic::stream {
 namespace {
 
 /// What is kept of each species. A charge or a current is kept as the upper half of its bits.
+/// Magnitudes are ordered as their bits are, so an integer maximum finds the largest.
 enum Largest { largest_charge, largest_current, largest_bin, largest_count };
 
 SEMIPIC_DEVICE void raise(std::uint32_t* largest, std::uint32_t value) {

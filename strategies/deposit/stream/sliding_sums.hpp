@@ -3,6 +3,19 @@
 // cell adds one plane of nodes to the mesh, and not two or three. Along the other live axes the tiles hold
 // powers of the offset. See docs/packed-sort.md.
 //
+// Powers of the offset would not do along the row: they count from each cell's own centre, so two cells' sums
+// cannot be added. A product of weights belongs to a pair of nodes, whichever cell it comes from. The tiles'
+// rows, called places, are used in rotation, so that no sum has to move between lanes. For CIC:
+//
+//                          in cell 4    in cell 5    in cell 6
+//   place 0, distance 0    (4, 4) *     (6, 6)       (6, 6) *
+//   place 1, distance 0    (5, 5)       (5, 5) *     (7, 7)
+//   place 2, distance 1    (4, 5) *     (5, 6) *     (6, 7) *
+//
+// An entry is the pair of nodes along x that the place is summing. A star marks the sums that are finished
+// when the warp leaves the cell; `leave` adds them to the mesh and zeroes their places. That is 2 of the 3
+// places for CIC and 3 of the 6 for TSC, and the atomic additions fall in proportion.
+//
 // x, y and z here are the axes in the order of LiveAxes.
 #pragma once
 
@@ -100,6 +113,7 @@ class SlidingSums {
 #pragma unroll
     for (int distance = 0; distance < side; ++distance) {
       const int places = side - distance;
+      // The rotation is made by selecting, since an index known only at run time would put `w` in memory.
       const int turn = static_cast<int>(static_cast<unsigned>(cell_x) % places);
 #pragma unroll
       for (int n = 0; n < places; ++n, ++place) {
@@ -169,6 +183,7 @@ class SlidingSums {
     for (int power = 0; power < count; ++power, value *= t) shared_.table.put(row + power, value);
   }
 
+  /// A batch may straddle two cells. A particle of the other cell is left out by zeroing its columns.
   SEMIPIC_DEVICE void multiply(int batch, bool with_first, bool with_second) {
     const auto& table = shared_.table;
     const auto columns = [&](int row) {

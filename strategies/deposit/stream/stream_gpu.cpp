@@ -207,10 +207,19 @@ __global__ void __launch_bounds__((Tuning<shape, dims, hot>::threads),
 #pragma unroll
     for (double& entry : response.mass.entry) entry *= beta;
     sums.stage(cell.x, offset, response);
+    // A fetch is two loads in a row: the source, and then the particle. They are asked for two chunks and one
+    // chunk ahead, so that the products below hide both waits.
     stream.fetch(next, after_next);
     after_next = stream.source_of(min(base + 2 * warp::size + lane, end - 1));
     warp::sync();
 
+    // The slots are sorted, so the lanes of a cell are one run [from, to):
+    //
+    //   lane   0 1 2 | 3 4 5 6 7 8 | 9 10 ...
+    //   cell   4 4 4 | 5 5 5 5 5 5 | 8  8 ...
+    //
+    // The sums leave a cell only on reaching another, since the next chunk may go on with it. After the last
+    // chunk, one more turn reaches `no_bin` and so empties them.
     const bool last = base + warp::size >= end;
     for (int from = 0; from < count || (last && open != no_bin);) {
       const Bin reached = from < count ? warp::from_lane(number, from) : no_bin;

@@ -62,6 +62,13 @@ __global__ void __launch_bounds__(loop_threads) add_up(Parts parts, Bin bins, Sl
 }
 
 /// The bin's last particles fill the gaps that lie below its new end, of which there are just as many.
+/// Each part has closed its own holes, so its gap is at its end:
+///
+///   before   a b . . | c d e . | f g h .      three parts; the new end is 8 slots from the first
+///   after    a b h g   c d e f
+///
+/// The n-th empty slot takes the n-th particle from the end. Both follow from `before`, so the warps, one for
+/// each gap, need not wait for each other.
 template <class X, class V>
 struct FillGaps {
   Parts parts;
@@ -82,6 +89,7 @@ struct FillGaps {
     }
   }
 
+  /// Where the bin's particle of this number lies, by a binary search over the parts.
   SEMIPIC_HD Slot slot_of(Bin bin, Slot number) const {
     Slot part = 0;
     for (Slot step = parts.size() / 2; step > 0; step /= 2) {

@@ -1,5 +1,8 @@
 // One warp's pass through a bin, from its end to its front. Leavers go to the outbox, and particles from the
 // end of the bin, which are done, fill their holes. A stayer's charge is only read, and its id not touched.
+//
+// Going backwards is what lets one pass do it. Whatever lies above a hole has been pushed, and deposited if
+// the sweep is fused, so a particle that moves down into the hole is neither missed nor met twice.
 #pragma once
 
 #include "lib/particles/outbox.hpp"
@@ -76,7 +79,16 @@ class BinSweep {
     if (leaves) holes_.slot[pending_ - 1 - warp::rank_in(leavers)] = slot;
   }
 
-  /// Moves the pending leavers out, or as many of the highest as the outbox takes.
+  /// Moves the pending leavers out, or as many of the highest as the outbox takes. A lane takes one hole.
+  /// Here the capitals leave:
+  ///
+  ///   slot     0 1 2 3 4 | 5 6 7      the bar is the new end; holes_ is 6, 4, 2
+  ///   before   a b C d E | f G h
+  ///   after    a b f d h |
+  ///
+  /// A hole past the new end needs no filler. There are as many stayers past it as holes below it, so each
+  /// lane finds its own filler by counting, and no lane writes a slot that another reads. The leavers are
+  /// gathered first so that they share one atomic addition, and so that few lanes idle here.
   SEMIPIC_DEVICE void evict() {
     const int lane = warp::lane();
     Slot place = 0;

@@ -92,7 +92,16 @@ SEMIPIC_DEVICE void multiply_16x8(Tile<float>& upper, Tile<float>& lower, Two<fl
 inline constexpr int tile_padding = 8;
 
 /// A row for each quantity and a column for each lane's particle. Lanes write their own columns, and then
-/// read whichever entries a product needs.
+/// read whichever entries a product needs. The detour is needed because a lane works out every quantity of
+/// one particle, while the instruction wants from it one quantity of two particles:
+///
+///   particle    0  1     2  3     4  5     6  7     8 ... 31
+///   row 0     [lane 0] [lane 1] [lane 2] [lane 3]   later batches, then the padding
+///   row 1     [lane 4] [lane 5] [lane 6] [lane 7]
+///   ...
+///
+/// That is who reads the first batch, on NVIDIA. In FP64 these eight lanes read 64 bytes of each of two rows.
+/// Unpadded rows would start in the same bank, and the padding moves the second to the other half of them.
 template <class Real, int rows, int padding = tile_padding>
 struct alignas(16) Staging {
   static constexpr int stride = warp::size + padding;

@@ -20,6 +20,8 @@ SEMIPIC_HD Slot movers_before(const Movers& movers, Slot slot) {
   return movers.before[word] + ones(movers.moving[word] & ((Word{1} << slot % word_bits) - 1));
 }
 
+/// Gives the particles astray their cells, in FP64, and sends those of other ranks to the outbox. A bit is
+/// cleared once its particle is settled, so a second pass, with a larger outbox, takes only the rest.
 template <class X, class V>
 struct Relocate {
   BinGrid grid;
@@ -53,6 +55,7 @@ struct Relocate {
     }
     key[slot] = bin;
     columns.store(slot, p);
+    // The move must not advance this offset again. An offset is never negative, so its sign bit can say so.
     X& marked = (landing.marked_axis == 0   ? columns.x
                  : landing.marked_axis == 1 ? columns.y
                                             : columns.z)[slot];
@@ -61,6 +64,7 @@ struct Relocate {
   }
 };
 
+/// The slots from `binned` on are the tail, which is in no bin yet. All of it counts as moving.
 struct CountMovers {
   Movers movers;
   Slot binned, size;
@@ -98,6 +102,7 @@ struct ListKeys {
   }
 };
 
+/// A bin's new stretch is [first, end) for its stayers, and then its arrivals; see plan_kernels.hpp.
 struct PlaceBin {
   Movers movers;
   Arrivals arrivals;
@@ -117,6 +122,8 @@ struct PlaceBin {
   }
 };
 
+/// The plan is kept as the source of each new slot, and not as the destination of each old one. The move can
+/// then write whole waves in order, and a deposit meets the particles cell by cell.
 struct FindSources {
   Movers movers;
   const Bin* key;
@@ -210,6 +217,7 @@ struct Carry {
   }
 };
 
+/// The free slots lie where no wave writes, so a stray is safe there until its own wave comes.
 template <class X, class V>
 struct Rescue {
   Carry<X, V> carry;

@@ -1,5 +1,18 @@
 // The kernels that turn a push's marks into Moves, and that make them. In a bin's new order, the particles
 // that stayed come first, as they were, and the arrivals follow.
+//
+// A mover is a particle that changes bin. Here b, e and g do:
+//
+//   old slot    0 1 2 | 3 4 | 5 6 7          new slot    0 1 2 | 3 4 5 | 6 7
+//   particle    a b c | d e | f g h          particle    a c e | d b g | f h
+//   new bin     0 1 0 | 1 0 | 2 1 2          source      0 2 4 | 3 1 6 | 5 7
+//   moving      . 1 . | . 1 | . 1 .
+//
+//   a stayer's new slot = the stayers in earlier slots + the arrivals of earlier bins     d: 2 + 1
+//   a mover's new slot  = the end of its new bin's stayers + its rank among the arrivals  g: 4 + 1
+//
+// The stayers in earlier slots are the slot's number less the marks before it, which a scan over the words
+// and a count of bits give. So only the movers are ranked, where a counting sort ranks every particle.
 #pragma once
 
 #include "lib/exec/kernels.hpp"
@@ -22,7 +35,7 @@ struct Arrivals {
 
 /// The particles that a wave would overwrite before theirs has come. They are copied to free slots first.
 struct Strays {
-  Slot reach;       ///< how far a particle may move against the order of the waves
+  Slot reach;       ///< how far a particle may move in the direction that the waves take
   bool descending;  ///< that order
   Slot room;
   Slot* count;  ///< may exceed `room`
