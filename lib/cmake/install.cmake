@@ -19,7 +19,7 @@ install(CODE "set(SOURCE [[${PROJECT_SOURCE_DIR}]])
 install(DIRECTORY experiments/cases experiments/matrices DESTINATION share/semipic)
 install(DIRECTORY analysis/semipic DESTINATION share/semipic/analysis PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs results DESTINATION share/doc/semipic)
-install(FILES README.md DESTINATION share/doc/semipic)
+install(FILES README.md CITATION.cff DESTINATION share/doc/semipic)
 
 configure_package_config_file(lib/cmake/semipic-config.cmake.in semipic-config.cmake INSTALL_DESTINATION lib/cmake/semipic)
 write_basic_package_version_file(semipic-config-version.cmake COMPATIBILITY AnyNewerVersion)

@@ -314,7 +314,9 @@ def test_every_shipped_matrix_is_valid(semipic, root):
     files = sorted((root / "experiments/matrices").glob("*.json"))
     assert files
     for file in files:
-        semipic("matrix", file, "--dry-run")
+        # research.json has the same cases, and surveying the large ones for every option takes half a minute.
+        fewer = ['--set=axes.case=["../cases/workloads/small.json"]'] * (file.stem == "research_options")
+        semipic("matrix", file, "--dry-run", *fewer)
 
 
 def test_an_axis_goes_over_case_files(semipic, write_case, small_case, tmp_path):

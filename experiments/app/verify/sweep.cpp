@@ -156,6 +156,7 @@ class Candidates {
       return;
     }
     for (Choice choice : choices_) {
+      if (index > 0 && is_absent("backend=" + choice.strategy.backend)) continue;
       choice.parallel.self_exchange |= scenario.self_exchange;
       if (!try_to_add(index, scenario, choice, Quantities::all) || !scenario.principal) continue;
       try_to_add(index, scenario, choice, Quantities::mass);
@@ -177,6 +178,11 @@ class Candidates {
   }
 
  private:
+  /// Refusals are slow, and a backend that is absent for one scenario is absent for all.
+  bool is_absent(const std::string& backend) const {
+    return refusals_.contains(backend) && !runnable_.contains(backend);
+  }
+
   bool try_to_add(std::size_t index, const Scenario& scenario, const Choice& choice, Quantities quantities) {
     const StrategyChoice& names = choice.strategy;
     const Names subjects{"backend=" + names.backend, "sort=" + names.sort, "deposit=" + names.deposit,

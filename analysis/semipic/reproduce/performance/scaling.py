@@ -77,6 +77,8 @@ def analyse(folder: Path) -> Findings:
     panels[0].set_ylabel("Parallel efficiency (%)")
     legend_below(figure, panels[0], columns=2)
     note = "Each curve is relative to its own fewest ranks; the paper's ranks are GPUs on up to 512 nodes."
+    if not suffix:
+        note += " Ours share one machine's cores, cache and memory, which lowers their efficiency."
     return findings(matrices, {"scaling": figure}, checks, [note, markdown_table(cells)])
 
 
