@@ -65,7 +65,7 @@ def line_with_errors(axes: Axes, x: Any, estimates: Sequence[Estimate], **style:
     """A line with a dot and an error bar at each point."""
     (drawn,) = axes.plot(x, values_of(estimates), **{"marker": "o", **style})
     bars = error_bars(estimates)
-    axes.errorbar(x, values_of(estimates), bars, fmt="none", ecolor=drawn.get_color(), **ERROR_BARS)
+    axes.errorbar(x, values_of(estimates), bars, color=drawn.get_color(), linestyle="none", **ERROR_BARS)
 
 
 def draw_map(axes: Axes, x: Array, y: Array, values: Array) -> None:

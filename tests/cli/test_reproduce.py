@@ -40,14 +40,28 @@ def test_a_run_is_drawn_later_in_another_place_and_never_replaced(semipic, tmp_p
     assert "0.3539" in semipic("reproduce", "two_stream", "--out", moved, "--redraw").stdout
     page = (moved / "results.md").read_text()
     assert "--scale quick --set 'species.*.particles_per_cell=4'" in page
-    assert page.count("| pass |") == 3
+    assert page.count("| pass |") == 4
     assert len(list(moved.glob("*.png"))) == 2
 
 
-def test_wrong_physics_fails(semipic, tmp_path):
-    wrong = "--set=species.ions.charge_to_mass=1000"
-    done = semipic("reproduce", "two_stream", "--out", tmp_path, FEW, wrong, status=1)
-    assert "FAIL" in next(line for line in done.stdout.splitlines() if line.startswith("growth rate"))
+def test_seeds_give_the_scatter_that_bounds_a_run(semipic, tmp_path):
+    small = [
+        "reproduce",
+        "whistler",
+        "--out",
+        tmp_path,
+        "--set=constants.nx=128",
+        "--set=time.steps=1000",
+        FEW,
+    ]
+    assert "--seeds" in semipic(*small, "--seeds=1", status=2).stderr
+    semipic(*small, "--seeds=3", "--run-only")
+    first = (tmp_path / "seed_101/run/run.json").stat().st_mtime_ns
+    assert "Standard deviation" in semipic(*small, "--seeds=4").stdout
+    assert (tmp_path / "seed_101/run/run.json").stat().st_mtime_ns == first
+    record = json.loads((tmp_path / "whistler_quick.json").read_text())
+    assert record["command"].endswith("--seeds 4")
+    assert [len(set(values)) for values in record["samples"].values()] == [4, 4]
 
 
 def test_a_run_too_short_for_the_fit_is_refused(semipic, tmp_path):

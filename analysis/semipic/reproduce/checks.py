@@ -14,6 +14,10 @@ class Check:
     tolerance: str = ""
     passed: bool | None = None
     """None for a number that is shown beside the paper's but has no bound."""
+    scattered: bool = False
+    """Theory does not give its value, so `scatter.bounded` finds its bound."""
+    within: float | None = None
+    """The share of the paper's value by which it may differ, at the scales that stand for the paper's run."""
 
     @property
     def cells(self) -> tuple[str, ...]:
@@ -23,6 +27,10 @@ class Check:
 
 def _text(value: Published) -> str:
     return "-" if value is None else value if isinstance(value, str) else f"{value:.4g}"
+
+
+def scattered(quantity: str, paper: Published, ours: float, within: float | None = None) -> Check:
+    return Check(quantity, paper, ours, scattered=True, within=within)
 
 
 def near(quantity: str, paper: Published, ours: float, theory: float, relative: float) -> Check:

@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from semipic.errors import BadInput, Unsupported
+from semipic.reproduce import scatter
 from semipic.reproduce.catalog import EXPERIMENTS
-from semipic.reproduce.experiment import SCALES, Experiment, Job
+from semipic.reproduce.experiment import SCALES, Experiment, Findings, Job
 from semipic.reproduce.results import text_table, write_results
 from semipic.table import read_record, write_record
 from semipic.text import aligned
 
 RECORD = "reproduce.json"
+_FEWEST_SEEDS = 3
 
 
 def register(commands: Any) -> None:
@@ -25,6 +27,7 @@ def register(commands: Any) -> None:
     parser.add_argument("--set", action="append", default=[], metavar="PATH=VALUE", dest="settings")
     parser.add_argument("--overwrite", action="store_true")
     parser.add_argument("--launcher", default="", help="starts the simulation, such as 'mpirun -n 8'")
+    parser.add_argument("--seeds", type=int, metavar="N", help="run N seeds, and tabulate their scatter")
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--run-only", action="store_true", help="run, and leave the drawing for later")
     mode.add_argument("--redraw", action="store_true", help="draw a finished run without running")
@@ -37,10 +40,12 @@ def reproduce(options: argparse.Namespace) -> int:
         return 0
     experiment = _find(options.name)
     folder = options.out or Path("out") / f"{experiment.name}_{options.scale}"
+    if options.redraw and (options.settings or options.overwrite or options.launcher):
+        raise BadInput("--redraw runs nothing, so --set, --overwrite and --launcher do not apply")
+    if options.seeds is not None:
+        return _over_seeds(experiment, options, folder)
     if not options.redraw:
         _run(experiment, options, folder)
-    elif options.settings or options.overwrite or options.launcher:
-        raise BadInput("--redraw runs nothing, so --set, --overwrite and --launcher do not apply")
     return 0 if options.run_only else _judge(experiment, folder)
 
 
@@ -79,13 +84,43 @@ def _run(experiment: Experiment, options: argparse.Namespace, folder: Path) -> N
     write_record(folder / RECORD, record)
 
 
-def _judge(experiment: Experiment, folder: Path) -> int:
+def _findings(experiment: Experiment, folder: Path) -> tuple[Findings, dict[str, Any]]:
     if not (folder / RECORD).exists():
         raise BadInput(f"{folder} holds no finished run of `semipic reproduce`")
-    record = read_record(folder / RECORD, "experiment", "command")
+    record = read_record(folder / RECORD, "experiment", "scale", "command")
     if record["experiment"] != experiment.name:
         raise BadInput(f"{folder} holds {record['experiment']!r}, not {experiment.name!r}")
     findings = experiment.analyse(folder)
+    findings.checks = scatter.bounded(findings.checks, experiment.name, record["scale"])
+    return findings, record
+
+
+def _over_seeds(experiment: Experiment, options: argparse.Namespace, folder: Path) -> int:
+    """Seeds that have already run with the same command are kept, so their number can be raised."""
+    if options.seeds < _FEWEST_SEEDS:
+        raise BadInput(f"--seeds: a scatter needs at least {_FEWEST_SEEDS}")
+    runs = []
+    for seed in range(scatter.FIRST_SEED, scatter.FIRST_SEED + options.seeds):
+        own = argparse.Namespace(**{**vars(options), "settings": [*options.settings, f"seed={seed}"]})
+        place = folder / f"seed_{seed}"
+        kept = (place / RECORD).exists() and read_record(place / RECORD).get("command") == _command_line(own)
+        if not options.redraw and (options.overwrite or not kept):
+            _run(experiment, own, place)
+        if not options.run_only:
+            findings, record = _findings(experiment, place)
+            runs.append(findings.checks)
+    if options.run_only:
+        return 0
+    samples = scatter.scatter_of(runs)
+    command = record["command"].replace(f"--set seed={seed}", f"--seeds {options.seeds}")
+    path = folder / scatter.file_name(experiment.name, record["scale"])
+    write_record(path, {"command": command, "device": findings.machine.get("device"), "samples": samples})
+    print(f"\n{scatter.text_table(runs)}\n\nThe samples are in {path}")
+    return 0
+
+
+def _judge(experiment: Experiment, folder: Path) -> int:
+    findings, record = _findings(experiment, folder)
     source = f" ({experiment.source})" if experiment.source else ""
     print(f"{experiment.summary}{source}\n\n{text_table(findings)}\n")
     print(f"Table and figures: {write_results(experiment, findings, record['command'], folder)}")

@@ -109,6 +109,7 @@ int reproduce_command(const ReproduceOptions& options) {
   if (!options.out.empty()) arguments.push_back("--out=" + options.out);
   if (options.overwrite) arguments.emplace_back("--overwrite");
   if (options.run_only) arguments.emplace_back("--run-only");
+  if (options.seeds) arguments.push_back("--seeds=" + std::to_string(*options.seeds));
   if (options.redraw) arguments.emplace_back("--redraw");
   if (!options.name.empty()) arguments.insert(arguments.end(), {"--", options.name});
   return run_python(arguments);

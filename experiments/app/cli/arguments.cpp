@@ -109,6 +109,7 @@ void declare(CLI::App& app, ReproduceOptions& options) {
   add_out(app, options.out);
   add_overwrite(app, options.overwrite);
   app.add_option("--launcher", options.launcher, "What starts the simulation, such as \"mpirun -n 8\"");
+  app.add_option("--seeds", options.seeds, "Run this many seeds, and tabulate their scatter")->type_name("N");
   CLI::Option* run_only =
       app.add_flag("--run-only", options.run_only, "Run, and leave the drawing for later");
   app.add_flag("--redraw", options.redraw, "Draw a finished run without running")->excludes(run_only);

@@ -88,6 +88,7 @@ struct ReproduceOptions {
   bool overwrite = false;
   bool run_only = false;
   bool redraw = false;
+  std::optional<int> seeds;
 };
 int reproduce_command(const ReproduceOptions& options);
 

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from semipic.matrix import Matrix
-from semipic.reproduce.checks import Check, at_most
+from semipic.reproduce.checks import at_most
 from semipic.reproduce.experiment import Experiment, Findings
 from semipic.reproduce.performance.sweep import Sweep, findings
 from semipic.style import ERROR_BARS, new_figure
@@ -56,7 +56,7 @@ def analyse(folder: Path) -> Findings:
     checks = [
         at_most(f"{row[LEVEL]}: energy error", "FP64 round-off", row["energy_error"], 1e-13)
         if row[LEVEL] in EXACT_LEVELS
-        else Check(f"{row[LEVEL]}: energy error", "FP32 round-off", row["energy_error"])
+        else at_most(f"{row[LEVEL]}: energy error", "FP32 round-off", row["energy_error"], 1e-6)
         for row in rows
     ]
     cells = [[row[LEVEL], *(shown(row[name], name) for name in COLUMNS)] for row in rows]

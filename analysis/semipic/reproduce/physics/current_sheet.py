@@ -5,7 +5,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from semipic import plasma
-from semipic.reproduce.checks import Check, at_least
+from semipic.reproduce.checks import Check, at_least, scattered
 from semipic.run import Run
 from semipic.style import new_figure
 from semipic.table import Array
@@ -31,8 +31,12 @@ def reconnected_flux(potential: Array) -> Array:
 
 
 def reconnection_check(quantity: str, potential: Array) -> Check:
-    """The bound is 2.5 times the flux of the seed, 0.4 B0 d."""
-    return at_least(f"{quantity} / (B0 d_i)", None, reconnected_flux(potential)[-1], 0.5)
+    return scattered(f"{quantity} / (B0 d_i)", None, reconnected_flux(potential)[-1])
+
+
+def onset_check(quantity: str, potential: Array) -> Check:
+    """Holds at every scale: the flux ends well above that of the seed, 0.4 B0 d = 0.2 B0 d_i."""
+    return at_least(f"{quantity} / that of the seed", None, reconnected_flux(potential)[-1] / 0.2, 4)
 
 
 def draw_planes(run: Run, species: str) -> Figure:

@@ -1,7 +1,9 @@
 """The mass-matrix paper's section 4.2: two Harris sheets in a periodic box, on each deposit pipeline."""
 
+import numpy as np
 from matplotlib.figure import Figure
 
+from semipic.reproduce.checks import Check, at_most
 from semipic.reproduce.physics.case_experiment import (
     Analysis,
     case_experiment,
@@ -13,24 +15,41 @@ from semipic.reproduce.physics.current_sheet import (
     ION_TIME,
     draw_planes,
     flux_function,
+    onset_check,
     reconnected_flux,
     reconnection_check,
 )
 from semipic.run import Run
+from semipic.series import load_series
 from semipic.style import new_figure
 
+FIRST_FIELDS = "first_fields"
 SHEETS = ("lower", "upper")
 TIME = r"$\omega_{pi} t$"
 
 
 def analyse(run: Run) -> Analysis:
     variants = variants_of(run)
+    potentials = {f"{sheet} sheet: final flux": flux_function(run, sheet)[1] for sheet in SHEETS}
     checks = [
-        *(reconnection_check(f"{sheet} sheet: final flux", flux_function(run, sheet)[1]) for sheet in SHEETS),
+        *(check(*sheet) for sheet in potentials.items() for check in (onset_check, reconnection_check)),
+        *(
+            _field_check(run, name, other)
+            for name, other in variants.items()
+            if FIRST_FIELDS in other.diagnostics
+        ),
         energy_check(run, "round-off"),
         *(energy_check(other, "round-off", f"the same, deposit {name}") for name, other in variants.items()),
     ]
     return {"fig11_sheets": draw_planes(run, "ions"), "fig12_energy": _energy(run, variants)}, checks
+
+
+def _field_check(run: Run, name: str, other: Run) -> Check:
+    """Energy cannot tell a wrong pipeline from a right one. The bound allows for FP32 positions."""
+    ours, theirs = (load_series(one, FIRST_FIELDS) for one in (run, other))
+    fields = [(ours.vector(field), theirs.vector(field)) for field in ("E", "B")]
+    largest = max(np.abs(a - b).max() / np.abs(a).max() for a, b in fields)
+    return at_most(f"deposit {name}: relative difference in E and B at step 20", None, largest, 1e-5)
 
 
 def _energy(run: Run, variants: dict[str, Run]) -> Figure:

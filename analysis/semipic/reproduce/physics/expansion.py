@@ -5,7 +5,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
-from semipic.reproduce.checks import Check, at_most
+from semipic.reproduce.checks import at_most, scattered
 from semipic.reproduce.physics.case_experiment import (
     Analysis,
     case_experiment,
@@ -30,18 +30,15 @@ def analyse(run: Run) -> Analysis:
     centre_error = np.abs(centre / exact.central_density(centre_time) - 1)
     ion_share = history["energy_kinetic_ions"][-1] / history["energy_total"][0]
     expected_share = float(exact.ion_energy_share(history["time"][-1]))
+    anisotropy = np.max(np.ptp(widths, axis=1) / widths[:, 0])
+    electric_share = max(history["energy_electric"] / history["energy_total"])
     checks = [
         at_most("largest error of the width, %", 0.22, 100 * width_error.max(), 2),
-        Check(
-            "largest difference between axes, %", 0.06, 100 * np.max(np.ptp(widths, axis=1) / widths[:, 0])
-        ),
-        Check("largest error of the central density, %", 3.0, 100 * centre_error.max()),
-        Check("final ion energy, % from theory", -0.3, 100 * (ion_share / expected_share - 1)),
-        Check(
-            "largest electric energy, %",
-            0.78,
-            100 * max(history["energy_electric"] / history["energy_total"]),
-        ),
+        # The next three are errors, which may be a few times the paper's.
+        scattered("largest difference between axes, %", 0.06, 100 * anisotropy, 3),
+        scattered("largest error of the central density, %", 3.0, 100 * centre_error.max(), 1),
+        scattered("final ion energy, % from theory", -0.3, 100 * (ion_share / expected_share - 1), 1),
+        scattered("largest electric energy, %", 0.78, 100 * electric_share, 0.25),
         energy_check(run, 6.3e-15),
     ]
     figures = {

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from semipic import fits
 from semipic.explicit_pic import Beam, ExplicitPic
-from semipic.reproduce.checks import Check, at_least, at_most
+from semipic.reproduce.checks import Check, at_most, near, scattered
 from semipic.reproduce.physics.case_experiment import (
     ELECTRON_TIME,
     Analysis,
@@ -23,6 +23,8 @@ from semipic.style import COLORS, new_figure
 from semipic.table import Array, Table
 
 SAMPLES = 1000
+# Where the plasma lines are sought, in w_pe. Particles that cross cells add lines at 2 pi u / dx = 1.26.
+BANDS = ((0.5, 1.15), (-1.15, -0.5))
 
 
 def analyse(run: Run) -> Analysis:
@@ -34,9 +36,12 @@ def analyse(run: Run) -> Analysis:
         at_most("largest electric / electron kinetic energy", 1e-31, electric, 1e-13),
         at_most("largest electron thermal speed / c", "round-off", speed.max(), 1e-6),
         energy_check(run, "round-off"),
-        at_least("explicit code: final Debye length / dx", 0.36, explicit["debye"][-1], 0.1),
-        Check("explicit code: growth rate / w_pe", 0.21, _explicit_growth(explicit)),
-        Check("explicit code: % of electrons above c", 1.2, 100 * np.mean(np.abs(explicit["v"][-1]) > 1)),
+        *_oscillation_checks(run),
+        scattered("explicit code: final Debye length / dx", 0.36, explicit["debye"][-1], 0.2),
+        scattered("explicit code: growth rate / w_pe", 0.21, _explicit_growth(explicit), 0.05),
+        scattered(
+            "explicit code: % of electrons above c", 1.2, 100 * np.mean(np.abs(explicit["v"][-1]) > 1), 0.75
+        ),
     ]
     debye = speed / _cell_size(run)
     figures = {
@@ -44,6 +49,22 @@ def analyse(run: Run) -> Analysis:
         "fig07_08_electrons": _electrons(run, explicit),
     }
     return figures, checks
+
+
+def _oscillation_checks(run: Run) -> list[Check]:
+    """A plasma that no field acts on would stay cold too. A real one rings with its noise, at k u +- w_p."""
+    if "oscillation" not in run.diagnostics:
+        return []  # a folder from a release whose case did not record it
+    wpe, constants, probe = plasma_frequency(run), run.input["constants"], load_series(run, "oscillation")
+    k = 2 * np.pi * constants["mode"] / (run.input["grid"]["length"][0] * wpe)
+    omega, power = fits.frequency_spectrum(probe.time * wpe, probe["E.x"][:, 0])
+    up, down = (fits.peak_frequency(omega, power, *band) if power.all() else np.nan for band in BANDS)
+    # The deposit and the gather each weaken the mode by the transform of the shape.
+    expected = np.sqrt(1 + 1 / constants["mu"]) * np.sinc(k * _cell_size(run) / (2 * np.pi)) ** 2
+    return [
+        near("frequency of the noise in the drifting frame / w_pe", None, (up - down) / 2, expected, 0.005),
+        near("speed of that frame / c", None, (up + down) / (2 * k), constants["u"], 0.05),
+    ]
 
 
 def _cell_size(run: Run) -> float:

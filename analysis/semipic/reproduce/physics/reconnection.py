@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from semipic import plasma
-from semipic.reproduce.checks import Check
+from semipic.reproduce.checks import at_most, scattered
 from semipic.reproduce.physics.case_experiment import (
     Analysis,
     case_experiment,
@@ -15,6 +15,7 @@ from semipic.reproduce.physics.current_sheet import (
     ION_TIME,
     draw_planes,
     flux_function,
+    onset_check,
     reconnection_check,
     sheet_potential,
 )
@@ -31,10 +32,13 @@ def analyse(run: Run) -> Analysis:
     flux = psi.isel(x=psi.sizes["x"] // 2) - psi.isel(x=[0, -1]).mean("x")
     rate = plasma.reconnection_rate(flux, run.input["constants"]["B0"]).values
     mean = rate.mean(axis=1)
+    peak = int(mean.argmax())
     checks = [
+        onset_check("final reconnected flux", potential),
         reconnection_check("final reconnected flux", potential),
-        Check("peak rate / (B0 v_A)", 0.366, mean.max()),
-        Check("Omega_ci t of that peak", 14.04, time[mean.argmax()]),
+        scattered("peak rate / (B0 v_A)", 0.366, mean[peak], 0.15),
+        scattered("Omega_ci t of that peak", 14.04, time[peak], 0.15),
+        at_most("last rate / the peak, which must be over", 0.9, mean[-1] / mean[peak], 0.97),
         energy_check(run, 1.7e-14),
     ]
     figures = {"fig21_rate": _rate(run, time, rate)}

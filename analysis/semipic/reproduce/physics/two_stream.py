@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from semipic import fits, theory
-from semipic.reproduce.checks import Check, between, near
+from semipic.reproduce.checks import between, near
 from semipic.reproduce.physics.case_experiment import (
     ELECTRON_TIME,
     Analysis,
@@ -30,7 +30,7 @@ def analyse(run: Run) -> Analysis:
     checks = [
         near("growth rate / w_pe", 0.3539, growth, expected, 0.005),
         between("peak electric share of the energy", 0.36, share.max(), 0.356, 0.376),
-        Check("w_pe t of that peak", 31.4, history["time"][share.argmax()] * wpe),
+        near("w_pe t of that peak", 31.4, history["time"][share.argmax()] * wpe, 31.4, 0.01),
         energy_check(run, 5.6e-16),
     ]
     return {"fig09_growth": _growth(run, time, amplitude, expected), "fig10_phase_space": _phase(run)}, checks

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from scipy.integrate import cumulative_trapezoid
 
 from semipic import fits, theory
-from semipic.reproduce.checks import Check, near
+from semipic.reproduce.checks import near, scattered
 from semipic.reproduce.physics.case_experiment import (
     ELECTRON_TIME,
     Analysis,
@@ -45,9 +45,9 @@ def analyse(run: Run) -> Analysis:
     checks = [
         near("growth rate / w_pe, against the measured temperatures", 0.0301, rate, relaxed, 0.03),
         near("the same, against the initial temperatures", 0.0301, rate, growth.initial, 0.03),
-        Check("largest amplitude / seed", 306, growth.amplitude.max()),
-        Check("w_pe t of that amplitude", 260, time[growth.amplitude.argmax()]),
-        Check("largest magnetic share of the energy", 0.033, magnetic.max()),
+        scattered("largest amplitude / seed", 306, growth.amplitude.max(), 0.15),
+        scattered("w_pe t of that amplitude", 260, time[growth.amplitude.argmax()], 0.1),
+        scattered("largest magnetic share of the energy", 0.033, magnetic.max(), 0.2),
         energy_check(run, 5.4e-14),
     ]
     length = run.input["grid"]["length"][0] * plasma_frequency(run)

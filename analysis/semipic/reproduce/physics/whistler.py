@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from semipic import fits, plasma, theory
-from semipic.reproduce.checks import Check, at_most
+from semipic.reproduce.checks import at_most, near, scattered
 from semipic.reproduce.physics.case_experiment import (
     Analysis,
     case_experiment,
@@ -24,6 +24,9 @@ from semipic.table import Array
 JUDGED = (0.5, 1.5)
 PACKET = (0.6, 0.8)
 PACKET_BANDWIDTH = 0.3
+# Four standard deviations between seeds, and the 2% by which a warm plasma on a mesh is faster than theory.
+SLOPE_SCATTER = 0.12
+PACKET_SCATTER = 0.3
 
 
 @dataclass(frozen=True)
@@ -53,9 +56,16 @@ def analyse(run: Run) -> Analysis:
     group_speed = cold.whistler_group_speed(float(np.mean(PACKET))) / cold.gyrofrequency
     checks = [
         at_most(f"median of {len(offsets)} peaks, % from cold theory", None, abs(np.median(offsets)), 3.3),
-        Check("mean of the peaks, % above cold theory", 1.9, offsets.mean()),
-        Check("largest, % above cold theory", 4.4, offsets.max()),
-        Check(f"packet speed / (d_e Omega_ce); cold theory {group_speed:.3f}", 0.613, speed),
+        scattered("mean of the peaks, % above cold theory", 1.9, offsets.mean(), 0.25),
+        scattered("largest, % above cold theory", 4.4, offsets.max(), 0.5),
+        near(
+            "group speed from the peaks / (d_e Omega_ce)",
+            None,
+            _slope_of_peaks(waves, cold),
+            group_speed,
+            SLOPE_SCATTER,
+        ),
+        near("speed of one packet / (d_e Omega_ce)", 0.613, speed, group_speed, PACKET_SCATTER),
         energy_check(run, 9.7e-15),
     ]
     return {"fig14_dispersion": _dispersion(run, waves, cold), "fig15_packets": packets}, checks
@@ -70,13 +80,26 @@ def probed_waves(run: Run, wpe: float) -> Waves:
     return Waves(probe.time * wpe, step * np.arange(1 - y.shape[1], y.shape[1]), modes)
 
 
-def peak_offsets(waves: Waves, cold: theory.ParallelWaves) -> Array:
-    """How far, relatively, each judged mode's highest right-handed peak below Omega_ce lies above theory."""
-    judged = (np.abs(waves.k) > JUDGED[0] - 1e-9) & (np.abs(waves.k) < JUDGED[1] + 1e-9)
+def _peaks(waves: Waves, cold: theory.ParallelWaves, low: float, high: float) -> tuple[Array, Array]:
+    """Each k in this range of |k|, and the frequency of its highest right-handed peak below Omega_ce."""
+    chosen = (np.abs(waves.k) > low - 1e-9) & (np.abs(waves.k) < high + 1e-9)
     omega, power = waves.spectrum()
     band = (0.05 * cold.gyrofrequency, cold.gyrofrequency)
-    peaks = np.array([fits.peak_frequency(omega, column, *band) for column in power.T[judged]])
-    return np.asarray(peaks / cold.whistler(waves.k[judged]) - 1)
+    return waves.k[chosen], np.array(
+        [fits.peak_frequency(omega, column, *band) for column in power.T[chosen]]
+    )
+
+
+def peak_offsets(waves: Waves, cold: theory.ParallelWaves) -> Array:
+    """How far, relatively, each judged mode's peak lies above theory."""
+    k, peaks = _peaks(waves, cold, *JUDGED)
+    return np.asarray(peaks / cold.whistler(k) - 1)
+
+
+def _slope_of_peaks(waves: Waves, cold: theory.ParallelWaves) -> float:
+    """d omega / dk over the modes that form the packets. Their random phases do not enter it."""
+    k, peaks = _peaks(waves, cold, *PACKET)
+    return float(np.polyfit(np.abs(k), peaks, 1)[0] / cold.gyrofrequency)
 
 
 def _dispersion(run: Run, zoomed: Waves, cold: theory.ParallelWaves) -> Figure:
@@ -158,5 +181,7 @@ EXPERIMENT = case_experiment(
     "The ion term of the paper's Eq. 29 has Omega_ce where Omega_ci belongs; the theory here has the "
     "latter. The panel of all resolved waves comes from the first steps only, which keeps the output small. "
     "The paper puts the slow light waves down to the time step's arctan map; that gives only part of the "
-    "shift, and the mesh's (2 / dx) sin(k dx / 2) the rest.",
+    "shift, and the mesh's (2 / dx) sin(k dx / 2) the rest. A packet is a chance meeting of a few "
+    "modes with random phases, so the speed of one crest differs from seed to seed by about 7%. The slope of "
+    "the spectral peaks is the sharper measure of the group speed.",
 )
