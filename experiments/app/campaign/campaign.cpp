@@ -6,7 +6,6 @@
 #include <fstream>
 #include <set>
 
-#include "experiments/app/campaign/program.hpp"
 #include "experiments/app/campaign/table.hpp"
 #include "lib/io/checkpoint.hpp"
 #include "lib/io/files.hpp"
@@ -267,7 +266,7 @@ void Campaign::perform_tasks(Supervisor& supervisor) {
   double work_done = 0;
   for (std::size_t i = 0; i < tasks_.size() && !supervisor.stop_requested(); ++i) {
     if (!is_needed(tasks_[i])) continue;
-    if (was_rebuilt(supervisor.launcher().program())) {
+    if (supervisor.launcher().was_rebuilt()) {
       write_table();
       throw Failure(
           "the program has been rebuilt, and one table must not mix two builds; start the matrix again");

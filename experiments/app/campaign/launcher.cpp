@@ -53,6 +53,11 @@ int Launcher::default_threads(int ranks) const {
   return environment_value("OMP_NUM_THREADS").empty() ? std::max(1, cores_ / ranks) : cores_;
 }
 
+std::filesystem::file_time_type Launcher::program_time() const {
+  std::error_code absent;
+  return std::filesystem::last_write_time(program_, absent);
+}
+
 void Launcher::check(const Launch& launch) const {
   if (is_direct(launch)) return;
   if (!is_runnable(words_.front())) {

@@ -27,7 +27,8 @@ class Launcher {
   int default_threads(int ranks) const;
   /// True for one that the user named, which may start the runs on other machines.
   bool is_custom() const { return custom_; }
-  const std::string& program() const { return program_; }
+  /// Whether the file that the runs are started from has changed since this launcher was made.
+  bool was_rebuilt() const { return program_time() != first_program_time_; }
   bool is_direct(const Launch& launch) const { return launch.ranks == 1 && !custom_; }
   /// Throws Unsupported if the launcher is needed and not installed.
   void check(const Launch& launch) const;
@@ -35,10 +36,13 @@ class Launcher {
   Invocation invocation(const Launch& launch, const std::vector<std::string>& arguments) const;
 
  private:
+  std::filesystem::file_time_type program_time() const;
+
   std::vector<std::string> words_;
   bool custom_ = true;
   int cores_;
   std::string program_ = own_executable();
+  std::filesystem::file_time_type first_program_time_ = program_time();
 };
 
 }  // namespace semipic::matrix

@@ -14,8 +14,6 @@
 namespace semipic::matrix {
 namespace {
 
-constexpr const char* running_executable = "/proc/self/exe";
-
 /// An update of the system must not throw away a week of finished runs.
 int note_own_library(dl_phdr_info* object, std::size_t /*size*/, void* files) {
   const std::string_view name = object->dlpi_name;
@@ -34,7 +32,7 @@ std::uint64_t hash_of_contents(const Path& path) {
 }
 
 std::uint64_t hash_of_files() {
-  std::set<Path> files{running_executable};
+  std::set<Path> files{own_executable()};
   dl_iterate_phdr(note_own_library, &files);
   for (const Path& plug_in : files_in(detail::installed("lib/semipic"))) {
     if (plug_in.extension() == ".so") files.insert(plug_in);
@@ -49,11 +47,6 @@ std::uint64_t hash_of_files() {
 std::uint64_t program_hash() {
   static const std::uint64_t hash = hash_of_files();
   return hash;
-}
-
-bool was_rebuilt(const std::filesystem::path& executable) {
-  std::error_code absent;
-  return !std::filesystem::equivalent(running_executable, executable, absent);
 }
 
 }  // namespace semipic::matrix
