@@ -113,6 +113,15 @@ Json summary_json(const Summary& summary) {
   return json;
 }
 
+Json step_times_json(const Summary& summary) {
+  Json json = Json::object();
+  for (const StepTime& sample : summary.step_times) {
+    json["step"].push_back(summary.resumed_step.value_or(0) + sample.step);
+    json["seconds"].push_back(sample.seconds);
+  }
+  return json;
+}
+
 Summary summary_from(const Json& json) {
   Summary summary;
   json.at("status").get_to(summary.status);
@@ -192,6 +201,8 @@ void Record::follow(const std::string& earlier) {
 
 std::string Record::text(const Summary& summary) {
   (*document_)["summary"] = summary_json(summary);
+  // A checkpoint holds the record of a running run, and has no use for them.
+  if (summary.status != "running") (*document_)["step_times"] = step_times_json(summary);
   return document_->dump(indent_, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

@@ -32,13 +32,6 @@ Failure out_of_host_memory(const Prepared& run) {
       held + largest_field + copies * piece, held));
 }
 
-std::string step_times_text(const Summary& summary) {
-  std::string text = "step,seconds\n";
-  for (const StepTime& sample : summary.step_times)
-    text += fmt::format("{},{}\n", summary.resumed_step.value_or(0) + sample.step, sample.seconds);
-  return text;
-}
-
 bool asks_for_work(const Case& setup) {
   return std::ranges::any_of(setup.diagnostics, [](const DiagnosticRequest& request) {
     const auto* bulk = std::get_if<BulkRequest>(&request.what);
@@ -169,11 +162,7 @@ void ActiveRun::take_over_folder(const Context& context, const std::string& earl
 void ActiveRun::finish(const std::string& stop_reason) {
   summary_.status = stop_reason.empty() ? "ok" : "stopped";
   summary_.reason = stop_reason;
-  on_rank_zero(communicator_, [&] {
-    if (!summary_.step_times.empty())
-      write_atomically(step_times_path(request_.folder), step_times_text(summary_));
-    write_record();
-  });
+  on_rank_zero(communicator_, [&] { write_record(); });
 }
 
 void ActiveRun::close_after(const std::exception& error) {

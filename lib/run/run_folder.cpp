@@ -77,8 +77,8 @@ std::vector<Path> RunFolder::results() const {
   for (const Path& file : files_in(diagnostics_folder(path_))) {
     if (is_diagnostic_table(file)) files.push_back(file);
   }
-  for (const Path& file : {detail::convergence_path(path_), timeline_path(path_), step_times_path(path_),
-                           history_path(path_), record_path(path_)}) {
+  for (const Path& file :
+       {detail::convergence_path(path_), timeline_path(path_), history_path(path_), record_path(path_)}) {
     if (is_present(file)) files.push_back(file);
   }
   return files;

@@ -14,7 +14,6 @@ void on_rank_zero(const Communicator& communicator, const std::function<void()>&
 
 inline Path record_path(const Path& folder) { return folder / "run.json"; }
 inline Path history_path(const Path& folder) { return folder / "history.csv"; }
-inline Path step_times_path(const Path& folder) { return folder / "step_times.csv"; }
 inline Path timeline_path(const Path& folder) { return folder / "timeline.json"; }
 inline Path diagnostics_folder(const Path& folder) { return folder / "diagnostics"; }
 inline Path diagnostic_path(const Path& folder, const std::string& name) {

@@ -1,6 +1,5 @@
 """What stands behind a time: its samples, its interval, its error, and the build that made it."""
 
-import csv
 import json
 import shutil
 import socket
@@ -15,8 +14,8 @@ from semipic.timing import Estimate
 
 
 def samples_of(folder):
-    with (folder / "step_times.csv").open(newline="") as file:
-        return {int(row["step"]): float(row["seconds"]) for row in csv.DictReader(file)}
+    times = json.loads((folder / "run.json").read_text())["step_times"]
+    return dict(zip(times["step"], times["seconds"], strict=True))
 
 
 def set_times(study, row, times):

@@ -25,7 +25,7 @@ USES = {
     "reference": ["lib/core"],
     "lib/run": ["lib/step", "lib/load", "lib/io", "reference"],
     "strategies": ["lib/registry", "lib/case"],
-    "experiments/app/verify": ["lib/step", "lib/load", "reference"],
+    "experiments/app/verify": ["lib/run"],
     "experiments/app/campaign": ["lib/run"],
     "experiments/app/ceilings": ["strategies"],
     "experiments/app/cli": [f"experiments/app/{name}" for name in ("campaign", "verify", "ceilings")],

@@ -101,11 +101,10 @@ def _table(matrix: Matrix, study: Study) -> str:
         f"{study.tiled}, paper": dict(zip(BY_PARTICLES + BY_GRID, study.paper, strict=True)),
         f"{study.tiled}, ours": _values(matrix, study, study.tiled),
         "moment, ours": _values(matrix, study, "moment"),
-        **{
-            f"error of {name}": _values(matrix, study, name, "stage_error")
-            for name in ("sorted", study.tiled, "moment")
-        },
     }
+    for name in ("sorted", study.tiled, "moment"):
+        if errors := _values(matrix, study, name, "stage_error"):
+            columns[f"error of {name}"] = errors
     rows = [
         [f"{size[0]}^3", str(size[1]), *(f"{c[size]:.3g}" if size in c else "-" for c in columns.values())]
         for size in columns["sorted (ms)"]
