@@ -85,6 +85,16 @@ Scales scales_of(const Problem& problem, const HostState& state) {
   return scales;
 }
 
+Scales scales_of(const Problem& problem, const HostState& state, const Plan& plan) {
+  Scales scales = scales_of(problem, state);
+  if (!plan.variant.repeatable || !is_gpu(plan.variant.backend)) return scales;
+  for (HostField* sums : {&scales.charge, &scales.current, &scales.mass}) {
+    const double least = 0x1p-8 * largest_magnitude(*sums);
+    for (double& sum : sums->values) sum = sum > 0 ? std::max(sum, least) : 0;
+  }
+  return scales;
+}
+
 Tolerances tolerances_of(const Problem& problem, const HostState& state, const Plan& plan) {
   const PrecisionRow types = row_of(plan.variant.precision);
   const double per_term = roundings * gyration(problem, state);

@@ -33,7 +33,7 @@ struct Snapshot {
   Snapshot(const Problem& problem, const Plan& plan, HostState gathered)
       : state(std::move(gathered)),
         moments(reference::deposit(problem, state)),
-        scales(scales_of(problem, state)),
+        scales(scales_of(problem, state, plan)),
         tolerances(tolerances_of(problem, state, plan)) {}
 
   HostState state;
