@@ -26,8 +26,11 @@ std::uint64_t hash_of_contents(const Path& path) {
   const Descriptor file(path, O_RDONLY);
   std::vector<char> piece(std::size_t{1} << 20);
   std::uint64_t hash = 0;
-  for (std::uint64_t offset = 0; const std::size_t size = file.read_at(offset, piece); offset += size)
+  std::uint64_t offset = 0;
+  for (std::size_t size = piece.size(); size > 0; offset += size) {
+    size = file.read_at(offset, piece);
     hash = detail::scramble(hash) ^ std::hash<std::string_view>()({piece.data(), size});
+  }
   return hash;
 }
 
