@@ -48,7 +48,7 @@ def _draw(axes: Axes, matrix: Matrix, kind: str) -> None:
     axes.plot(
         *zip(*PAPER[kind].items(), strict=True), marker="s", fillstyle="none", label="TPIC, MI250X", **THEORY
     )
-    axes.set(title=f"{kind.capitalize()} scaling", xlabel="Ranks", xscale="log", ylim=(0, None))
+    axes.set(title=f"{kind.capitalize()} scaling", xlabel="Ranks", xscale="log")
     ticks = [4**power for power in range(7) if 4**power >= min(ranks[0], 16)]
     label_ticks(axes, ticks)
     axes.grid(axis="y")
@@ -74,7 +74,7 @@ def analyse(folder: Path) -> Findings:
                     f"{percent:.0f}%",
                 ]
             )
-    panels[0].set_ylabel("Parallel efficiency (%)")
+    panels[0].set(ylabel="Parallel efficiency (%)", ylim=(0, 1.05 * panels[0].get_ylim()[1]))
     legend_below(figure, panels[0], columns=2)
     note = "Each curve is relative to its own fewest ranks; the paper's ranks are GPUs on up to 512 nodes."
     if not suffix:
