@@ -29,6 +29,10 @@ def _label(matrix: Matrix, row: Row) -> str:
     return printable(matrix.label(row) or matrix.name, 70)
 
 
+def _is_finished(pair: Pair) -> bool:
+    return all(row["status"] == "ok" for row in pair)
+
+
 def _speedup(pair: Pair) -> Estimate:
     return Estimate.of(pair[0]) / Estimate.of(pair[1])
 
@@ -90,12 +94,12 @@ def compare_matrices(first: Matrix, second: Matrix, tolerance: float | None) -> 
         raise BadInput(
             f"{first.folder} and {second.folder} have no row with the same values of {', '.join(paths)}"
         )
-    finished = [pair for pair in common if all(row["status"] == "ok" for row in pair)]
+    finished = [pair for pair in common if _is_finished(pair)]
     timed = [pair for pair in finished if all(row["seconds_per_step"] for row in pair)]
     left_out = [
         [_label(first, p[0]), f"{p[0]['status']} in A, {p[1]['status']} in B"]
         for p in common
-        if p not in finished
+        if not _is_finished(p)
     ]
     left_out += [[_label(first, a[key]), "only in A"] for key in a if key not in b]
     left_out += [[_label(second, b[key]), "only in B"] for key in b if key not in a]

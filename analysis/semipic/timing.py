@@ -43,6 +43,12 @@ class Estimate:
         return f"{self.value:.3g}" + (f" ({self.low:.3g} to {self.high:.3g})" if self.has_interval else "")
 
 
+def particle_rate(row: Mapping[str, Any]) -> Estimate:
+    """Particle-steps per second."""
+    particles: float = row["particles"]
+    return Estimate(1, 1, 1) / Estimate.of(row) * particles
+
+
 def values_of(estimates: Sequence[Estimate]) -> Array:
     return np.array([one.value for one in estimates])
 

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from semipic.matrix import Matrix, Row
 from semipic.style import legend_below, line_with_errors, new_figure, plain
 from semipic.text import is_number
-from semipic.timing import Estimate
+from semipic.timing import particle_rate
 
 _FLOOR = 1e-17
 _MOST_LABELS = 24
@@ -38,7 +38,7 @@ def accuracy_figure(matrix: Matrix) -> Figure | None:
         groups.setdefault(label, []).append(row)
     figure, (axes,) = new_figure(panel=(7.2, 3.6))
     for (label, own), marker in zip(groups.items(), cycle("osD^v"), strict=False):
-        rates = [Estimate(1, 1, 1) / Estimate.of(row) * row["particles"] for row in own]
+        rates = [particle_rate(row) for row in own]
         errors = [max(row[error], _FLOOR) for row in own]
         line_with_errors(axes, errors, rates, linestyle="none", marker=marker, label=plain(label))
     axes.set(xscale="log", xlabel=_ERRORS[error], ylabel="Particles per second", ylim=(0, None))

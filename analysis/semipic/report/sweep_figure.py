@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from semipic.matrix import Matrix, Row
 from semipic.style import label_ticks, legend_below, line_with_errors, new_figure, plain
 from semipic.text import is_number
-from semipic.timing import Estimate
+from semipic.timing import Estimate, particle_rate
 
 
 def numeric_axes(matrix: Matrix) -> dict[str, str]:
@@ -28,10 +28,8 @@ def sweep_figure(matrix: Matrix, axis: str, path: str) -> Figure:
     figure, (time, rate) = new_figure(1, 2)
     for label, rows in curves.items():
         x = [row[path] for row in rows]
-        times = [Estimate.of(row) for row in rows]
-        line_with_errors(time, x, [one * 1e3 for one in times], label=plain(label))
-        counts = [Estimate(1, 1, 1) / one * row["particles"] for one, row in zip(times, rows, strict=True)]
-        line_with_errors(rate, x, counts)
+        line_with_errors(time, x, [Estimate.of(row) * 1e3 for row in rows], label=plain(label))
+        line_with_errors(rate, x, [particle_rate(row) for row in rows])
     ticks = sorted(set(matrix.column(path)))
     for axes, title in ((time, "Time per step (ms)"), (rate, "Particle-steps per second")):
         axes.set(

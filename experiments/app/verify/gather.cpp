@@ -7,15 +7,19 @@
 
 namespace semipic::verify {
 
-HostField gather_field(const Context& context, const Field& field) {
-  const Grid& grid = context.problem().grid;
+HostField gather_field(const Context& context, const Field& field, Int3 first, Int3 extent) {
   const HostField own = field.download();
-  HostField whole(grid.points(field.location()), own.components);
-  for_each_point(own.first, own.first + own.extent, [&](Int3 point) {
-    for (int i = 0; i < own.components; ++i) whole(i, point) = own(i, point);
+  HostField box(extent, own.components);
+  for_each_point(extent, [&](Int3 point) {
+    if (!lies_in(first + point, own.first, own.first + own.extent)) return;
+    for (int i = 0; i < own.components; ++i) box(i, point) = own(i, first + point);
   });
-  context.communicator().sum(std::span(whole.values));
-  return whole;
+  context.communicator().sum(std::span(box.values));
+  return box;
+}
+
+HostField gather_field(const Context& context, const Field& field) {
+  return gather_field(context, field, {}, context.problem().grid.points(field.location()));
 }
 
 std::pair<HostField, HostField> gather_current(const Context& context, const Moments& moments) {

@@ -7,6 +7,8 @@
 namespace semipic::verify {
 
 HostField gather_field(const Context& context, const Field& field);
+/// Only the box [first, first + extent), numbered from 0.
+HostField gather_field(const Context& context, const Field& field, Int3 first, Int3 extent);
 
 /// J, and then rho.
 std::pair<HostField, HostField> gather_current(const Context& context, const Moments& moments);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "experiments/app/verify/deviation.hpp"
 #include "lib/core/box.hpp"
 #include "lib/physics/mover.hpp"
 #include "reference/mesh.hpp"
@@ -45,9 +46,7 @@ std::vector<ParticleRecord> draw_particles(const Problem& problem, const Recipe&
   if (present.empty()) return {};
   std::vector<Int3> cells;
   for_each_point(particle_cells(problem.grid, problem.shape), [&](Int3 cell) {
-    const Int3 above = cell - recipe.first_cell, below = recipe.end_cell - cell;
-    if (std::min({above.x, above.y, above.z}) >= 0 && std::min({below.x, below.y, below.z}) > 0)
-      cells.push_back(cell);
+    if (lies_in(cell, recipe.first_cell, recipe.end_cell)) cells.push_back(cell);
   });
   shuffle(cells, random);
 

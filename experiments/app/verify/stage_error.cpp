@@ -5,7 +5,6 @@
 #include "experiments/app/verify/gather.hpp"
 #include "experiments/app/verify/trial.hpp"
 #include "lib/comm/typed_messages.hpp"
-#include "lib/core/box.hpp"
 
 namespace semipic::verify {
 namespace {
@@ -18,23 +17,6 @@ constexpr int cells_of_cut = 16;  ///< along each axis
 bool belongs_to(const std::string& check, const std::string& stage) {
   if (stage == "deposit") return check.ends_with("mass") || check == "current" || check == "charge";
   return check.starts_with(stage);
-}
-
-bool lies_in(Int3 point, Int3 first, Int3 extent) {
-  const Int3 above = point - first, below = first + extent - point;
-  return std::min({above.x, above.y, above.z}) >= 0 && std::min({below.x, below.y, below.z}) > 0;
-}
-
-/// Collective. The box [first, first + extent) of a field, numbered from 0.
-HostField cut_of(const Context& context, const Field& field, Int3 first, Int3 extent) {
-  const HostField own = field.download();
-  HostField cut(extent, own.components);
-  for_each_point(extent, [&](Int3 point) {
-    if (!lies_in(first + point, own.first, own.extent)) return;
-    for (int i = 0; i < own.components; ++i) cut(i, point) = own(i, first + point);
-  });
-  context.communicator().sum(std::span(cut.values));
-  return cut;
 }
 
 /// Collective. A periodic box with the fields and the particles round the middle of the fullest rank's store.
@@ -62,13 +44,14 @@ Scenario cut_of(const Simulation& simulation) {
   }
   problem.grid = cut;
   problem.outside = {};
-  std::erase_if(particles, [&](const ParticleRecord& p) { return !lies_in(p.cell, first, cut.cells); });
+  std::erase_if(particles,
+                [&](const ParticleRecord& p) { return !lies_in(p.cell, first, first + cut.cells); });
   for (ParticleRecord& p : particles) p.cell = p.cell - first;
   const Fields& fields = simulation.state().fields;
-  return {
-      "cut",
-      problem,
-      {cut_of(context, fields.e, first, cut.cells), cut_of(context, fields.b, first, cut.cells), particles}};
+  return {"cut",
+          problem,
+          {gather_field(context, fields.e, first, cut.cells),
+           gather_field(context, fields.b, first, cut.cells), particles}};
 }
 
 std::optional<double> error_on(Scenario scenario, const Plan& plan, const std::string& stage,
