@@ -33,16 +33,17 @@ include(lib/cmake/modules.cmake)
 
 # Each module lists what it may include; tests/structure checks the sources against the same order.
 semipic_module(exec lib/exec USES semipic_core)
+target_include_directories(semipic_exec SYSTEM PUBLIC $<BUILD_INTERFACE:${RANDOM123_INCLUDE_DIR}>)
 semipic_module(data lib/data USES semipic_exec)
 semipic_module(comm lib/comm USES semipic_data PRIVATE MPI::MPI_CXX)
 semipic_module(maxwell lib/maxwell USES semipic_comm)
-semipic_module(particles lib/particles USES semipic_comm INCLUDES ${RANDOM123_INCLUDE_DIR})
+semipic_module(particles lib/particles USES semipic_comm)
 semipic_module(diagnostics lib/diagnostics USES semipic_maxwell)
 semipic_module(registry lib/registry USES semipic_maxwell semipic_particles semipic_diagnostics)
 semipic_module(step lib/step USES semipic_registry)
 semipic_module(case lib/case GLUE USES semipic_diagnostics nlohmann_json::nlohmann_json
                PRIVATE ${MUPARSER_LIBRARY} INCLUDES ${MUPARSER_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR})
-semipic_module(load lib/load GLUE USES semipic_case semipic_particles INCLUDES ${RANDOM123_INCLUDE_DIR})
+semipic_module(load lib/load GLUE USES semipic_case semipic_particles)
 # A parallel HDF5's headers include MPI's.
 semipic_module(io lib/io GLUE USES semipic_comm nlohmann_json::nlohmann_json
                PRIVATE HDF5::HDF5 MPI::MPI_CXX ZLIB::ZLIB Threads::Threads)

@@ -1,5 +1,7 @@
 #include "lib/step/passage.hpp"
 
+#include "lib/particles/injector.hpp"
+
 namespace semipic::detail {
 
 Passage::Passage(const Context& context) : context_(context) {
@@ -7,9 +9,11 @@ Passage::Passage(const Context& context) : context_(context) {
   const BinGrid grid = bin_grid_of(problem, context.layout());
   if (problem.has_absorber()) absorber_.emplace(context, grid);
   if (problem.stops_particles()) stopped_.emplace(context);
-  if (problem.injects()) injector_.emplace(context, grid);
+  if (problem.injects()) injector_ = std::make_unique<Injector>(context, grid);
   if (problem.outside.inflow) ids_per_step_ = problem.outside.inflow->ids_per_step;
 }
+
+Passage::~Passage() = default;
 
 void Passage::prepare(Particles& particles) const {
   if (absorber_) particles.keep_watch(absorber_->near());

@@ -1,18 +1,21 @@
 // Where a push's leavers go, and the newcomers come from: the absorber, the open faces and the other ranks.
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "lib/particles/absorber.hpp"
-#include "lib/particles/injector.hpp"
 #include "lib/particles/interfaces.hpp"
 #include "lib/step/stopped_charge.hpp"
 
 namespace semipic::detail {
 
+class Injector;  // its header needs Random123, which users' programs need not have
+
 class Passage {
  public:
   explicit Passage(const Context& context);
+  ~Passage();
 
   /// Before each push.
   void prepare(Particles& particles) const;
@@ -26,7 +29,7 @@ class Passage {
 
   const Context& context_;
   std::optional<Absorber> absorber_;
-  std::optional<Injector> injector_;
+  std::unique_ptr<Injector> injector_;
   std::optional<StoppedCharge> stopped_;
   std::uint64_t ids_per_step_ = 0;
 };

@@ -86,6 +86,15 @@ def test_gpu_sources_include_no_host_library():
         assert heavy == [], path
 
 
+def test_a_program_that_steps_a_simulation_needs_no_random123():
+    """The installed package does not say where its headers are."""
+    headers = [path for folder in ("api", "run", "step") for path in (ROOT / "lib" / folder).rglob("*.hpp")]
+    assert "Random123/philox.h" in everything_included_by(ROOT / "lib/step/passage.cpp", set())
+    assert [
+        path.name for path in headers if "Random123/philox.h" in everything_included_by(path, set())
+    ] == []
+
+
 def test_only_the_portability_layer_asks_for_the_vendor():
     allowed = (
         "lib/exec/",
