@@ -154,8 +154,9 @@ def test_gas_keeps_its_maxwellian_when_every_particle_has_been_replaced(run_case
     assert np.mean(particles.id < 48000) < 1e-3
     assert run.history["particles"][20:].mean() == pytest.approx(48000, rel=0.003)
     for axis, length in enumerate(case["grid"]["length"]):
-        assert stats.kstest(particles.velocity[:, axis], "norm", (drift[axis], thermal[axis])).pvalue > 1e-3
-        assert stats.kstest(particles.position[:, axis], "uniform", (0, length)).pvalue > 1e-3
+        maxwellian = stats.norm(drift[axis], thermal[axis])
+        assert stats.kstest(particles.velocity[:, axis], maxwellian.cdf).pvalue > 1e-3
+        assert stats.kstest(particles.position[:, axis], stats.uniform(0, length).cdf).pvalue > 1e-3
     density = 4e12 * np.pi * load_run(run.folder).snapshots[-1].mesh("rho_gas").values
     for axis in range(3):
         assert np.moveaxis(density, axis, 0).mean(axis=(1, 2)) == pytest.approx(1, abs=0.04)
