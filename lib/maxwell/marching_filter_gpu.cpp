@@ -4,6 +4,7 @@
 #include <array>
 
 #include "lib/exec/dispatch.hpp"
+#include "lib/exec/early_launch.hpp"
 #include "lib/exec/for_each.hpp"
 #include "lib/maxwell/image.hpp"
 #include "lib/maxwell/marching.hpp"
@@ -83,6 +84,7 @@ __global__ void __launch_bounds__(warps* warp::size, warp::resident_blocks(sizeo
                                                                            : passes == 3  ? 3
                                                                                           : 4))
     smooth_tiles(Job<T> job) {
+  gpu::await_turn();
   constexpr bool flat = passes == 0;
   __shared__ T edges[2][2 * warps][warp::size];
   __shared__ Source<T> planes[longest_march + 2 * passes + 2];
@@ -196,8 +198,8 @@ struct Kernels final : MarchingFilter {
                        star.centre,
                        star.side};
       const int passes = sweep.mesh.reach.z == 0 ? 0 : smoothing.passes;
-      gpu::launch(exec, binomial ? kernel_for<T, true>(passes) : kernel_for<T, false>(passes),
-                  planes * product(tiles), warps * warp::size, job);
+      gpu::launch_early(exec, binomial ? kernel_for<T, true>(passes) : kernel_for<T, false>(passes),
+                        planes * product(tiles), warps * warp::size, job);
     });
   }
 };

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "lib/exec/dispatch.hpp"
+#include "lib/exec/early_launch.hpp"
 #include "lib/exec/for_each.hpp"
 #include "lib/exec/half.hpp"
 #include "lib/maxwell/image.hpp"
@@ -94,9 +95,29 @@ struct Layer {
       data +=
           layer * (reach + 1) * (reach + 1) * kind_size + std::size_t{block_entries} * mass.layout.index(low);
       SEMIPIC_UNROLL
-      for (int n = 0; n < values_in_layer<reach>; ++n)
-        value[n] = data[n / block_entries * kind_size + n % block_entries];
+      for (int n = 0; n < values_in_layer<reach>; n += block_entries)
+        load_block(data + n / block_entries * kind_size, value + n);
     }
+  }
+
+  /// Each lane's block lies in another cache line than its neighbours', and L1 looks up every line again for
+  /// each load. So a block takes five loads and not nine: four aligned pairs, and the entry at one end.
+  SEMIPIC_DEVICE static void load_block(const M* __restrict__ block, M* to) {
+    struct alignas(2 * sizeof(M)) Pair {
+      M value[2];
+    };
+    constexpr int last = block_entries - 1;
+    const bool odd = reinterpret_cast<std::uintptr_t>(block) % sizeof(Pair) != 0;
+    M paired[last];
+    SEMIPIC_UNROLL
+    for (int n = 0; n < last; n += 2) {
+      const Pair pair = *reinterpret_cast<const Pair*>(block + int{odd} + n);
+      paired[n] = pair.value[0], paired[n + 1] = pair.value[1];
+    }
+    const M end = block[odd ? 0 : last];
+    SEMIPIC_UNROLL
+    for (int n = 0; n <= last; ++n)
+      to[n] = odd ? (n == 0 ? end : paired[n - 1]) : (n == last ? end : paired[n]);
   }
 
   /// Both arrays are [y][x].
@@ -195,6 +216,7 @@ SEMIPIC_DEVICE void add_curls(Vec3<float> k, int dz, bool flat, const Vec3<float
 template <class T, class M, int reach, Order order>
 __global__ void __launch_bounds__(mass_warps* warp::size, warp::resident_blocks(resident_blocks<T, M, reach>))
     respond_rows(MassJob<T> job) {
+  gpu::await_turn();
   constexpr int span = reach + 1;
   const Mesh& mesh = job.sweep.mesh;
   const NodeBox& box = job.sweep.box;
@@ -273,8 +295,8 @@ void launch_rows(Executor& exec, MassJob<T> job) {
   const int room = exec.processors() * mass_warps * resident_blocks<T, M, reach> / size.z;
   job.stretch = pieces(size.y, std::max(1, room * fresh_lanes / width));
   job.chunks = pieces(pieces(size.y, job.stretch) * width - reach, fresh_lanes);
-  gpu::launch(exec, respond_rows<T, M, reach, order>, pieces(job.chunks * size.z, mass_warps),
-              mass_warps * warp::size, job);
+  gpu::launch_early(exec, respond_rows<T, M, reach, order>, pieces(job.chunks * size.z, mass_warps),
+                    mass_warps * warp::size, job);
 }
 
 template <class T, class M>

@@ -1,5 +1,6 @@
 // A pass of a transform on a GPU: on NVIDIA's TF32 tensor cores, and elsewhere with plain arithmetic.
 #include "lib/exec/dispatch.hpp"
+#include "lib/exec/early_launch.hpp"
 #include "lib/exec/for_each.hpp"
 #include "strategies/frames/gpu/mma_tile.hpp"
 #include "strategies/preconditioner/transform.hpp"
@@ -90,6 +91,7 @@ SEMIPIC_DEVICE void split(float value, float& high, float& low) {
 /// three TF32 products stand for each FP32 one.
 template <int tiles, int blocks, bool exact>
 __global__ void __launch_bounds__(threads) multiply_tiles(Job job, int groups, int stretches) {
+  gpu::await_turn();
   const TransformPass& pass = job.pass;
   const int number = static_cast<int>(blockIdx.x) * (threads / warp::size) + warp::index_in_block();
   const int plane = number / (groups * stretches);
@@ -154,7 +156,7 @@ template <int tiles, int blocks>
 void launch_tiles(Executor& exec, const Job& job) {
   const auto groups = static_cast<int>(gpu::blocks_for(job.pass.blocks, blocks));
   const auto stretches = static_cast<int>(gpu::blocks_for(job.pass.others, 16 * tiles));
-  gpu::launch(
+  gpu::launch_early(
       exec, job.pass.exact ? multiply_tiles<tiles, blocks, true> : multiply_tiles<tiles, blocks, false>,
       gpu::blocks_for(static_cast<std::size_t>(groups) * stretches * job.pass.planes, threads / warp::size),
       threads, job, groups, stretches);
@@ -238,6 +240,7 @@ struct Panel {
 template <int blocks>
 __global__ void __launch_bounds__(blocks == 3 ? 384 : 512)
     multiply_panels(Job job, int warps, int groups, int panels) {
+  gpu::await_turn();
   using P = Panel<blocks>;
   __shared__ Fragment shared[P::room / 4];
   const TransformPass& pass = job.pass;
@@ -287,8 +290,9 @@ void launch_panels(Executor& exec, const Job& job) {
   const auto groups = static_cast<int>(gpu::blocks_for(shares, Panel<blocks>::most_warps));
   const auto warps = static_cast<int>(gpu::blocks_for(shares, groups));
   const auto panels = static_cast<int>(gpu::blocks_for(job.pass.others, Panel<blocks>::width));
-  gpu::launch(exec, multiply_panels<blocks>, static_cast<std::size_t>(groups) * panels * job.pass.planes,
-              warps * warp::size, job, warps, groups, panels);
+  gpu::launch_early(exec, multiply_panels<blocks>,
+                    static_cast<std::size_t>(groups) * panels * job.pass.planes, warps * warp::size, job,
+                    warps, groups, panels);
 }
 
 /// Larger shares load less for each product, once there are enough of them to fill the device.

@@ -6,6 +6,10 @@
 
 #include "lib/exec/for_each.hpp"
 
+#ifdef SEMIPIC_COMPILING_FOR_GPU
+#include "lib/exec/early_launch.hpp"
+#endif
+
 namespace semipic {
 
 namespace detail {
@@ -70,6 +74,7 @@ SEMIPIC_DEVICE double sum_in_block(const double (&own)[terms]) {
 template <class T, class Body, class Close>
 __global__ void __launch_bounds__(loop_threads)
     run_packs(std::size_t packs, Body body, detail::PackedSums out, Close close, bool closing) {
+  gpu::await_turn();
   constexpr int terms = Body::terms;
   if (body.idle()) return;
   Pack<T> sums[terms] = {};
@@ -112,7 +117,7 @@ void sum_packs(Executor& exec, std::size_t size, const Body& body, const detail:
   const std::size_t packs = gpu::blocks_for(size, Pack<T>::count);
   const std::size_t blocks = std::min<std::size_t>(gpu::blocks_for(packs, loop_threads),
                                                    std::min(out.most_parts, 4 * exec.processors()));
-  gpu::launch(exec, run_packs<T, Body, Close>, blocks, loop_threads, packs, body, out, close, closing);
+  gpu::launch_early(exec, run_packs<T, Body, Close>, blocks, loop_threads, packs, body, out, close, closing);
 }
 
 }  // namespace gpu_side
