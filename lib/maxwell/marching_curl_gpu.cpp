@@ -1,7 +1,8 @@
 // The kernels that apply the curl of the curl. A block takes a tile of the xy plane, with a thread for each
-// point, and marches along z; on a flat mesh it takes part of a row, and marches along y. A thread reads only
-// its own point, and finds its neighbours in shared memory.
+// point or two, and marches along z; on a flat mesh it takes part of a row, and marches along y. A thread
+// reads only its own points, and finds their neighbours in shared memory.
 #include "lib/exec/dispatch.hpp"
+#include "lib/exec/early_launch.hpp"
 #include "lib/exec/for_each.hpp"
 #include "lib/maxwell/chebyshev.hpp"
 #include "lib/maxwell/image.hpp"
@@ -91,101 +92,149 @@ struct alignas(sizeof(T) == 4 ? 16 : 8) SharedPoint {
   T x, y, z;
 };
 
-template <bool flat, class T>
-SEMIPIC_DEVICE Vec3<Taps<Taps<T>>> taps_around(const SharedPoint<T>* point, int width) {
-  const auto row = [](const SharedPoint<T>* at) {
-    const SharedPoint<T> left = at[-1], centre = *at, right = at[1];
-    return Vec3<Taps<T>>{taps(left.x, centre.x, right.x), taps(left.y, centre.y, right.y),
-                         taps(left.z, centre.z, right.z)};
-  };
-  const auto level = row(point);
-  const auto below = flat ? level : row(point - width), above = flat ? level : row(point + width);
+template <class T>
+SEMIPIC_DEVICE Vec3<Taps<T>> taps_in_row(const SharedPoint<T>* at) {
+  const SharedPoint<T> left = at[-1], centre = *at, right = at[1];
+  return {taps(left.x, centre.x, right.x), taps(left.y, centre.y, right.y), taps(left.z, centre.z, right.z)};
+}
+
+template <class T>
+SEMIPIC_DEVICE Vec3<Taps<Taps<T>>> taps_of_rows(const Vec3<Taps<T>>& below, const Vec3<Taps<T>>& level,
+                                                const Vec3<Taps<T>>& above) {
   return {taps(below.x, level.x, above.x), taps(below.y, level.y, above.y), taps(below.z, level.z, above.z)};
 }
 
+/// What a thread keeps for one point of the tile, from plane to plane.
+template <class T, class Fetched>
+struct Column {
+  Image image;
+  bool own;
+  Fetched coming[2], last{};
+  ThreePlanes<T> curls, filtered;
+};
+
 /// `kernel.fetch(index)` loads what `kernel.field` makes the stencils' input of, two planes ahead. For the
-/// tile's own nodes, `kernel.fetch_more` loads the rest, and `kernel.finish` stores the result.
-template <class T, bool flat, class Kernel>
-__global__ void __launch_bounds__(most_threads, warp::resident_blocks(Kernel::resident_blocks))
+/// tile's own nodes, `kernel.fetch_more` loads the rest, and `kernel.finish` stores the result. A thread
+/// takes `rows` neighbours along y, which then share the taps along x.
+template <class T, bool flat, int rows, class Kernel>
+__global__ void __launch_bounds__(most_threads, warp::resident_blocks(rows > 1 ? 2 : Kernel::resident_blocks))
     march_tiles(Tiling<T> tiling, Kernel kernel) {
-  __shared__ SharedPoint<T> tile[2][most_threads];
+  gpu::await_turn();
+  __shared__ SharedPoint<T> tile[2][most_threads * rows];
   __shared__ PlaneImage planes[longest_march + 4];
   const Mesh& mesh = tiling.mesh;
   if (tiling.skip != nullptr && *tiling.skip != 0) return;
   const Mirrored along = mirrored(mesh, flat ? 1 : 2);
   const int number = static_cast<int>(blockIdx.x), thread = static_cast<int>(threadIdx.x);
-  const int i = thread % tiling.width, j = thread / tiling.width;
-  const int x = number % tiling.tiles_x * (tiling.width - 2) + i - 1;
+  const int width = tiling.width, i = thread % width, j = thread / width * rows;
+  const int x = number % tiling.tiles_x * (width - 2) + i - 1;
   const int y = flat ? 0 : number / tiling.tiles_x % tiling.tiles_y * (tiling.height - 2) + j - 1;
   const int first = number / (tiling.tiles_x * tiling.tiles_y) * tiling.stretch;
-  const int end = min(first + tiling.stretch, along.nodes);
-  const bool own = i > 0 && i < tiling.width - 1 && x < mesh.nodes.x &&
-                   (flat ? j == 0 : j > 0 && j < tiling.height - 1 && y < mesh.nodes.y);
-
-  const Image in_x = mirrored(mesh, 0).image(min(x, mesh.nodes.x));
-  const Image in_y = flat ? Image{0} : mirrored(mesh, 1).image(min(y, mesh.nodes.y));
-  const Image column{in_y.node * mesh.nodes.x + in_x.node, in_x.flipped ^ in_y.flipped,
-                     in_x.pinned | in_y.pinned};
   const int stride = mesh.nodes.x * (flat ? 1 : mesh.nodes.y);
-  const int steps = end - first + 2;
-  for (int step = thread; step < steps + 2; step += tiling.width * tiling.height) {
+  const int steps = min(first + tiling.stretch, along.nodes) - first + 2;
+  for (int step = thread; step < steps + 2; step += static_cast<int>(blockDim.x)) {
     const Image image = along.image(first - 1 + min(step, steps - 1));
-    if (j < tiling.height) planes[step] = {image.node * stride, image.flipped | image.pinned << 3};
+    planes[step] = {image.node * stride, image.flipped | image.pinned << 3};
   }
   __syncthreads();
 
-  auto even = kernel.fetch(column.node + planes[0].offset),
-       odd = kernel.fetch(column.node + planes[1].offset);
-  decltype(even) last{};
-  int last_pinned = 0, index = column.node + (first - 2) * stride;
-  ThreePlanes<T> curls, filtered;
-  const auto advance = [&](int step, decltype(even)& fetched, SharedPoint<T>* points) {
-    const auto current = fetched;
+  const Image in_x = mirrored(mesh, 0).image(min(x, mesh.nodes.x));
+  Column<T, decltype(kernel.fetch(0))> columns[rows];
+  bool any_own = false;
+  SEMIPIC_UNROLL
+  for (int r = 0; r < rows; ++r) {
+    auto& column = columns[r];
+    const Image in_y = flat ? Image{0} : mirrored(mesh, 1).image(min(y + r, mesh.nodes.y));
+    column.image = {in_y.node * mesh.nodes.x + in_x.node, in_x.flipped ^ in_y.flipped,
+                    in_x.pinned | in_y.pinned};
+    column.own = i > 0 && i < width - 1 && x < mesh.nodes.x &&
+                 (flat ? j == 0 : j + r > 0 && j + r < tiling.height - 1 && y + r < mesh.nodes.y);
+    any_own |= column.own;
+    column.coming[0] = kernel.fetch(column.image.node + planes[0].offset);
+    column.coming[1] = kernel.fetch(column.image.node + planes[1].offset);
+  }
+  // The rows at the tile's edge have no neighbour beyond it, and no result.
+  const int below = rows == 1 || j > 0 ? -width : 0;
+  const int above = rows == 1 || j + rows < tiling.height ? rows * width : 0;
+  const bool in_tile = rows == 1 || j < tiling.height;
+  int last_pinned = 0, offset = (first - 2) * stride;
+
+  const auto advance = [&](int step, int parity) {
+    SharedPoint<T>* const points = tile[parity] + j * width + i;
     const int mirrors = planes[step].mirrors;
-    const Image image{0, column.flipped ^ (mirrors & 7), column.pinned | mirrors >> 3};
-    Vec3<T> e = kernel.field(current);
-    if ((image.flipped | image.pinned) != 0) e = each_times(image.signs<T>(), e);
-    e = reordered<flat>(e);
-    points[thread] = {e.x, e.y, e.z};
-    const bool finishes = own && step >= 2;
-    typename Kernel::More more{};
-    if (finishes)
-      more = kernel.fetch_more(index, flat ? Int3{x, first + step - 2, 0} : Int3{x, y, first + step - 2});
-    fetched = kernel.fetch(column.node + planes[step + 2].offset);
-    __syncthreads();
-    if (own) {
-      const auto taps = taps_around<flat>(points + thread, tiling.width);
-      const Stencils<T> stencils{reordered<flat>(take_curls(curls, taps, reordered<flat>(tiling.curl))),
-                                 reordered<flat>(take_filter(filtered, taps, tiling.filter_side)),
-                                 last_pinned};
-      if (finishes) kernel.finish(index, last, more, stencils);
+    decltype(kernel.fetch(0)) current[rows];
+    typename Kernel::More more[rows] = {};
+    SEMIPIC_UNROLL
+    for (int r = 0; r < rows; ++r) {
+      const auto& column = columns[r];
+      current[r] = column.coming[parity];
+      const Image image{0, column.image.flipped ^ (mirrors & 7), column.image.pinned | mirrors >> 3};
+      Vec3<T> e = kernel.field(current[r]);
+      if ((image.flipped | image.pinned) != 0) e = each_times(image.signs<T>(), e);
+      e = reordered<flat>(e);
+      if (in_tile) points[r * width] = {e.x, e.y, e.z};
     }
-    last = current;
-    last_pinned = image.pinned;
-    index += stride;
+    SEMIPIC_UNROLL
+    for (int r = 0; r < rows; ++r) {
+      auto& column = columns[r];
+      const Int3 node = flat ? Int3{x, first + step - 2, 0} : Int3{x, y + r, first + step - 2};
+      if (column.own && step >= 2) more[r] = kernel.fetch_more(column.image.node + offset, node);
+      column.coming[parity] = kernel.fetch(column.image.node + planes[step + 2].offset);
+    }
+    __syncthreads();
+    if (any_own) {
+      Vec3<Taps<T>> level = taps_in_row(points), lower = flat ? level : taps_in_row(points + below);
+      SEMIPIC_UNROLL
+      for (int r = 0; r < rows; ++r) {
+        auto& column = columns[r];
+        const Vec3<Taps<T>> upper =
+            flat ? level : taps_in_row(points + (r + 1 < rows ? (r + 1) * width : above));
+        const auto taps = taps_of_rows(lower, level, upper);
+        const Stencils<T> stencils{
+            reordered<flat>(take_curls(column.curls, taps, reordered<flat>(tiling.curl))),
+            reordered<flat>(take_filter(column.filtered, taps, tiling.filter_side)),
+            column.image.pinned | last_pinned};
+        if (column.own && step >= 2)
+          kernel.finish(column.image.node + offset, column.last, more[r], stencils);
+        lower = level, level = upper;
+      }
+    }
+    SEMIPIC_UNROLL
+    for (int r = 0; r < rows; ++r) columns[r].last = current[r];
+    last_pinned = mirrors >> 3;
+    offset += stride;
   };
   for (int step = 0; step < steps; step += 2) {
-    advance(step, even, tile[0]);
+    advance(step, 0);
     if (step + 1 == steps) break;
-    advance(step + 1, odd, tile[1]);
+    advance(step + 1, 1);
   }
+}
+
+template <bool flat, int rows, class T, class Kernel>
+void march_with(Executor& exec, Tiling<T> tiling, const Kernel& kernel) {
+  constexpr int widest = 30, tallest = 64;
+  const Int3 nodes = tiling.mesh.nodes;
+  tiling.tiles_x = pieces(nodes.x, flat ? most_threads - 2 : widest);
+  tiling.width = pieces(nodes.x, tiling.tiles_x) + 2;
+  tiling.tiles_y = flat ? 1 : pieces(nodes.y, std::min(most_threads / tiling.width * rows, tallest) - 2);
+  const int threads_y = flat ? 1 : pieces(pieces(nodes.y, tiling.tiles_y) + 2, rows);
+  tiling.height = threads_y * rows;
+  const int columns = tiling.tiles_x * tiling.tiles_y, length = flat ? nodes.y : nodes.z;
+  tiling.stretch = stretch_of_march(exec, columns, length, /*lead=*/4, /*enough=*/rows > 1 ? 2 : 3);
+  gpu::launch_early(exec, march_tiles<T, flat, rows, Kernel>, columns * pieces(length, tiling.stretch),
+                    pieces(tiling.width * threads_y, warp::size) * warp::size, tiling, kernel);
 }
 
 template <class T, class Kernel>
 void march(Executor& exec, const Sweep& sweep, Vec3<T> curl, T filter_side, const Kernel& kernel) {
-  constexpr int widest = 30, tallest = 64;
-  const Int3 nodes = sweep.mesh.nodes;
-  const bool flat = sweep.mesh.reach.z == 0;
-  Tiling<T> tiling{sweep.mesh, sweep.skip, curl, filter_side};
-  tiling.tiles_x = pieces(nodes.x, flat ? most_threads - 2 : widest);
-  tiling.width = pieces(nodes.x, tiling.tiles_x) + 2;
-  tiling.tiles_y = flat ? 1 : pieces(nodes.y, std::min(most_threads / tiling.width, tallest) - 2);
-  tiling.height = flat ? 1 : pieces(nodes.y, tiling.tiles_y) + 2;
-  const int columns = tiling.tiles_x * tiling.tiles_y, length = flat ? nodes.y : nodes.z;
-  tiling.stretch = stretch_of_march(exec, columns, length, /*lead=*/4, /*enough=*/3);
-  gpu::launch(exec, flat ? march_tiles<T, true, Kernel> : march_tiles<T, false, Kernel>,
-              columns * pieces(length, tiling.stretch),
-              pieces(tiling.width * tiling.height, warp::size) * warp::size, tiling, kernel);
+  const Tiling<T> tiling{sweep.mesh, sweep.skip, curl, filter_side};
+  if (sweep.mesh.reach.z == 0) return march_with<true, 1>(exec, tiling, kernel);
+  // Taller tiles waste fewer threads on their edges, but a smaller mesh has too few to fill the device
+  // evenly.
+  constexpr std::int64_t large = 4'000'000;
+  if (product(sweep.mesh.nodes) < large) return march_with<false, 1>(exec, tiling, kernel);
+  march_with<false, Kernel::most_rows>(exec, tiling, kernel);
 }
 
 template <class T>
@@ -207,6 +256,7 @@ Components<T> components_of(const Mesh& mesh, Planes planes) {
 template <class T>
 struct Finish {
   static constexpr int resident_blocks = sizeof(T) == 4 ? 4 : 3;
+  static constexpr int most_rows = sizeof(T) == 4 ? 2 : 1;  ///< that a thread has the registers for
   using More = Vec3<T>;
   T plasma;
   NodeBox box;
@@ -229,6 +279,7 @@ struct Finish {
 template <class R, bool first>
 struct CurlStep {
   static constexpr int resident_blocks = 3;
+  static constexpr int most_rows = sizeof(R) == 4 && !first ? 2 : 1;
   using Floats = Vec3<float>;
   struct Local {
     Vec3<R> r;
