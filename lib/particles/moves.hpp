@@ -62,6 +62,8 @@ struct Moves {
   Slot wave = no_bin;            ///< a multiple of `wave_unit`, unless one wave takes all
   Landing landing;
   Slot movers = 0;  ///< how many particles have changed their bin
+  /// This many slots at the front of a wave may be filled while the wave before it is still being read.
+  Slot head_start = 0;
 
   template <class X, class V>
   SEMIPIC_HD Columns<X, V> old(const Columns<X, V>& c) const {
@@ -69,7 +71,8 @@ struct Moves {
             c.vy + shift, c.vz + shift, c.charge + shift, c.id + shift};
   }
 
-  /// Calls `fill(first, end)` for each wave of slots. One must be filled before the next is begun.
+  /// Calls `fill(first, end)` for each wave of slots. One must be filled before the next is begun,
+  /// apart from `head_start`.
   template <class Fill>
   void for_each_wave(const Particles& particles, const Fill& fill) const {
     const std::size_t waves = (std::size_t{particles.binned} + wave - 1) / wave;

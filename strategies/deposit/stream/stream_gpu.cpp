@@ -3,6 +3,7 @@
 //
 // The arithmetic is FP64 on every level, so the stored types are a matter of run time and not of the kernel.
 #include "lib/exec/dispatch.hpp"
+#include "lib/exec/early_launch.hpp"
 #include "strategies/deposit/deposits.hpp"
 #include "strategies/deposit/stream/sliding_sums.hpp"
 #include "strategies/frames/gpu/row_window.hpp"
@@ -150,11 +151,18 @@ struct Tuning {
   static constexpr Slot share = !large && (hot || dims == 2) ? 128 : 256;
 };
 
-/// Serves the slots [first, end). `energy` takes each share's sums of q v^2, unless it is null.
+/// The slots [first, end). The blocks take them in the direction of the waves.
+struct Wave {
+  Slot first, end;
+  Slot head_start;  ///< as in Moves; 0 in the first wave, which must wait for the plan
+  bool descending;
+};
+
+/// `energy` takes each share's sums of q v^2, unless it is null.
 template <Shape shape, int dims, bool hot, bool relativistic>
 __global__ void __launch_bounds__((Tuning<shape, dims, hot>::threads),
                                   warp::resident_blocks(Tuning<shape, dims, hot>::blocks))
-    stream_shares(Stream stream, Slot first, Slot end, double* energy) {
+    stream_shares(Stream stream, Wave wave, double* energy) {
   using Window = RowWindow<shape, dims, double, relativistic ? 2 : 1>;
   using Sums = SlidingSums<shape, dims>;
   constexpr int warps = Tuning<shape, dims, hot>::warps;
@@ -168,10 +176,13 @@ __global__ void __launch_bounds__((Tuning<shape, dims, hot>::threads),
   const LiveAxes& axes = stream.axes;
   constexpr Slot length = Tuning<shape, dims, hot>::share;
   const int lane = warp::lane();
-  const unsigned share = blockIdx.x * warps + warp::index_in_block();
-  if (std::size_t{share} * length >= end - first) return;
-  first += share * length;
-  end = first + min(end - first, length);
+  // The last block always waits, so that no wave begins before the one two back has ended.
+  if ((blockIdx.x + 1) * warps * length > wave.head_start || blockIdx.x + 1 == gridDim.x) gpu::await_turn();
+  gpu::admit_next();
+  const unsigned block = wave.descending ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+  const unsigned share = block * warps + warp::index_in_block();
+  if (std::size_t{share} * length >= wave.end - wave.first) return;
+  const Slot first = wave.first + share * length, end = first + min(wave.end - first, length);
 
   // Lanes past the end repeat the last particle, and are left out of every sum.
   const Slot old_slot = stream.source_of(min(first + lane, end - 1));
@@ -253,13 +264,15 @@ std::size_t launch_waves(const Stream& stream, const Particles& particles, const
   static_assert(wave_unit % Tuned::share == 0);
   const std::size_t measured = energy != nullptr ? gpu::blocks_for(particles.binned, Tuned::share) : 0;
   if (energy != nullptr) energy->reserve(measured * stream.axes.species);
+  Slot head_start = 0;
   moves.for_each_wave(particles, [&](Slot first, Slot end) {
     double* sums = energy != nullptr
                        ? energy->data() + std::size_t{first / Tuned::share} * stream.axes.species
                        : nullptr;
-    gpu::launch(particles.exec(), stream_shares<shape, dims, hot, relativistic>,
-                gpu::blocks_for(end - first, std::size_t{Tuned::share} * Tuned::warps), Tuned::threads,
-                stream, first, end, sums);
+    gpu::launch_early(particles.exec(), stream_shares<shape, dims, hot, relativistic>,
+                      gpu::blocks_for(end - first, std::size_t{Tuned::share} * Tuned::warps), Tuned::threads,
+                      stream, Wave{first, end, head_start, moves.shift < 0}, sums);
+    head_start = moves.head_start;
   });
   return measured;
 }

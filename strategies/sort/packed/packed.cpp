@@ -126,7 +126,18 @@ class PackedSort final : public SlidingSort {
     kernels_.rescue(particles, landing, strays_.data(), strays, old_size + (below ? 0 : particles.lead()),
                     source_.data());
     particles.slide();
-    return Moves{source_.data(), below ? lead : -lead, old_size, wave, landing, movers};
+    const Slot head_start = head_start_within(wave, particles);
+    return Moves{source_.data(), below ? lead : -lead, old_size, wave - head_start, landing, movers,
+                 head_start};
+  }
+
+  /// As many slots as a GPU works on at once, so that it stays full from one wave to the next. They are taken
+  /// off the wave, since the strays were found for the sum of the two.
+  Slot head_start_within(Slot wave, const Particles& particles) const {
+    constexpr Slot units_per_processor = 16;
+    if (!exec_.on_gpu() || wave >= particles.size) return 0;
+    const Slot resident = units_per_processor * wave_unit * exec_.processors();
+    return wave > 4 * resident ? resident : 0;
   }
 
   Movers movers() const { return {moving_.data(), before_.data()}; }
