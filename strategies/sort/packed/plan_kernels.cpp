@@ -162,13 +162,25 @@ struct FindSourcesByWord : FindSources {
 };
 
 /// For a GPU. A thread takes several slots, with all their loads before the first store.
+///
+/// A mover's source is stored among those of its new cell, and is cheap only while the L2 cache still holds
+/// these. So where the planes of cells are few and large, the blocks go through all of them side by side.
 struct FindSourcesBySlot : FindSources {
-  static constexpr std::size_t per_thread = 4, stride = 256;
+  static constexpr Slot per_thread = 4, stride = 256, per_block = per_thread * stride;
+  Slot planes, blocks_in_plane;
 
-  std::size_t threads() const { return (size + per_thread * stride - 1) / (per_thread * stride) * stride; }
+  FindSourcesBySlot(const FindSources& body, Int3 cells)
+      : FindSources(body),
+        planes(cells.z < cells.y ? cells.z : 1),
+        blocks_in_plane(size / per_block / planes + 1) {}
+
+  std::size_t threads() const { return std::size_t{planes} * blocks_in_plane * stride; }
 
   SEMIPIC_HD void operator()(std::size_t thread) const {
-    const auto first = static_cast<Slot>(thread / stride * (stride * per_thread) + thread % stride);
+    const auto turn = static_cast<Slot>(thread / stride);
+    const Slot block = turn % planes * blocks_in_plane + turn / planes;
+    if (block > size / per_block) return;
+    const Slot first = block * per_block + static_cast<Slot>(thread % stride);
     Bin bins[per_thread];
     Word moving[per_thread];
     Slot before[per_thread], bases[per_thread], places[per_thread];
@@ -290,7 +302,8 @@ struct Kernels final : PlanKernels {
     if constexpr (this_side == Side::cpu) {
       for_each(p.exec(), words_in(p.size), FindSourcesByWord{body});
     } else {
-      for_each(p.exec(), FindSourcesBySlot{body}.threads(), FindSourcesBySlot{body});
+      const FindSourcesBySlot by_slot(body, p.grid().cells);
+      for_each(p.exec(), by_slot.threads(), by_slot);
     }
   }
   void rescue(Particles& p, const Landing& landing, const Slot* slots, Slot count, Slot first_free,
