@@ -151,6 +151,7 @@ def test_a_selection_may_be_empty_and_a_misspelt_species_is_refused(run_case, se
 def test_electron_units_set_the_si_factors_and_the_labels(semipic, run_case, write_case):
     output = {"fields_every": 2, "particles_every": 2, "reference_density": 1e24}
     setup = case([8, 4, 1], 1, 0.5, 2, pairs(4, 0.01), output=output, diagnostics=[{"type": "temperature"}])
+    setup["strategy"]["repeatable"] = True
     ion, electron = run_case(setup), run_case(setup, {"units": "electron"})
     assert (ion.folder / "history.csv").read_text() == (electron.folder / "history.csv").read_text()
     frequency = np.sqrt(1e24 * constants.e**2 / (constants.epsilon_0 * constants.m_e))
