@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from semipic.reproduce.physics.case_experiment import runs_of
 
 CASES = Path(__file__).resolve().parents[2] / "experiments" / "cases"
 NAMES = sorted(path.stem for path in CASES.glob("scales/*.json"))
+RESULTS = CASES.parents[1] / "results"
 FEW = "--set=species.*.particles_per_cell=4"
 
 
@@ -42,6 +44,29 @@ def test_a_run_is_drawn_later_in_another_place_and_never_replaced(semipic, tmp_p
     assert "--scale quick --set 'species.*.particles_per_cell=4'" in page
     assert page.count("| pass |") == 4
     assert len(list(moved.glob("*.png"))) == 2
+
+
+def test_kept_data_redraw_the_same_page_with_one_command(semipic, tmp_path):
+    run, kept = tmp_path / "run", tmp_path / "results" / "two streams"
+    semipic("reproduce", "two_stream", "--out", run, FEW, "--keep", kept)
+    page = (run / "results.md").read_text()
+    assert {path.suffix for path in kept.iterdir()} == {".md", ".png", ".zip"}
+    with zipfile.ZipFile(kept / "data.zip") as data:
+        assert "host" not in json.loads(data.read("run/run.json"))["machine"]
+    for again in (["--out", run, "--redraw", "--keep", kept], ["--out", kept]):
+        assert "--overwrite" in semipic("reproduce", "two_stream", *again, status=2).stderr
+
+    shutil.rmtree(run)
+    for path in kept.iterdir():
+        if path.suffix != ".zip":
+            path.unlink()
+    semipic("reproduce", "--redraw", "--out", kept.parent)
+    assert (kept / "results.md").read_text() == page
+    assert len(list(kept.glob("*.png"))) == 2
+
+    (kept / "data.zip").write_bytes((kept / "data.zip").read_bytes()[:1000])
+    assert "data.zip" in semipic("reproduce", "--redraw", "--out", kept.parent, status=2).stderr
+    assert str(kept) in semipic("reproduce", "--redraw", "--out", kept, status=2).stderr
 
 
 def test_seeds_give_the_scatter_that_bounds_a_run(semipic, tmp_path):
@@ -137,3 +162,11 @@ def test_a_wind_of_another_pressure_moves_the_magnetopause_out_of_bounds(semipic
     done = semipic("reproduce", "magnetosphere", "--out", tmp_path, *(f"--set={s}" for s in heavy), status=1)
     assert "FAIL" in next(line for line in done.stdout.splitlines() if line.startswith("stand-off"))
     assert len(list(tmp_path.glob("*.png"))) == 3
+
+
+@pytest.mark.parametrize("name", sorted(path.parent.name for path in RESULTS.glob("*/data.zip")))
+def test_a_page_of_results_follows_from_its_data(semipic, tmp_path, name):
+    (tmp_path / name).mkdir()
+    shutil.copy(RESULTS / name / "data.zip", tmp_path / name)
+    semipic("reproduce", "--redraw", "--out", tmp_path)
+    assert (tmp_path / name / "results.md").read_text() == (RESULTS / name / "results.md").read_text()

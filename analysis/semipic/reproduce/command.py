@@ -4,14 +4,15 @@ import argparse
 import os
 import shlex
 import shutil
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from semipic.errors import BadInput, Unsupported
-from semipic.reproduce import scatter
+from semipic.reproduce import archive, scatter
 from semipic.reproduce.catalog import EXPERIMENTS
 from semipic.reproduce.experiment import SCALES, Experiment, Findings, Job
-from semipic.reproduce.results import text_table, write_results
+from semipic.reproduce.results import PAGE, text_table, write_results
 from semipic.table import read_record, write_record
 from semipic.text import aligned
 
@@ -28,6 +29,7 @@ def register(commands: Any) -> None:
     parser.add_argument("--overwrite", action="store_true")
     parser.add_argument("--launcher", default="", help="starts the simulation, such as 'mpirun -n 8'")
     parser.add_argument("--seeds", type=int, metavar="N", help="run N seeds, and tabulate their scatter")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="also write the page, figures and data here")
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--run-only", action="store_true", help="run, and leave the drawing for later")
     mode.add_argument("--redraw", action="store_true", help="draw a finished run without running")
@@ -35,18 +37,47 @@ def register(commands: Any) -> None:
 
 
 def reproduce(options: argparse.Namespace) -> int:
+    if options.redraw and (options.settings or options.launcher or (options.overwrite and not options.keep)):
+        raise BadInput("--redraw runs nothing, so --set, --overwrite and --launcher do not apply")
+    if options.keep and (options.name is None or options.seeds is not None):
+        raise BadInput("--keep takes one run of one experiment: give its name, and leave out --seeds")
+    if options.name is None and options.redraw and options.out:
+        return _redraw_all(options.out)
     if options.name is None:
         print(aligned([(one.name, one.summary, one.source) for one in EXPERIMENTS]))
         return 0
     experiment = _find(options.name)
     folder = options.out or Path("out") / f"{experiment.name}_{options.scale}"
-    if options.redraw and (options.settings or options.overwrite or options.launcher):
-        raise BadInput("--redraw runs nothing, so --set, --overwrite and --launcher do not apply")
     if options.seeds is not None:
         return _over_seeds(experiment, options, folder)
+    if options.keep and (options.keep / PAGE).exists() and not options.overwrite:
+        raise BadInput(f"--keep: {options.keep} holds results; add --overwrite to replace them")
     if not options.redraw:
         _run(experiment, options, folder)
-    return 0 if options.run_only else _judge(experiment, folder)
+    if options.run_only:
+        return 0
+    with _data_of(folder) as data:
+        status = _judge(experiment, data, [folder, options.keep] if options.keep else [folder])
+        if options.keep:
+            archive.pack(data, options.keep)
+    return status
+
+
+def _data_of(folder: Path) -> AbstractContextManager[Path]:
+    """The run itself, or else what `--keep` wrote."""
+    is_packed = (folder / archive.ARCHIVE).exists() and not (folder / RECORD).exists()
+    return archive.unpacked(folder) if is_packed else nullcontext(folder)
+
+
+def _redraw_all(parent: Path) -> int:
+    folders = sorted({path.parent for name in (RECORD, archive.ARCHIVE) for path in parent.glob(f"*/{name}")})
+    if not folders:
+        raise BadInput(f"no folder in {parent} holds a finished run of `semipic reproduce`")
+    status = 0
+    for folder in folders:
+        with _data_of(folder) as data:
+            status |= _judge(_find(read_record(data / RECORD, "experiment")["experiment"]), data, [folder])
+    return status
 
 
 def _find(name: str) -> Experiment:
@@ -72,7 +103,7 @@ def _command_line(options: argparse.Namespace) -> str:
 
 def _run(experiment: Experiment, options: argparse.Namespace, folder: Path) -> None:
     """The record is written last, so it marks a finished run."""
-    if (folder / RECORD).exists() and not options.overwrite:
+    if any((folder / name).exists() for name in (RECORD, archive.ARCHIVE)) and not options.overwrite:
         raise BadInput(f"{folder} holds results; use --redraw to draw them again, or --overwrite")
     try:
         launcher = shlex.split(options.launcher)
@@ -119,9 +150,10 @@ def _over_seeds(experiment: Experiment, options: argparse.Namespace, folder: Pat
     return 0
 
 
-def _judge(experiment: Experiment, folder: Path) -> int:
-    findings, record = _findings(experiment, folder)
+def _judge(experiment: Experiment, data: Path, folders: list[Path]) -> int:
+    findings, record = _findings(experiment, data)
     source = f" ({experiment.source})" if experiment.source else ""
     print(f"{experiment.summary}{source}\n\n{text_table(findings)}\n")
-    print(f"Table and figures: {write_results(experiment, findings, record['command'], folder)}")
+    for folder in folders:
+        print(f"Table and figures: {write_results(experiment, findings, record['command'], folder)}")
     return 1 if any(check.passed is False for check in findings.checks) else 0

@@ -7,6 +7,7 @@ from semipic.reproduce.experiment import Experiment, Findings
 from semipic.style import save_figure
 from semipic.text import aligned, fenced, markdown_table
 
+PAGE = "results.md"
 HEADINGS = ("Quantity", "Paper", "Ours", "Tolerance", "Result")
 
 
@@ -32,6 +33,6 @@ def write_results(experiment: Experiment, findings: Findings, command: str, fold
         *findings.notes,
         *(f"![{image.stem}]({image.name})" for image in images),
     ]
-    path = folder / "results.md"
+    path = folder / PAGE
     path.write_text("\n\n".join(paragraphs) + "\n", encoding="utf-8")
     return path

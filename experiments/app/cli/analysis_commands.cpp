@@ -111,6 +111,7 @@ int reproduce_command(const ReproduceOptions& options) {
   if (options.run_only) arguments.emplace_back("--run-only");
   if (options.seeds) arguments.push_back("--seeds=" + std::to_string(*options.seeds));
   if (options.redraw) arguments.emplace_back("--redraw");
+  if (!options.keep.empty()) arguments.push_back("--keep=" + options.keep);
   if (!options.name.empty()) arguments.insert(arguments.end(), {"--", options.name});
   return run_python(arguments);
 }

@@ -113,6 +113,9 @@ void declare(CLI::App& app, ReproduceOptions& options) {
   CLI::Option* run_only =
       app.add_flag("--run-only", options.run_only, "Run, and leave the drawing for later");
   app.add_flag("--redraw", options.redraw, "Draw a finished run without running")->excludes(run_only);
+  app.add_option("--keep", options.keep, "Also write the page, the figures and their data to this folder")
+      ->type_name("DIR")
+      ->excludes(run_only);
 }
 
 template <class Options>

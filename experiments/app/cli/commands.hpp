@@ -89,6 +89,7 @@ struct ReproduceOptions {
   bool run_only = false;
   bool redraw = false;
   std::optional<int> seeds;
+  std::string keep;  ///< a folder for the page, the figures and their data; empty for none
 };
 int reproduce_command(const ReproduceOptions& options);
 

@@ -1,0 +1,51 @@
+"""The tables and records of a finished experiment as one small file, from which it can be drawn again."""
+
+import json
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from semipic.errors import BadInput
+from semipic.table import read_record
+
+ARCHIVE = "data.zip"
+_KEPT = (".csv", ".json", ".npz")
+_REPEATED = ("case.json", "results.csv")  # run.json and results.json hold the same
+
+
+def _publishable(path: Path) -> bytes:
+    """Records lose the name of the host, and a matrix its command line, which has the user's paths."""
+    if path.name not in ("run.json", "results.json"):
+        return path.read_bytes()
+    record = read_record(path)
+    record.get("machine", {}).pop("host", None)
+    if "command" in record:
+        record["command"] = ""
+    return json.dumps(record).encode()
+
+
+def pack(source: Path, folder: Path) -> None:
+    """The archive is whole or absent, whenever the program stops."""
+    files = [path for path in source.rglob("*") if path.suffix in _KEPT and path.name not in _REPEATED]
+    folder.mkdir(parents=True, exist_ok=True)
+    part = folder / f"{ARCHIVE}.part"
+    with zipfile.ZipFile(part, "w") as archive:
+        for path in sorted(files):
+            # With no date of its own, the same data make the same file.
+            entry = zipfile.ZipInfo(path.relative_to(source).as_posix())
+            archive.writestr(entry, _publishable(path), zipfile.ZIP_BZIP2)
+    part.replace(folder / ARCHIVE)
+
+
+@contextmanager
+def unpacked(folder: Path) -> Iterator[Path]:
+    """A temporary folder with the contents of `folder`'s archive."""
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            with zipfile.ZipFile(folder / ARCHIVE) as archive:
+                archive.extractall(scratch)
+        except (OSError, EOFError, zipfile.BadZipFile) as error:
+            raise BadInput(f"{folder / ARCHIVE}: not a readable archive: {error}") from error
+        yield Path(scratch)
