@@ -4,7 +4,7 @@
 
 #include "lib/exec/vendor.hpp"
 
-#if defined(__CUDACC__) && !defined(__HIPCC__)
+#if !defined(__HIPCC__) && !defined(SEMIPIC_EMULATED_LANES)
 #define SEMIPIC_LAUNCHES_EARLY
 #endif
 

@@ -132,7 +132,7 @@ __global__ void __launch_bounds__(most_threads, warp::resident_blocks(rows > 1 ?
   const int first = number / (tiling.tiles_x * tiling.tiles_y) * tiling.stretch;
   const int stride = mesh.nodes.x * (flat ? 1 : mesh.nodes.y);
   const int steps = min(first + tiling.stretch, along.nodes) - first + 2;
-  for (int step = thread; step < steps + 2; step += static_cast<int>(blockDim.x)) {
+  for (int step = thread; step < steps + 2 && j < tiling.height; step += width * tiling.height / rows) {
     const Image image = along.image(first - 1 + min(step, steps - 1));
     planes[step] = {image.node * stride, image.flipped | image.pinned << 3};
   }
