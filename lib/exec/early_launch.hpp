@@ -4,7 +4,8 @@
 
 #include "lib/exec/vendor.hpp"
 
-#if !defined(__HIPCC__) && !defined(SEMIPIC_EMULATED_LANES)
+// Graphs can record such a launch from CUDA 12.3 on.
+#if !defined(__HIPCC__) && !defined(SEMIPIC_EMULATED_LANES) && CUDART_VERSION >= 12030
 #define SEMIPIC_LAUNCHES_EARLY
 #endif
 
