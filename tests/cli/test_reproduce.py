@@ -49,20 +49,18 @@ def test_a_run_is_drawn_later_in_another_place_and_never_replaced(semipic, tmp_p
 def test_kept_data_redraw_the_same_page_with_one_command(semipic, tmp_path):
     run, kept = tmp_path / "run", tmp_path / "results" / "two streams"
     semipic("reproduce", "two_stream", "--out", run, FEW, "--keep", kept)
-    page = (run / "results.md").read_text()
-    assert {path.suffix for path in kept.iterdir()} == {".md", ".png", ".zip"}
+    drawn = {path.name: path.read_bytes() for path in kept.iterdir() if path.suffix != ".zip"}
+    assert len(drawn) == 3
     with zipfile.ZipFile(kept / "data.zip") as data:
         assert "host" not in json.loads(data.read("run/run.json"))["machine"]
     for again in (["--out", run, "--redraw", "--keep", kept], ["--out", kept]):
         assert "--overwrite" in semipic("reproduce", "two_stream", *again, status=2).stderr
 
     shutil.rmtree(run)
-    for path in kept.iterdir():
-        if path.suffix != ".zip":
-            path.unlink()
+    for name in drawn:
+        (kept / name).unlink()
     semipic("reproduce", "--redraw", "--out", kept.parent)
-    assert (kept / "results.md").read_text() == page
-    assert len(list(kept.glob("*.png"))) == 2
+    assert {name: (kept / name).read_bytes() for name in drawn} == drawn
 
     (kept / "data.zip").write_bytes((kept / "data.zip").read_bytes()[:1000])
     assert "data.zip" in semipic("reproduce", "--redraw", "--out", kept.parent, status=2).stderr

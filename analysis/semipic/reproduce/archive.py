@@ -20,7 +20,8 @@ def _publishable(path: Path) -> bytes:
     if path.name not in ("run.json", "results.json"):
         return path.read_bytes()
     record = read_record(path)
-    record.get("machine", {}).pop("host", None)
+    for part in (record.get("machine", {}), *record.get("rows", ())):
+        part.pop("host", None)
     if "command" in record:
         record["command"] = ""
     return json.dumps(record).encode()

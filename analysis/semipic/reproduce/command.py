@@ -57,7 +57,7 @@ def reproduce(options: argparse.Namespace) -> int:
     if options.run_only:
         return 0
     with _data_of(folder) as data:
-        status = _judge(experiment, data, [folder, options.keep] if options.keep else [folder])
+        status = _judge(experiment, data, folder, options.keep)
         if options.keep:
             archive.pack(data, options.keep)
     return status
@@ -76,7 +76,7 @@ def _redraw_all(parent: Path) -> int:
     status = 0
     for folder in folders:
         with _data_of(folder) as data:
-            status |= _judge(_find(read_record(data / RECORD, "experiment")["experiment"]), data, [folder])
+            status |= _judge(_find(read_record(data / RECORD, "experiment")["experiment"]), data, folder)
     return status
 
 
@@ -150,10 +150,13 @@ def _over_seeds(experiment: Experiment, options: argparse.Namespace, folder: Pat
     return 0
 
 
-def _judge(experiment: Experiment, data: Path, folders: list[Path]) -> int:
+def _judge(experiment: Experiment, data: Path, folder: Path, keep: Path | None = None) -> int:
     findings, record = _findings(experiment, data)
     source = f" ({experiment.source})" if experiment.source else ""
     print(f"{experiment.summary}{source}\n\n{text_table(findings)}\n")
-    for folder in folders:
-        print(f"Table and figures: {write_results(experiment, findings, record['command'], folder)}")
+    print(f"Table and figures: {write_results(experiment, findings, record['command'], folder)}")
+    if keep and keep.resolve() != folder.resolve():
+        keep.mkdir(parents=True, exist_ok=True)
+        for name in (PAGE, *(f"{stem}.png" for stem in findings.figures)):
+            shutil.copy(folder / name, keep)
     return 1 if any(check.passed is False for check in findings.checks) else 0
