@@ -2,8 +2,10 @@
 
 import csv
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,9 +47,16 @@ def read_record(path: Path, *keys: str) -> dict[str, Any]:
     return record
 
 
-def write_record(path: Path, record: dict[str, Any]) -> None:
-    """The file is whole or absent, whenever the program stops."""
+@contextmanager
+def whole_file(path: Path) -> Iterator[BinaryIO]:
+    """Opens a file for writing. It is whole or absent, whenever the program stops."""
     path.parent.mkdir(parents=True, exist_ok=True)
     part = path.with_name(f"{path.name}.part")
-    part.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+    with part.open("wb") as file:
+        yield file
     part.replace(path)
+
+
+def write_record(path: Path, record: dict[str, Any]) -> None:
+    with whole_file(path) as file:
+        file.write(f"{json.dumps(record, indent=2)}\n".encode())

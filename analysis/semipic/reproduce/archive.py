@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from semipic.errors import BadInput
-from semipic.table import read_record
+from semipic.table import read_record, whole_file
 
 ARCHIVE = "data.zip"
 _KEPT = (".csv", ".json", ".npz")
@@ -28,16 +28,12 @@ def _publishable(path: Path) -> bytes:
 
 
 def pack(source: Path, folder: Path) -> None:
-    """The archive is whole or absent, whenever the program stops."""
     files = [path for path in source.rglob("*") if path.suffix in _KEPT and path.name not in _REPEATED]
-    folder.mkdir(parents=True, exist_ok=True)
-    part = folder / f"{ARCHIVE}.part"
-    with zipfile.ZipFile(part, "w") as archive:
+    with whole_file(folder / ARCHIVE) as file, zipfile.ZipFile(file, "w") as archive:
         for path in sorted(files):
             # With no date of its own, the same data make the same file.
             entry = zipfile.ZipInfo(path.relative_to(source).as_posix())
             archive.writestr(entry, _publishable(path), zipfile.ZIP_BZIP2)
-    part.replace(folder / ARCHIVE)
 
 
 @contextmanager

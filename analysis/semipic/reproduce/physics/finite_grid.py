@@ -20,7 +20,7 @@ from semipic.reproduce.physics.case_experiment import (
 from semipic.run import Run
 from semipic.series import load_series
 from semipic.style import COLORS, new_figure
-from semipic.table import Array, Table
+from semipic.table import Array, Table, whole_file
 
 SAMPLES = 1000
 # Where the plasma lines are sought, in w_pe. Particles that cross cells add lines at 2 pi u / dx = 1.26.
@@ -77,9 +77,8 @@ def _cached_explicit_run(run: Run) -> Table:
     key = hashlib.sha256(json.dumps(run.input).encode()).hexdigest()[:12]
     path = run.folder.parent / f"explicit_{key}.npz"
     if not path.exists():
-        unfinished = path.with_suffix(".part.npz")
-        np.savez(unfinished, **_explicit_run(run))
-        unfinished.replace(path)
+        with whole_file(path) as file:
+            np.savez(file, **_explicit_run(run))
     return dict(np.load(path))
 
 
