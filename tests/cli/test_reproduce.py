@@ -59,6 +59,7 @@ def test_kept_data_redraw_the_same_page_with_one_command(semipic, tmp_path):
     shutil.rmtree(run)
     for name in drawn:
         (kept / name).unlink()
+    assert "--overwrite" in semipic("reproduce", "two_stream", "--out", run, "--keep", kept, status=2).stderr
     semipic("reproduce", "--redraw", "--out", kept.parent)
     assert {name: (kept / name).read_bytes() for name in drawn} == drawn
 

@@ -50,7 +50,7 @@ def reproduce(options: argparse.Namespace) -> int:
     folder = options.out or Path("out") / f"{experiment.name}_{options.scale}"
     if options.seeds is not None:
         return _over_seeds(experiment, options, folder)
-    if options.keep and (options.keep / PAGE).exists() and not options.overwrite:
+    if options.keep and _holds(options.keep, PAGE, archive.ARCHIVE) and not options.overwrite:
         raise BadInput(f"--keep: {options.keep} holds results; add --overwrite to replace them")
     if not options.redraw:
         _run(experiment, options, folder)
@@ -61,6 +61,10 @@ def reproduce(options: argparse.Namespace) -> int:
         if options.keep:
             archive.pack(data, options.keep)
     return status
+
+
+def _holds(folder: Path, *names: str) -> bool:
+    return any((folder / name).exists() for name in names)
 
 
 def _data_of(folder: Path) -> AbstractContextManager[Path]:
@@ -103,7 +107,7 @@ def _command_line(options: argparse.Namespace) -> str:
 
 def _run(experiment: Experiment, options: argparse.Namespace, folder: Path) -> None:
     """The record is written last, so it marks a finished run."""
-    if any((folder / name).exists() for name in (RECORD, archive.ARCHIVE)) and not options.overwrite:
+    if _holds(folder, RECORD, archive.ARCHIVE) and not options.overwrite:
         raise BadInput(f"{folder} holds results; use --redraw to draw them again, or --overwrite")
     try:
         launcher = shlex.split(options.launcher)
