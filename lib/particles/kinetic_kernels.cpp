@@ -6,19 +6,18 @@
 namespace semipic {
 namespace {
 
-template <class V>
+template <class V, bool relativistic>
 struct ChargeTimesSpeedSquared {
   const V *vx, *vy, *vz;
   const double* charge;
-  Kinematics law;
   SEMIPIC_HD double operator()(std::size_t slot) const {
-    return law.energy(charge[slot], Real3{vx[slot], vy[slot], vz[slot]});
+    return Kinematics{relativistic}.energy(charge[slot], Real3{vx[slot], vy[slot], vz[slot]});
   }
 };
 
-template <class V>
+template <class Energy>
 struct SumSlot {
-  ChargeTimesSpeedSquared<V> energy;
+  Energy energy;
   const Bin* key;
   int species_count, first_species;
   SEMIPIC_HD void operator()(std::size_t slot, Sums<sums_per_pass>& sums) const {
@@ -31,9 +30,9 @@ struct SumSlot {
   }
 };
 
-template <class V>
+template <class Energy>
 struct MeasureBin {
-  ChargeTimesSpeedSquared<V> energy;
+  Energy energy;
   Selection all;
   double* bin_energy;
   SEMIPIC_HD void operator()(std::size_t bin) const {
@@ -79,25 +78,32 @@ struct SumShare {
   }
 };
 
+template <class Energy>
+void sum_energies(Particles& p, const Energy& energy, int first_species, double* sums) {
+  const int species = p.grid().species;
+  if (p.shares_measured > 0) {
+    return sum<sums_per_pass>(p.exec(), p.shares_measured,
+                              SumShare{p.share_energy.data(), species, first_species, p.size}, sums);
+  }
+  if (p.storage() == Storage::list) {
+    return sum<sums_per_pass>(p.exec(), p.size, SumSlot<Energy>{energy, p.key.data(), species, first_species},
+                              sums);
+  }
+  if (!p.bin_energy_known && first_species == 0) {
+    for_each(p.exec(), p.count.size(), MeasureBin<Energy>{energy, p.all(), p.bin_energy.data()});
+  }
+  sum<sums_per_pass>(p.exec(), p.grid().cell_count(),
+                     SumCell{p.bin_energy.data(), p.count.data(), species, first_species}, sums);
+}
+
 struct Kernels final : KineticKernels {
   void sum_species(Particles& p, int first_species, double* sums) const override {
     with_scalar(p.velocity[0].scalar(), [&]<class V>(V) {
-      const ChargeTimesSpeedSquared<V> energy{p.velocity[0].data<V>(), p.velocity[1].data<V>(),
-                                              p.velocity[2].data<V>(), p.charge.data(), p.grid().box.law};
-      const int species = p.grid().species;
-      if (p.shares_measured > 0) {
-        return sum<sums_per_pass>(p.exec(), p.shares_measured,
-                                  SumShare{p.share_energy.data(), species, first_species, p.size}, sums);
-      }
-      if (p.storage() == Storage::list) {
-        return sum<sums_per_pass>(p.exec(), p.size, SumSlot<V>{energy, p.key.data(), species, first_species},
-                                  sums);
-      }
-      if (!p.bin_energy_known && first_species == 0) {
-        for_each(p.exec(), p.count.size(), MeasureBin<V>{energy, p.all(), p.bin_energy.data()});
-      }
-      sum<sums_per_pass>(p.exec(), p.grid().cell_count(),
-                         SumCell{p.bin_energy.data(), p.count.data(), species, first_species}, sums);
+      with_law<std::is_same_v<V, double>>(p.grid().box.law.relativistic, [&]<class R>(R) {
+        const ChargeTimesSpeedSquared<V, R::value> energy{p.velocity[0].data<V>(), p.velocity[1].data<V>(),
+                                                          p.velocity[2].data<V>(), p.charge.data()};
+        sum_energies(p, energy, first_species, sums);
+      });
     });
   }
 };

@@ -9,7 +9,10 @@
 namespace semipic {
 namespace {
 
-template <class X, class V, class F, Shape shape, bool relativistic>
+/// The papers' push is compiled apart, because a displacement or an exit takes a fifth more registers.
+enum class Scheme { papers, general, relativistic };
+
+template <class X, class V, class F, Shape shape, Scheme scheme>
 struct PushParticle {
   BinGrid grid;
   Layout layout;
@@ -36,14 +39,14 @@ struct PushParticle {
       const Support<shape, V> support(layout, cell, s);
       const typename Mover<V>::Beta beta(betas[species]);
       typename Mover<V>::template Motion<V> moved{s, v};
-      if constexpr (relativistic) {
+      if constexpr (scheme == Scheme::relativistic) {
         moved = mover.push_relativistic(moved, beta.times(support.gather(e)), beta.times(support.gather(b)),
                                         beta.times(support.gather(e_start)));
       } else {
         moved = mover.push(moved, beta, support.gather(e), support.gather(b));
       }
-      offset =
-          vec_cast<X>(is_displaced(betas[species]) ? moved.offset + support.gather(shift) : moved.offset);
+      const bool displaced = scheme != Scheme::papers && is_displaced(betas[species]);
+      offset = vec_cast<X>(displaced ? moved.offset + support.gather(shift) : moved.offset);
       v = moved.velocity;
     }
     if (!grid.own_limits<X, shape>(cell).hold(offset)) change_cell(slot, cell, species, offset, v);
@@ -53,7 +56,9 @@ struct PushParticle {
 
   SEMIPIC_HD void change_cell(Slot slot, Int3 cell, int species, Vec3<X>& offset, Vec3<V>& v) const {
     ParticleRecord p{grid.first + cell, species, vec_cast<double>(offset), vec_cast<double>(v)};
-    grid.box.relocate(p);
+    ParticleBox box = grid.box;
+    if constexpr (scheme == Scheme::papers) box.exits = 0;
+    box.relocate(p);
     const Bin bin = grid.bin_of(p.cell, species);
     if (bin == no_bin) {
       const Slot place = atomic_add(outbox.wanted, Slot{1});
@@ -74,14 +79,20 @@ struct Kernels final : ListPush {
     with_level_and_shape(particles.precision(), problem.shape, [&]<class L, class S>(L, S) {
       using V = typename L::Velocity;
       using F = typename L::Field;
-      with_law<holds_relativity(L::precision)>(problem.scheme.relativistic, [&]<class R>(R) {
+      const auto push_in = [&]<Scheme scheme>() {
         for_each(particles.exec(), std::size_t{particles.size},
-                 PushParticle<typename L::Position, V, F, S::value, R::value>{
+                 PushParticle<typename L::Position, V, F, S::value, scheme>{
                      particles.grid(), fields.e_push.layout(), particles.columns<L>(), particles.key.data(),
                      fields.e_push.view<F>(), fields.b_node_old.view<F>(), fields.shift.view_if_any<F>(),
                      ElectronTest(problem), particles.betas(), Mover<V>::of(problem), outbox, first_pass,
                      starting_e<F>(fields.b_node_old)});
-      });
+      };
+      if constexpr (holds_relativity(L::precision)) {
+        if (problem.scheme.relativistic) return push_in.template operator()<Scheme::relativistic>();
+      }
+      if (problem.scheme.displaces() || particles.grid().box.exits != 0)
+        return push_in.template operator()<Scheme::general>();
+      push_in.template operator()<Scheme::papers>();
     });
   }
 };

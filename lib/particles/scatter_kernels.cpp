@@ -41,8 +41,9 @@ struct ScatterParticle {
     if (quantities == Quantities::scalar_mass) return add_mass<1>(support, &density);
 
     auto beta = static_cast<Real>(betas[bin % grid.species]);
-    Vec3<Real> v = vec_cast<Real>(columns.velocity(slot));
     const Vec3<Real> field = support.gather(b);
+    Vec3<Real> v{};
+    if (relativistic || quantities == Quantities::all) v = vec_cast<Real>(columns.velocity(slot));
     if constexpr (relativistic) {
       const double light = Relativity<>::lightness(v, beta * support.gather(e_start), beta * field);
       v = light * v, beta *= light;
