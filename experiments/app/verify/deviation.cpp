@@ -14,11 +14,6 @@ std::string Deviation::against(double actual, double expected) {
 
 std::string to_string(Int3 point) { return fmt::format("({}, {}, {})", point.x, point.y, point.z); }
 
-bool lies_in(Int3 point, Int3 first, Int3 end) {
-  const Int3 above = point - first, below = end - point;
-  return std::min({above.x, above.y, above.z}) >= 0 && std::min({below.x, below.y, below.z}) > 0;
-}
-
 double largest_magnitude(const HostField& field) {
   double largest = 0;
   for (const double value : field.values) largest = std::max(largest, std::abs(value));

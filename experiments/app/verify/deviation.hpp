@@ -34,9 +34,6 @@ struct Deviation {
 /// Such as "(3, 0, 1)".
 std::string to_string(Int3 point);
 
-/// Whether first <= point < end along every axis.
-bool lies_in(Int3 point, Int3 first, Int3 end);
-
 double largest_magnitude(const HostField& field);
 
 /// Over the components of `expected`, each relative to the one component of `scale` at its point.

@@ -4,6 +4,7 @@
 
 #include "lib/comm/typed_messages.hpp"
 #include "lib/core/box.hpp"
+#include "lib/maxwell/mesh.hpp"
 
 namespace semipic::verify {
 
@@ -11,7 +12,7 @@ HostField gather_field(const Context& context, const Field& field, Int3 first, I
   const HostField own = field.download();
   HostField box(extent, own.components);
   for_each_point(extent, [&](Int3 point) {
-    if (!lies_in(first + point, own.first, own.first + own.extent)) return;
+    if (!NodeBox{own.first, own.first + own.extent}.holds(first + point)) return;
     for (int i = 0; i < own.components; ++i) box(i, point) = own(i, first + point);
   });
   context.communicator().sum(std::span(box.values));

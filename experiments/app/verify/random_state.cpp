@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numbers>
 
-#include "experiments/app/verify/deviation.hpp"
 #include "lib/core/box.hpp"
+#include "lib/maxwell/mesh.hpp"
 #include "lib/physics/mover.hpp"
 #include "reference/mesh.hpp"
 
@@ -46,7 +46,7 @@ std::vector<ParticleRecord> draw_particles(const Problem& problem, const Recipe&
   if (present.empty()) return {};
   std::vector<Int3> cells;
   for_each_point(particle_cells(problem.grid, problem.shape), [&](Int3 cell) {
-    if (lies_in(cell, recipe.first_cell, recipe.end_cell)) cells.push_back(cell);
+    if (NodeBox{recipe.first_cell, recipe.end_cell}.holds(cell)) cells.push_back(cell);
   });
   shuffle(cells, random);
 

@@ -5,6 +5,7 @@
 #include "experiments/app/verify/gather.hpp"
 #include "experiments/app/verify/trial.hpp"
 #include "lib/comm/typed_messages.hpp"
+#include "lib/maxwell/mesh.hpp"
 
 namespace semipic::verify {
 namespace {
@@ -44,8 +45,9 @@ Scenario cut_of(const Simulation& simulation) {
   }
   problem.grid = cut;
   problem.outside = {};
-  std::erase_if(particles,
-                [&](const ParticleRecord& p) { return !lies_in(p.cell, first, first + cut.cells); });
+  std::erase_if(particles, [&](const ParticleRecord& p) {
+    return !NodeBox{first, first + cut.cells}.holds(p.cell);
+  });
   for (ParticleRecord& p : particles) p.cell = p.cell - first;
   const Fields& fields = simulation.state().fields;
   return {"cut",
