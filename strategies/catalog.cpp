@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "lib/data/bin_room.hpp"
+#include "lib/physics/mass_stencil.hpp"
 #include "strategies/deposit/deposits.hpp"
 #include "strategies/preconditioner/preconditioners.hpp"
 #include "strategies/solver/solvers.hpp"
@@ -37,6 +38,14 @@ constexpr double incremental_wins_on_cpu = 3;
 constexpr double fused_wins_on_gpu = 128;
 constexpr double fused_wins_on_cpu = 512;
 
+/// A repeatable deposit by cells writes a row of sums for each, which must be small beside the particles.
+bool holds_too_many_sums(const Variant& variant, const Workload& workload) {
+  constexpr double most_per_particle = 2, most_in_any_run = 4e6;
+  const double cells = static_cast<double>(product(workload.problem->grid.cells)) / workload.ranks;
+  return cells * CellRow{variant.shape}.size() >
+         std::max(most_per_particle * workload.particles, most_in_any_run);
+}
+
 /// Bins with slack are faster where few particles leave them. But they stay within 1.4 times the bare
 /// particles only while they are crowded and evenly filled.
 bool suits_packing(const Variant& variant, const Workload& workload) {
@@ -44,6 +53,7 @@ bool suits_packing(const Variant& variant, const Workload& workload) {
   constexpr double least_on_gpu = 1e6, least_on_cpu = 1e4;
   constexpr double most_slots = 1.4, slots_per_leaver = 2;
   const bool gpu = is_gpu(variant.backend);
+  if (gpu && variant.repeatable && holds_too_many_sums(variant, workload)) return true;
   if (workload.particles < (gpu ? least_on_gpu : least_on_cpu)) return false;
   // A CPU's deposit is bound by the monomials that it sums.
   const Int3 nodes = workload.problem->grid.nodes();
@@ -95,7 +105,7 @@ SortEntry sort_incremental() {
     return workload.particles_per_bin() >= least ? 3 : 0;
   };
   entry.storage = Storage::bins;
-  entry.repeats = Repeats::on_cpu;
+  entry.repeats = Repeats::everywhere;
   entry.displaces = true;
   entry.heeds_limits = true;
   entry.relativistic = true;
@@ -169,7 +179,7 @@ DepositEntry deposit_moment() {
     return "its GPU tiles hold the nine entries of the tensor; use deposit=mma for the scalar mass matrix";
   };
   entry.rating = rated(3);
-  entry.repeats = Repeats::on_cpu;
+  entry.repeats = Repeats::everywhere;
   entry.relativistic = true;
   entry.make = by_side<Deposit>(make_moment_cpu, IF_GPU_BUILT(make_moment_gpu));
   return entry;
@@ -186,7 +196,7 @@ DepositEntry deposit_fused() {
     return workload.particles_per_bin() >= least ? 4 : 2;
   };
   entry.fused = true;
-  entry.repeats = Repeats::on_cpu;
+  entry.repeats = Repeats::everywhere;
   entry.displaces = true;
   entry.heeds_limits = true;
   entry.relativistic = true;

@@ -95,7 +95,9 @@ Particles::Particles(Executor& exec, const Problem& problem, const Layout& layou
       record_bins_(exec, 0),
       record_ranks_(exec, 0),
       moves_(exec, 0),
-      tallies_(exec, std::max<std::size_t>(tally_count, 2 * problem.species.size()), Space::pinned) {
+      tallies_(exec, std::max<std::size_t>(tally_count, 2 * problem.species.size()), Space::pinned),
+      order_(exec),
+      removed_(exec, 0) {
   if (product(grid_.cells) * grid_.species >= no_bin) {
     throw Unsupported("one rank would have 2^32 or more bins (cells times species); use more ranks");
   }
@@ -150,7 +152,7 @@ void Particles::reserve(const std::vector<Slot>& expected) {
   }
 }
 
-void Particles::add(RecordSpan records) {
+void Particles::file(RecordSpan records, bool by_id) {
   if (records.size == 0) return;
   record_bins_.reserve(records.size);
   record_ranks_.reserve(records.size + 1);
@@ -161,7 +163,7 @@ void Particles::add(RecordSpan records) {
     return;
   }
   adds_since_layout_ = std::min(adds_since_layout_ + 1, adds_between_close_layouts);
-  if (!insert_few(records)) insert_in_bins(records);
+  if (!insert_few(records, by_id)) insert_in_bins(records, by_id);
 }
 
 void Particles::add(const std::vector<ParticleRecord>& records) {
@@ -238,23 +240,27 @@ void Particles::append_to_list(RecordSpan records) {
   size = static_cast<Slot>(new_size);
 }
 
-bool Particles::insert_few(RecordSpan records) {
+bool Particles::insert_few(RecordSpan records, bool by_id) {
   using detail::FewArrivals;
   const bool few = records.size <= FewArrivals::most_records && count.size() <= FewArrivals::most_bins;
   if (!exec_->on_gpu() || !few || capacity_ == 0) return false;
-  gpu_kernels<FewArrivals>().file(*this, records, record_ranks_.data(), tallies_.data());
+  gpu_kernels<FewArrivals>().file(*this, records, by_id, record_ranks_.data(), tallies_.data());
   exec_->synchronize();
   if (*tallies_.data() < 0) return false;
   size += static_cast<Slot>(*tallies_.data());
   return true;
 }
 
-void Particles::insert_in_bins(RecordSpan records) {
+void Particles::insert_in_bins(RecordSpan records, bool by_id) {
   const StoreKernels& store = kernels<StoreKernels>(*exec_);
   store.find_bins(*this, records, record_bins_.data(), nullptr);
   arriving_.zero();
   kernels<Counting>(*exec_).rank_scattered(*exec_, record_bins_.data(), records.size, grid_.bin_count(),
                                            arriving_.data(), record_ranks_.data());
+  if (keeps_order_) {
+    order_.within_bins({records, record_bins_.data(), arriving_.data(), grid_.bin_count(), by_id},
+                       record_ranks_.data());
+  }
   store.tally(*this, arriving_.data(), tallies_.data());
   exec_->synchronize();
   const auto added = static_cast<Slot>(tallies_.data()[arrivals]);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lib/data/particle_views.hpp"
+#include "lib/data/record_order.hpp"
 #include "lib/exec/array.hpp"
 
 namespace semipic {
@@ -83,13 +84,19 @@ class Particles {
   /// How many slots of a sliding list to move at once, if its particles fill the box and stay close by.
   Slot wave() const;
 
+  /// Makes a GPU's bins keep an order that every run repeats, as a CPU's always do.
+  void keep_order() { keeps_order_ = storage_ == Storage::bins && exec_->on_gpu(); }
+  bool keeps_order() const { return keeps_order_; }
+
   /// Sizes an empty store for about `expected[bin]` particles in each bin. Optional; it saves regrowth.
   void reserve(const std::vector<Slot>& expected);
-  /// Adds the relocated records that lie in this rank's box and ignores the others. On the CPU they keep
-  /// their order within a bin or list.
-  void add(RecordSpan records);
+  /// Adds the relocated records that lie in this rank's box and ignores the others. In a list, on the CPU
+  /// and under `keep_order`, they keep their order.
+  void add(RecordSpan records) { file(records, false); }
   /// The same, from host memory.
   void add(const std::vector<ParticleRecord>& records);
+  /// The same for the outbox, which a GPU fills in no fixed order. `keep_order` goes by their ids.
+  void add_leavers() { file(leavers(), true); }
 
   // For a stage that runs after the push (stage.hpp). The step then deposits what these calls have changed,
   // and books it in the ledger.
@@ -156,9 +163,10 @@ class Particles {
   std::uint64_t next_id = 0;
 
  private:
+  void file(RecordSpan records, bool by_id);
   void append_to_list(RecordSpan records);
-  bool insert_few(RecordSpan records);
-  void insert_in_bins(RecordSpan records);
+  bool insert_few(RecordSpan records, bool by_id);
+  void insert_in_bins(RecordSpan records, bool by_id);
   void grow_list(std::uint64_t slots);
   void move_full_bins(Slot bins, Slot slots);
   void lay_out_bins();
@@ -179,6 +187,9 @@ class Particles {
   Array<Bin> record_bins_;
   Array<Slot> record_ranks_, arriving_, moves_;
   Array<double> tallies_;
+  bool keeps_order_ = false;
+  RecordOrder order_;
+  Array<ParticleRecord> removed_;
 };
 
 }  // namespace semipic

@@ -46,8 +46,9 @@ struct FewArrivals : KernelTable {
   static constexpr std::size_t most_records = 4096, most_bins = 4096;
 
   /// Stores the local records and gives their number in `added`; or, if a bin lacks room, changes nothing
-  /// and gives -1. `ranks` is scratch, with a place for each record.
-  virtual void file(Particles& particles, RecordSpan records, Slot* ranks, double* added) const = 0;
+  /// and gives -1. `ranks` is scratch, with a place for each record. `by_id` is as in BinnedRecords.
+  virtual void file(Particles& particles, RecordSpan records, bool by_id, Slot* ranks,
+                    double* added) const = 0;
 };
 
 }  // namespace detail

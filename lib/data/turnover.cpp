@@ -102,7 +102,15 @@ void Particles::erase(std::vector<std::uint64_t> ids) {
 void Particles::count_removed() {
   gained = lost = {0, std::vector<double>(grid_.species)};
   const bool removes = grid_.box.exits != 0 || grid_.near_absorber != nullptr;
-  if (removes && outbox_size > 0) count_records(*this, leavers(), Counted::removed, tallies_.data(), lost);
+  if (!removes || outbox_size == 0) return;
+  count_records(*this, leavers(), Counted::removed, tallies_.data(), lost);
+  if (!keeps_order_ || lost.particles == 0) return;
+  // Their energy has been summed in the order of the outbox, so it is summed again in that of their ids.
+  const auto removed = static_cast<std::size_t>(std::exchange(lost, gained).particles);
+  removed_.reserve(removed);
+  kernels<TurnoverKernels>(*exec_).copy_removed(*exec_, leavers(), removed_.data());
+  order_.by_id(removed_.data(), removed);
+  count_records(*this, {removed_.data(), removed}, Counted::removed, tallies_.data(), lost);
 }
 
 void Particles::count_newcomers(RecordSpan records) {

@@ -23,6 +23,16 @@ struct TallyRecord {
   }
 };
 
+struct CopyRemoved {
+  const ParticleRecord* records;
+  ParticleRecord* removed;
+  Slot* count;
+
+  SEMIPIC_HD void operator()(std::size_t i) const {
+    if (is_removed(records[i])) removed[atomic_add(count, Slot{1})] = records[i];
+  }
+};
+
 template <class L>
 struct FindById {
   BinGrid grid;
@@ -69,6 +79,11 @@ struct Kernels final : detail::TurnoverKernels {
              double* sums) const override {
     const bool single = p.velocity[0].scalar() == Scalar::f32;
     sum<2>(p.exec(), records.size, TallyRecord{p.grid(), records.data, species, counted, single}, sums);
+  }
+  void copy_removed(Executor& exec, RecordSpan records, ParticleRecord* removed) const override {
+    auto* count = static_cast<Slot*>(exec.scratch(sizeof(Slot)));
+    exec.zero(count, sizeof(Slot));
+    for_each(exec, records.size, CopyRemoved{records.data, removed, count});
   }
   void find(const Particles& p, const Array<std::uint64_t>& ids,
             detail::FoundParticle* found) const override {

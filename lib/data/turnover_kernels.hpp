@@ -19,6 +19,8 @@ struct TurnoverKernels : KernelTable {
   /// The count and the sum of q v^2, as stored, of one species' records.
   virtual void tally(const Particles& particles, RecordSpan records, int species, Counted counted,
                      double* sums) const = 0;
+  /// Copies the removed records, in any order.
+  virtual void copy_removed(Executor& exec, RecordSpan records, ParticleRecord* removed) const = 0;
   /// Fills `found[i]` if this rank holds the particle `ids[i]`. The ids ascend.
   virtual void find(const Particles& particles, const Array<std::uint64_t>& ids,
                     FoundParticle* found) const = 0;

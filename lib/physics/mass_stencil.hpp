@@ -38,4 +38,24 @@ SEMIPIC_HD constexpr NodePair pair_at(Shape shape, int pair) {
   return pair < 2 * n - 1 ? NodePair{1, pair - n} : NodePair{2, 0};
 }
 
+/// The inverse of `pair_at`.
+SEMIPIC_HD constexpr int number_of(Shape shape, NodePair pair) {
+  return pair.low * support_of(shape) - pair.low / 2 + pair.distance;
+}
+
+/// All that one cell's particles add to the mesh, in a row: a block for each three pairs, and then the
+/// current and the charge at each node.
+struct CellRow {
+  static constexpr int planes = 4;
+  Shape shape;
+
+  SEMIPIC_HD constexpr int block(Int3 pairs) const {
+    return ((pairs.z * pairs_of(shape) + pairs.y) * pairs_of(shape) + pairs.x) * block_entries;
+  }
+  SEMIPIC_HD constexpr int node(Int3 nodes) const {
+    return block({0, 0, pairs_of(shape)}) + kind_of(shape, nodes) * planes;
+  }
+  SEMIPIC_HD constexpr int size() const { return node({0, 0, support_of(shape)}); }
+};
+
 }  // namespace semipic

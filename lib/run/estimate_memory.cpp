@@ -101,13 +101,22 @@ double moving_bytes(const Prepared& run, const Share& share) {
   return spare * share.particles() * (leavers * leaver_bytes + migrants * 2 * sizeof(ParticleRecord));
 }
 
-/// A repeatable run's GPU sums the moments as 64-bit integers, and sorts the movers a piece at a time.
-double repeating_bytes(const Plan& plan, const Share& share) {
-  constexpr double sorting_bytes_per_particle = 0.8;
-  if (!plan.variant.repeatable || !is_gpu(plan.variant.backend)) return 0;
-  return share.points() * (kinds_of(plan.variant.shape) * block_entries + charge_plane + 1) *
-             sizeof(std::int64_t) +
-         share.particles() * sorting_bytes_per_particle;
+/// In a repeatable run, a GPU sorts the particles that change bin. It sums the moments as 64-bit integers if
+/// its deposit makes the moves, and else in a row for each cell, or for each part of a long one.
+double repeating_bytes(const Prepared& run, const Share& share) {
+  constexpr double sorting_bytes_per_particle = 0.8, sorting_bytes_per_leaver = 16;
+  constexpr double shortest_part = 512, most_parts = 3e4;
+  const Variant& variant = run.plan.variant;
+  if (!variant.repeatable || !is_gpu(variant.backend)) return 0;
+  const double sorting =
+      run.plan.sort.slides ? sorting_bytes_per_particle
+                           : spare * sorting_bytes_per_leaver * leaving_share(run.setup.problem, run.survey);
+  const double rows = std::max(static_cast<double>(product(share.layout.particle_cells(variant.shape))),
+                               std::min(share.particles() / shortest_part, most_parts));
+  const double sums = run.plan.deposit.moves
+                          ? share.points() * (kinds_of(variant.shape) * block_entries + charge_plane + 1)
+                          : rows * CellRow{variant.shape}.size();
+  return sums * f64 + share.particles() * sorting;
 }
 
 double displacing_bytes(const Prepared& run, const Share& share) {
@@ -178,7 +187,7 @@ double rank_bytes(const Prepared& run, const Share& share) {
   const double stepping = halo_bytes(plan.variant, share) + moving_bytes(run, share) +
                           drifting_bytes(run, share) +
                           share.particles() * plan.sort.extra_bytes_per_particle +
-                          repeating_bytes(plan, share) + output_bytes(run.setup, share);
+                          repeating_bytes(run, share) + output_bytes(run.setup, share);
   const auto loading = static_cast<double>(loading_bytes(run.setup, share.population.particles));
   const double reference = plan.variant.backend == Backend::reference ? reference_bytes(run, share) : 0;
   return held + std::max(stepping, loading) + reference;

@@ -26,6 +26,11 @@ double kinetic_energy(const Problem& problem, const detail::Exchange& exchange) 
   return energy;
 }
 
+void suit_to(const Plan& plan, Particles& particles) {
+  if (plan.sort.slides) particles.make_sliding();
+  if (plan.variant.repeatable) particles.keep_order();
+}
+
 }  // namespace
 
 Simulation::Simulation(const Problem& problem, const Plan& plan, const Communicator& communicator)
@@ -39,7 +44,7 @@ Simulation::Simulation(const Problem& problem, const Plan& plan, const Communica
       solver_(plan.solver.make(context_, plan.choice.solver)),
       kinetic_sums_(context_.exec(), kinetic_passes(problem) * sums_per_pass, Space::pinned),
       keeps_ledger_(keeps_ledger(problem, plan)) {
-  if (plan.sort.slides) state_.particles.make_sliding();
+  suit_to(plan, state_.particles);
   maxwell_.sample_external(state_.fields);
   if (plan.preconditioner.make) {
     FieldOperator& a = maxwell_.field_operator();
@@ -155,7 +160,7 @@ void Simulation::load(const HostState& host) {
   state_.fields.b.upload(host.b);
   state_.particles = Particles(context_.exec(), context_.problem(), context_.layout(), context_.precision(),
                                plan_.sort.storage);
-  if (plan_.sort.slides) state_.particles.make_sliding();
+  suit_to(plan_, state_.particles);
   state_.particles.add(host.particles);
   state_.gauss.has_earlier = false;
   state_.fields.initial_known = false;

@@ -30,9 +30,9 @@ template <class L, Shape shape>
 __global__ void __launch_bounds__(block_size) evict_from_cells(SweepTarget<L> sweep) {
   __shared__ Holes holes[warps_per_block];
   const unsigned cell_number = blockIdx.x * warps_per_block + warp::index_in_block();
-  if (cell_number >= sweep.grid.cell_count()) return;
-  const auto limits =
-      sweep.grid.template limits<typename L::Position, shape>(sweep.grid.cell_at(cell_number));
+  if (cell_number >> sweep.part_bits >= sweep.grid.cell_count()) return;
+  const auto limits = sweep.grid.template limits<typename L::Position, shape>(
+      sweep.grid.cell_at(cell_number >> sweep.part_bits));
   for (int species = 0; species < sweep.grid.species; ++species) {
     BinSweep<L>(sweep, holes[warp::index_in_block()], cell_number, species)
         .run([&](Slot /*slot*/, const Sample<L>& p, bool present, int /*count*/) {
@@ -52,11 +52,12 @@ class GpuIncrementalSort final : public IncrementalSort {
 
 }  // namespace
 
-void evict_leavers_gpu(const Context& context, Particles& particles, OutboxView outbox) {
+void evict_leavers_gpu(const Context& context, Particles& particles, OutboxView outbox,
+                       const BinParts& parts) {
   with_level_and_shape(context.precision(), context.problem().shape, [&]<class L, class S>(L, S) {
     gpu::launch(context.exec(), evict_from_cells<L, S::value>,
-                gpu::blocks_for(particles.grid().cell_count(), warps_per_block), block_size,
-                SweepTarget<L>(particles, outbox));
+                gpu::blocks_for(std::size_t{particles.grid().cell_count()} << parts.bits(), warps_per_block),
+                block_size, SweepTarget<L>(particles, outbox, parts));
   });
 }
 

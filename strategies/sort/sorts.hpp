@@ -18,7 +18,7 @@ std::unique_ptr<Sort> make_packed_sort(const Context& context);
 /// each of them out of its bin, fills the hole from the bin's end, and leaves it relocated in the outbox.
 class IncrementalSort : public Sort {
  public:
-  void reorder(const Context& /*context*/, Particles& particles) final { particles.add(particles.leavers()); }
+  void reorder(const Context& /*context*/, Particles& particles) final { particles.add_leavers(); }
 };
 
 }  // namespace semipic

@@ -6,20 +6,29 @@ import pytest
 from saved import assert_same_state
 
 BACKEND = os.environ.get("SEMIPIC_TEST_BACKEND", "cpu")
+SINGLE = "single-particles-moments-fields"
+
+# Cells, particles in each, shape, precision, sort, deposit and ranks.
+RUNS = {
+    "packed": ([8, 6, 40], 40, "cic", "double", "packed", "stream", 1),
+    "packed_on_ranks": ([40, 48, 1], 40, "tsc", SINGLE, "packed", "stream", 2),
+    "fused": ([8, 6, 10], 40, "cic", "double", "incremental", "fused", 1),
+    "long_cells": ([3, 2, 1], 5000, "cic", "double", "incremental", "fused", 1),
+    "few_arrivals_on_ranks": ([6, 4, 2], 70, "tsc", SINGLE, "incremental", "moment", 2),
+}
 
 
-@pytest.mark.parametrize(
-    ("cells", "shape", "precision", "ranks"),
-    [([8, 6, 40], "cic", "double", 1), ([40, 48, 1], "tsc", "single-particles-moments-fields", 2)],
-)
-def test_a_second_run_and_a_resumed_one_give_the_same_bits(
-    run_case, small_case, cells, shape, precision, ranks
-):
-    small_case["grid"] = {"cells": cells, "length": [0.2 * n for n in cells], "boundaries": {"y": "pec"}}
+@pytest.mark.parametrize("name", RUNS)
+def test_a_second_run_and_a_resumed_one_give_the_same_bits(run_case, small_case, name):
+    cells, particles, shape, precision, sort, deposit, ranks = RUNS[name]
+    small_case["grid"] = {"cells": cells, "length": [0.1 * n for n in cells], "boundaries": {"y": "pec"}}
     small_case["shape"] = shape
     small_case["strategy"] = {"backend": BACKEND, "precision": precision, "repeatable": True}
+    small_case["strategy"] |= {"sort": sort, "deposit": deposit}
     small_case["output"] = {"fields_every": 9, "particles_every": 9, "checkpoint_every": 100}
-    small_case["species"][0] |= {"particles_per_cell": 40, "at_walls": "absorb"}
+    # Ever more electrons change cell, and overflow the outbox. The ions' short bins end inside cache lines.
+    small_case["fields"]["E"] = [0.15, 0, 0]
+    small_case["species"][0] |= {"particles_per_cell": particles, "thermal_speed": 0.1, "at_walls": "absorb"}
     small_case["species"][1] |= {"particles_per_cell": 30}
 
     def run(steps, threads, *flags, **options):
@@ -28,7 +37,6 @@ def test_a_second_run_and_a_resumed_one_give_the_same_bits(
 
     first, second = run(9, 2), run(9, 1)
     resumed = run(9, 2, "--resume", out=run(3, 2).folder)
-    assert first.record["input"]["strategy"]["sort"] == "packed"
     for other in (second, resumed):
         assert (other.folder / "history.csv").read_text() == (first.folder / "history.csv").read_text()
         assert_same_state(first.snapshot(9), other.snapshot(9))

@@ -72,7 +72,7 @@ TEST_CASE("a choice that cannot work is refused with the reason and a way out") 
   CHECK_THAT(refusal({"cpu", "full", "fused"}), contains("use sort=incremental"));
   CHECK_THAT(refusal({"cpu", "full", "stream"}), contains("use sort=packed"));
   CHECK_THAT(refusal({.deposit = "atomic", .repeatable = true}), contains("strategy.repeatable"));
-  CHECK_THAT(refusal({.backend = "cuda", .sort = "incremental", .repeatable = true}, machine_with_gpu()),
+  CHECK_THAT(refusal({.backend = "cuda", .sort = "full", .repeatable = true}, machine_with_gpu()),
              contains("use sort=auto"));
   CHECK_THAT(refusal({"cpu", "full", "mma"}), contains("deposit=mma") && contains("use deposit=sorted"));
   CHECK_THAT(refusal({"cuda"}), contains("backend=cuda") && contains("use backend=cpu"));
@@ -90,11 +90,23 @@ TEST_CASE("an unknown name is bad input, whatever else stands against the choice
   CHECK_THROWS_WITH(resolved({.solver = "cg"}), contains("strategy.solver"));
 }
 
+TEST_CASE("a repeatable GPU run is fused where the cells' rows of sums are small beside the particles") {
+  const auto deposit = [](Shape shape, double per_cell) {
+    const Workload workload{.particles_per_cell = per_cell, .particles = 32 * 32 * 32 * per_cell};
+    return resolve({{.repeatable = true}}, box({32, 32, 32}, "------", shape), workload, catalog(),
+                   machine_with_gpu())
+        .deposit.name;
+  };
+  CHECK(deposit(Shape::cic, 800) == "fused");
+  CHECK(deposit(Shape::tsc, 800) == "stream");
+  CHECK(deposit(Shape::tsc, 4000) == "fused");
+  CHECK(deposit(Shape::cic, 8) == "stream");
+}
+
 TEST_CASE("auto fills in around a named choice, and never takes TF32") {
   CHECK(resolved({.sort = "none"}).deposit.name == "atomic");
   CHECK(resolved({.deposit = "fused"}).sort.name == "incremental");
   CHECK(resolved({.sort = "packed"}).deposit.name == "stream");
-  CHECK(resolved({.repeatable = true}, machine_with_gpu()).deposit.name == "stream");
   CHECK(resolved({}).variant.backend == Backend::cpu);
   CHECK(resolved({}, machine_with_gpu()).variant.backend == Backend::cuda);
   for (const char* sort : {"auto", "full"}) {

@@ -87,7 +87,7 @@ Scales scales_of(const Problem& problem, const HostState& state) {
 
 Scales scales_of(const Problem& problem, const HostState& state, const Plan& plan) {
   Scales scales = scales_of(problem, state);
-  if (!plan.variant.repeatable || !is_gpu(plan.variant.backend)) return scales;
+  if (!plan.variant.repeatable || !is_gpu(plan.variant.backend) || !plan.deposit.moves) return scales;
   for (HostField* sums : {&scales.charge, &scales.current, &scales.mass}) {
     const double least = 0x1p-8 * largest_magnitude(*sums);
     for (double& sum : sums->values) sum = sum > 0 ? std::max(sum, least) : 0;

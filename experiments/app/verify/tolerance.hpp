@@ -20,9 +20,9 @@ struct Scales {
 };
 
 Scales scales_of(const Problem& problem, const HostState& state);
-/// The same for this plan. A repeatable GPU deposit sums in fixed point, whose unit is common to all nodes.
-/// It has some 8 bits more than FP64 at the fullest node, and so no better accuracy at a node below 2^-8 of
-/// that.
+/// The same for this plan. A repeatable `stream` on a GPU sums in fixed point, whose unit is common to all
+/// nodes. It has some 8 bits more than FP64 at the fullest node, and so no better accuracy at a node below
+/// 2^-8 of that.
 Scales scales_of(const Problem& problem, const HostState& state, const Plan& plan);
 
 /// Each is relative to its scale.

@@ -85,6 +85,7 @@ class MomentSums {
     const MomentArray<shape> moments{shared_.table.value};
     tiles_.unpack(moments);
     warp::sync();
+    if (target_.held.values != nullptr) return hold(moments);
     flush_mass<shape, block_entries>(target_, cell, 0, [&](int entry, int x, const auto& emit) {
       expand_moments<PairBasis<shape>>(moments, entry, x, emit);
     });
@@ -96,6 +97,27 @@ class MomentSums {
   }
 
  private:
+  /// The warps of a launch take the parts of cells in turn, so a warp's number is that of its row.
+  SEMIPIC_DEVICE void hold(const MomentArray<shape>& moments) const {
+    constexpr CellRow row{shape};
+    const unsigned number = blockIdx.x * (threads / warp::size) + warp::index_in_block();
+    double* values = target_.held.values + std::size_t{number} * row.size();
+    if (warp::lane() == 0) target_.held.filled[number] = 1;
+#pragma unroll 1
+    for (int item = warp::lane(); item < block_entries * pairs_of(shape); item += warp::size) {
+      expand_moments<PairBasis<shape>>(moments, item % block_entries, item / block_entries,
+                                       [&](int y, int z, double sum) {
+                                         values[row.block({0, y, z}) + item] = sum;
+                                       });
+    }
+    if (const int item = warp::lane(); with_current && item < row.planes * support_of(shape)) {
+      expand_moments<NodeBasis<shape>>(moments, block_entries + item % row.planes, item / row.planes,
+                                       [&](int y, int z, double sum) {
+                                         values[row.node({0, y, z}) + item] = sum;
+                                       });
+    }
+  }
+
   Shared& shared_;
   const DepositTarget<L>& target_;
   Tiles tiles_;

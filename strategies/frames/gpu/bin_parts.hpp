@@ -14,6 +14,9 @@ class BinParts {
   /// Cuts the selected particles, if their cells are few and long. The lists last until the next cut.
   BinParts(Executor& exec, const Particles& particles, const Selection& selection);
 
+  /// What `bits` would be after that cut.
+  static int bits_for(const Executor& exec, const Particles& particles, const Selection& selection);
+
   int bits() const { return bits_; }
   // By part and species.
   const Slot* begin() const { return begin_; }

@@ -19,16 +19,18 @@ struct Parts {
   }
 };
 
-/// Parts meet at whole cache lines.
+/// Parts meet at whole cache lines, or, where a run `repeats`, at whole lines' lengths from the bin's front.
 struct Cut {
   Parts parts;
   Selection selection;
+  bool repeats;
   SEMIPIC_HD void operator()(std::size_t number) const {
     const auto bin = static_cast<Bin>(number >> parts.bits);
     const Slot part = number % parts.size(), first = selection.first_of(bin), end = selection.end_of(bin);
+    const Slot origin = repeats ? selection.begin[bin] : 0;
     const auto border = [&](Slot p) {
-      const auto line =
-          static_cast<Slot>(first + (std::uint64_t{end - first} * p >> parts.bits)) / warp::size * warp::size;
+      const auto even = static_cast<Slot>(first + (std::uint64_t{end - first} * p >> parts.bits));
+      const Slot line = even - (even - origin) % warp::size;
       return p == parts.size() ? end : line > first ? line : first;
     };
     const std::size_t place = parts.place(bin, part);
@@ -99,21 +101,22 @@ struct FillGaps {
   }
 };
 
-/// Enough parts for each multiprocessor to get many, unless they would be short.
-int bits_for(const Executor& exec, const Particles& particles, bool only_arrivals) {
+}  // namespace
+
+// Enough parts for each multiprocessor to get many, unless they would be short.
+int BinParts::bits_for(const Executor& exec, const Particles& particles, const Selection& selection) {
   constexpr std::size_t parts_per_processor = 256, shortest = 512, arrivals_are_one_in = 16;
+  if (selection.begin == nullptr) return 0;
   const std::size_t cells = particles.grid().cell_count();
-  const std::size_t most = particles.size / shortest / (only_arrivals ? arrivals_are_one_in : 1);
+  const std::size_t most = particles.size / shortest / (selection.skip != nullptr ? arrivals_are_one_in : 1);
   int bits = 0;
   while ((cells << bits) < parts_per_processor * exec.processors() / 2 && (cells << (bits + 1)) <= most)
     ++bits;
   return bits;
 }
 
-}  // namespace
-
 BinParts::BinParts(Executor& exec, const Particles& particles, const Selection& selection)
-    : bits_(selection.begin != nullptr ? bits_for(exec, particles, selection.skip != nullptr) : 0) {
+    : bits_(bits_for(exec, particles, selection)) {
   if (bits_ == 0) return;
   const std::size_t size = std::size_t{particles.grid().bin_count()} << bits_;
   particles.part_lists.reserve(size * (sizeof(double) + 3 * sizeof(Slot)));
@@ -121,9 +124,10 @@ BinParts::BinParts(Executor& exec, const Particles& particles, const Selection& 
   begin_ = reinterpret_cast<Slot*>(energy_ + size);
   count_ = begin_ + size;
   before_ = count_ + size;
-  for_each(
-      exec, size,
-      Cut{{static_cast<Bin>(particles.grid().species), bits_, begin_, count_, before_, energy_}, selection});
+  for_each(exec, size,
+           Cut{{static_cast<Bin>(particles.grid().species), bits_, begin_, count_, before_, energy_},
+               selection,
+               particles.keeps_order()});
 }
 
 void BinParts::join(Particles& particles) const {

@@ -18,14 +18,17 @@ struct SweepTarget {
   const Slot* begin;
   Slot* count;
   OutboxView outbox;
-  int part_bits = 0;  ///< as in BinParts
+  int part_bits;  ///< as in BinParts
+  bool repeats;   ///< a particle's lane must not depend on where its bin lies
 
-  SweepTarget(Particles& particles, OutboxView view)
+  SweepTarget(Particles& particles, OutboxView view, const BinParts& parts = {})
       : grid(particles.grid()),
         columns(particles.columns<L>()),
-        begin(particles.begin.data()),
-        count(particles.count.data()),
-        outbox(view) {}
+        begin(parts.bits() > 0 ? parts.begin() : particles.begin.data()),
+        count(parts.bits() > 0 ? parts.count() : particles.count.data()),
+        outbox(view),
+        part_bits(parts.bits()),
+        repeats(particles.keeps_order()) {}
 };
 
 /// Leavers' slots, highest first, in shared memory. They wait here until there is a warp's worth to move.
@@ -48,7 +51,8 @@ class BinSweep {
   SEMIPIC_DEVICE void run(const Visit& visit) {
     if (end_ == begin_) return;
     // Chunks are whole cache lines. A store to a line that the next chunk is still loading stalls the sweep.
-    Slot base = (end_ - 1) / warp::size * warp::size;
+    const Slot origin = target_.repeats ? begin_ : 0;
+    Slot base = origin + (end_ - 1 - origin) / warp::size * warp::size;
     int count = static_cast<int>(end_ - base);
     Sample<L> next;
     if (const Slot slot = base + warp::lane(); slot >= begin_ && slot < end_) load(next, slot);
@@ -105,8 +109,7 @@ class BinSweep {
       ParticleRecord record =
           target_.columns.record(hole, grid.first + grid.cell_at(bin_ / grid.species >> target_.part_bits),
                                  static_cast<int>(bin_ % grid.species));
-      if (lane >= holes_past_new_end)
-        target_.columns.move(hole, filler(lane - holes_past_new_end, holes_past_new_end));
+      if (lane >= holes_past_new_end) target_.columns.move(hole, filler(lane, holes_past_new_end));
       grid.box.relocate(record);
       target_.outbox.records[place + lane] = record;
     }
@@ -115,11 +118,12 @@ class BinSweep {
     warp::sync();
   }
 
-  /// The slot of the stayer that is `rank` from the end, counting past the highest `skipped` holes.
-  SEMIPIC_DEVICE Slot filler(int rank, int skipped) const {
-    Slot slot = end_ - 1 - rank;
+  /// The stayer that would fill hole `number` if the holes took the bin's last particle one after another. So
+  /// the new order is the same however the leavers are batched, even if a full outbox turns some away.
+  SEMIPIC_DEVICE Slot filler(int number, int holes_past_new_end) const {
+    Slot slot = end_ - 1 - number;
 #pragma unroll 1
-    for (int i = 0; i < skipped; ++i) slot -= holes_.slot[i] >= slot ? 1 : 0;
+    for (int i = holes_past_new_end - 1; i >= 0; --i) slot = holes_.slot[i] == slot ? end_ - 1 - i : slot;
     return slot;
   }
 

@@ -17,6 +17,7 @@
 #include "lib/particles/interfaces.hpp"
 #include "lib/physics/mover.hpp"
 #include "strategies/frames/gpu/bin_parts.hpp"
+#include "strategies/frames/gpu/held_sums.hpp"
 #include "strategies/frames/gpu/interpolant.hpp"
 
 namespace semipic {
@@ -30,15 +31,17 @@ struct DepositTarget {
   double inverse_volume;
   Quantities quantities;
   FieldView<typename L::Field> e_start;
+  HeldRows held;  ///< for an accumulator that can repeat its bits
 
-  DepositTarget(const Context& context, const Field& b_node, Moments& moments)
+  DepositTarget(const Context& context, const Field& b_node, Moments& moments, HeldRows rows = {})
       : layout(context.layout()),
         b(b_node.view<typename L::Field>()),
         current(moments.current.view<typename L::Field>()),
         mass(moments.mass.view<typename L::Mass>()),
         inverse_volume(1 / context.problem().grid.cell_volume()),
         quantities(moments.quantities),
-        e_start(starting_e<typename L::Field>(b_node)) {}
+        e_start(starting_e<typename L::Field>(b_node)),
+        held(rows) {}
 };
 
 /// One lane's particle. An idle lane has no charge.
@@ -192,7 +195,8 @@ __global__ void __launch_bounds__(Accumulator::threads,
 /// With `cuts_long_cells`, several warps may share a cell.
 template <class Accumulator>
 void deposit_by_cell(const Context& context, const Particles& particles, const Selection& selection,
-                     const Field& b_node, Moments& moments, bool cuts_long_cells = false) {
+                     const Field& b_node, Moments& moments, bool cuts_long_cells = false,
+                     HeldRows held = {}) {
   using L = typename Accumulator::Level;
   const BinParts parts = cuts_long_cells ? BinParts(context.exec(), particles, selection) : BinParts();
   const std::size_t tasks = std::size_t{particles.grid().cell_count()} * Accumulator::passes << parts.bits();
@@ -203,7 +207,7 @@ void deposit_by_cell(const Context& context, const Particles& particles, const S
                     CellSource<L>{particles.grid(), particles.columns<L>(),
                                   parts.bits() > 0 ? Selection{parts.begin(), parts.count()} : selection,
                                   particles.betas(), parts.bits()},
-                    DepositTarget<L>(context, b_node, moments));
+                    DepositTarget<L>(context, b_node, moments, held));
       });
 }
 

@@ -153,7 +153,8 @@ __global__ void __launch_bounds__(Accumulator::threads,
 }
 
 /// Takes out the leavers that a full outbox had turned away.
-void evict_leavers_gpu(const Context& context, Particles& particles, OutboxView outbox);
+void evict_leavers_gpu(const Context& context, Particles& particles, OutboxView outbox,
+                       const BinParts& parts = {});
 
 /// Sort::push, with `target` for the accumulator.
 template <class L, Shape shape, class Accumulator, class Target>
@@ -161,13 +162,10 @@ void push_by_cell(const Context& context, Particles& particles, const Fields& fi
   if (particles.grid().species == 0) return;
   const BinParts parts(context.exec(), particles, particles.all());
   const auto pass = [&](OutboxView outbox, bool first_pass) {
-    if (!first_pass) return evict_leavers_gpu(context, particles, outbox);
-    SweepTarget<L> sweep(particles, outbox);
+    if (!first_pass) return evict_leavers_gpu(context, particles, outbox, parts);
+    const SweepTarget<L> sweep(particles, outbox, parts);
     PushSource<L> source(context, particles, fields);
-    if (parts.bits() > 0) {
-      sweep.begin = parts.begin(), sweep.count = parts.count(), sweep.part_bits = parts.bits();
-      source.bin_energy = parts.energy();
-    }
+    if (parts.bits() > 0) source.bin_energy = parts.energy();
     with_law<TakesRelativity<Accumulator> && holds_relativity(L::precision)>(
         context.problem().scheme.relativistic, [&]<class R>(R) {
           gpu::launch(context.exec(), push_cells<shape, Accumulator, Target, L, R::value>,
@@ -175,9 +173,9 @@ void push_by_cell(const Context& context, Particles& particles, const Fields& fi
                                       Accumulator::threads / warp::size),
                       Accumulator::threads, sweep, source, target);
         });
-    parts.join(particles);
   };
   fill_outbox(particles, pass, particles.bin_energy.memory());
+  parts.join(particles);
   particles.size -= particles.outbox_size;
   particles.bin_energy_known = true;
 }
