@@ -59,8 +59,10 @@ bool suits_packing(const Variant& variant, const Workload& workload) {
   const Int3 nodes = workload.problem->grid.nodes();
   if (!gpu && std::min({nodes.x, nodes.y, nodes.z}) == 1) return true;
   const double per_bin = std::max(workload.particles_per_bin(), 1.0);
-  return !workload.stays_even ||
-         room_for_mean(per_bin) / per_bin + (gpu ? 1 : 2) * slots_per_leaver * workload.leaving > most_slots;
+  const Slot unit = gpu && variant.repeatable ? repeatable_room_unit(variant.backend) : 0;
+  return !workload.stays_even || room_in_units(room_for_mean(per_bin), per_bin, unit) / per_bin +
+                                         (gpu ? 1 : 2) * slots_per_leaver * workload.leaving >
+                                     most_slots;
 }
 
 SortEntry sort_none() {

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "lib/core/choice.hpp"
 #include "lib/data/particle_views.hpp"
 
 namespace semipic {
@@ -25,6 +26,16 @@ SEMIPIC_HD double room_after_overflow(double count) { return room_for_mean(1.125
 /// stands out from it.
 SEMIPIC_HD double room_in_neighbourhood(double count, double neighbourhood_mean) {
   return fmax(room_for_mean(neighbourhood_mean), aligned_room(count + 1.5 * sqrt(count)));
+}
+
+/// In a repeatable run on a GPU, every room is a multiple of this. A particle's lane in a warp, and so the
+/// order of the sums, then does not depend on where its bin lies, which a resumed run could not repeat.
+constexpr Slot repeatable_room_unit(Backend backend) { return backend == Backend::hip ? 64 : 32; }
+
+/// A room in whole units, unless `unit` is 0. It may lose a sector, but still holds `count`.
+SEMIPIC_HD double room_in_units(double room, double count, Slot unit) {
+  constexpr double sector = 8;
+  return unit == 0 ? room : ceil(fmax(room - sector, count) / unit) * unit;
 }
 
 }  // namespace semipic

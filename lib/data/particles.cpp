@@ -140,6 +140,10 @@ void Particles::keep_slots_free() {
 
 Slot Particles::wave() const { return static_cast<Slot>(SlidingRoom(precision_).wave(size, grid_.cells)); }
 
+void Particles::keep_order(Backend backend) {
+  if (storage_ == Storage::bins && is_gpu(backend)) room_unit_ = repeatable_room_unit(backend);
+}
+
 void Particles::reserve(const std::vector<Slot>& expected) {
   if (sliding_) {
     grow_list(SlidingRoom(precision_)
@@ -257,7 +261,7 @@ void Particles::insert_in_bins(RecordSpan records, bool by_id) {
   arriving_.zero();
   kernels<Counting>(*exec_).rank_scattered(*exec_, record_bins_.data(), records.size, grid_.bin_count(),
                                            arriving_.data(), record_ranks_.data());
-  if (keeps_order_) {
+  if (keeps_order()) {
     order_.within_bins({records, record_bins_.data(), arriving_.data(), grid_.bin_count(), by_id},
                        record_ranks_.data());
   }

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "lib/core/choice.hpp"
 #include "lib/data/particle_views.hpp"
 #include "lib/data/record_order.hpp"
 #include "lib/exec/array.hpp"
@@ -84,9 +85,11 @@ class Particles {
   /// How many slots of a sliding list to move at once, if its particles fill the box and stay close by.
   Slot wave() const;
 
-  /// Makes a GPU's bins keep an order that every run repeats, as a CPU's always do.
-  void keep_order() { keeps_order_ = storage_ == Storage::bins && exec_->on_gpu(); }
-  bool keeps_order() const { return keeps_order_; }
+  /// Makes an empty store's bins on a GPU keep an order that every run repeats, as a CPU's always do.
+  void keep_order(Backend backend);
+  bool keeps_order() const { return room_unit_ > 0; }
+  /// What every room is a multiple of under `keep_order`; otherwise 0.
+  Slot room_unit() const { return room_unit_; }
 
   /// Sizes an empty store for about `expected[bin]` particles in each bin. Optional; it saves regrowth.
   void reserve(const std::vector<Slot>& expected);
@@ -187,7 +190,7 @@ class Particles {
   Array<Bin> record_bins_;
   Array<Slot> record_ranks_, arriving_, moves_;
   Array<double> tallies_;
-  bool keeps_order_ = false;
+  Slot room_unit_ = 0;
   RecordOrder order_;
   Array<ParticleRecord> removed_;
 };

@@ -73,25 +73,26 @@ struct AddCount {
 
 struct TallyBin {
   const Slot *count, *room, *arriving;
+  Slot unit;
   SEMIPIC_HD void operator()(std::size_t bin, Sums<tally_count>& sums) const {
     sums[arrivals] += arriving[bin];
     const double wanted = static_cast<double>(count[bin]) + arriving[bin];
     if (wanted <= room[bin]) return;
     sums[full_bins] += 1;
-    sums[slots_for_full_bins] += room_after_overflow(wanted);
+    sums[slots_for_full_bins] += room_in_units(room_after_overflow(wanted), wanted, unit);
   }
 };
 
 struct Rehouse {
   Slot *begin, *room;
   const Slot *count, *arriving;
-  Slot first_free;
+  Slot unit, first_free;
   Slot *cursors, *to, *from, *length;
   SEMIPIC_HD void operator()(std::size_t bin) const {
     const Slot wanted = count[bin] + arriving[bin];
     if (wanted <= room[bin]) return;
     const Slot move = atomic_add(cursors, Slot{1});
-    room[bin] = static_cast<Slot>(room_after_overflow(wanted));
+    room[bin] = static_cast<Slot>(room_in_units(room_after_overflow(wanted), wanted, unit));
     from[move] = begin[bin];
     length[move] = count[bin];
     to[move] = begin[bin] = first_free + atomic_add(cursors + 1, room[bin]);
@@ -102,6 +103,7 @@ struct PlanRoom {
   BinGrid grid;
   const Slot *count, *arriving;
   Slot* room;
+  Slot unit;
 
   SEMIPIC_HD double wanted(std::size_t bin) const { return static_cast<double>(count[bin]) + arriving[bin]; }
 
@@ -116,7 +118,8 @@ struct PlanRoom {
       if (cell[axis] + 1 < grid.cells[axis]) neighbourhood += wanted(bin + stride), ++members;
       stride *= grid.cells[axis];
     }
-    const double slots = room_in_neighbourhood(wanted(bin), neighbourhood / members);
+    const double slots =
+        room_in_units(room_in_neighbourhood(wanted(bin), neighbourhood / members), wanted(bin), unit);
     room[bin] = static_cast<Slot>(fmin(slots, double{no_bin}));
     total[0] += slots;
   }
@@ -199,18 +202,20 @@ struct Kernels final : StoreKernels {
   }
 
   void tally(const Particles& p, const Slot* arriving, double* totals) const override {
-    sum<tally_count>(p.exec(), p.count.size(), TallyBin{p.count.data(), p.room.data(), arriving}, totals);
+    sum<tally_count>(p.exec(), p.count.size(),
+                     TallyBin{p.count.data(), p.room.data(), arriving, p.room_unit()}, totals);
   }
 
   void rehouse_full_bins(Particles& p, const Slot* arriving, Slot first_free, Slot* cursors, Slot* to,
                          Slot* from, Slot* length) const override {
     for_each(p.exec(), p.count.size(),
-             Rehouse{p.begin.data(), p.room.data(), p.count.data(), arriving, first_free, cursors, to, from,
-                     length});
+             Rehouse{p.begin.data(), p.room.data(), p.count.data(), arriving, p.room_unit(), first_free,
+                     cursors, to, from, length});
   }
 
   void plan_rooms(Particles& p, const Slot* arriving, double* total) const override {
-    sum<1>(p.exec(), p.count.size(), PlanRoom{p.grid(), p.count.data(), arriving, p.room.data()}, total);
+    sum<1>(p.exec(), p.count.size(),
+           PlanRoom{p.grid(), p.count.data(), arriving, p.room.data(), p.room_unit()}, total);
   }
 
   void copy_segments(Executor& exec, void* to, const void* from, std::size_t width,

@@ -104,7 +104,7 @@ void Particles::count_removed() {
   const bool removes = grid_.box.exits != 0 || grid_.near_absorber != nullptr;
   if (!removes || outbox_size == 0) return;
   count_records(*this, leavers(), Counted::removed, tallies_.data(), lost);
-  if (!keeps_order_ || lost.particles == 0) return;
+  if (!keeps_order() || lost.particles == 0) return;
   // Their energy has been summed in the order of the outbox, so it is summed again in that of their ids.
   const auto removed = static_cast<std::size_t>(std::exchange(lost, gained).particles);
   removed_.reserve(removed);

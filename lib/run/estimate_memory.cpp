@@ -64,6 +64,15 @@ double halo_bytes(const Variant& variant, const Share& share) {
                   vector_exchanges * list_bytes_per_site);
 }
 
+/// The factor by which a repeatable run's rooms differ from the usual ones.
+double rounded_rooms(const Plan& plan, const Share& share) {
+  const Variant& variant = plan.variant;
+  if (!variant.repeatable || !is_gpu(variant.backend) || share.population.particles == 0) return 1;
+  const double mean = share.particles() / static_cast<double>(share.population.occupied_bins);
+  return room_in_units(room_for_mean(mean), mean, repeatable_room_unit(variant.backend)) /
+         room_for_mean(mean);
+}
+
 double store_bytes(const Prepared& run, const Share& share) {
   const Problem& problem = run.setup.problem;
   const auto bytes = [&](std::uint64_t particles, std::uint64_t bins) {
@@ -76,8 +85,8 @@ double store_bytes(const Prepared& run, const Share& share) {
         share.population.particles, product(cells) * problem.species.size(), run.plan.variant.precision));
   }
   const std::uint64_t empty_bins = product(cells) * problem.species.size() - share.population.occupied_bins;
-  return bytes(share.population.particles, share.population.occupied_bins) + bytes(0, empty_bins) -
-         bytes(0, 0);
+  return rounded_rooms(run.plan, share) * bytes(share.population.particles, share.population.occupied_bins) +
+         bytes(0, empty_bins) - bytes(0, 0);
 }
 
 /// Once a species has drifted a dozen cells, the bins have their most free slots, and are laid out anew

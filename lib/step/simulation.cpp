@@ -28,7 +28,7 @@ double kinetic_energy(const Problem& problem, const detail::Exchange& exchange) 
 
 void suit_to(const Plan& plan, Particles& particles) {
   if (plan.sort.slides) particles.make_sliding();
-  if (plan.variant.repeatable) particles.keep_order();
+  if (plan.variant.repeatable) particles.keep_order(plan.variant.backend);
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ def test_a_second_run_and_a_resumed_one_give_the_same_bits(run_case, small_case,
     small_case["strategy"] = {"backend": BACKEND, "precision": precision, "repeatable": True}
     small_case["strategy"] |= {"sort": sort, "deposit": deposit}
     small_case["output"] = {"fields_every": 9, "particles_every": 9, "checkpoint_every": 100}
-    # Ever more electrons change cell, and overflow the outbox. The ions' short bins end inside cache lines.
+    # Ever more electrons change cell, and overflow the outbox. The ions' bins are short.
     small_case["fields"]["E"] = [0.15, 0, 0]
     small_case["species"][0] |= {"particles_per_cell": particles, "thermal_speed": 0.1, "at_walls": "absorb"}
     small_case["species"][1] |= {"particles_per_cell": 30}

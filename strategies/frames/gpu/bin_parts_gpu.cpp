@@ -19,18 +19,16 @@ struct Parts {
   }
 };
 
-/// Parts meet at whole cache lines, or, where a run `repeats`, at whole lines' lengths from the bin's front.
+/// Parts meet at whole cache lines.
 struct Cut {
   Parts parts;
   Selection selection;
-  bool repeats;
   SEMIPIC_HD void operator()(std::size_t number) const {
     const auto bin = static_cast<Bin>(number >> parts.bits);
     const Slot part = number % parts.size(), first = selection.first_of(bin), end = selection.end_of(bin);
-    const Slot origin = repeats ? selection.begin[bin] : 0;
     const auto border = [&](Slot p) {
-      const auto even = static_cast<Slot>(first + (std::uint64_t{end - first} * p >> parts.bits));
-      const Slot line = even - (even - origin) % warp::size;
+      const auto line =
+          static_cast<Slot>(first + (std::uint64_t{end - first} * p >> parts.bits)) / warp::size * warp::size;
       return p == parts.size() ? end : line > first ? line : first;
     };
     const std::size_t place = parts.place(bin, part);
@@ -124,10 +122,9 @@ BinParts::BinParts(Executor& exec, const Particles& particles, const Selection& 
   begin_ = reinterpret_cast<Slot*>(energy_ + size);
   count_ = begin_ + size;
   before_ = count_ + size;
-  for_each(exec, size,
-           Cut{{static_cast<Bin>(particles.grid().species), bits_, begin_, count_, before_, energy_},
-               selection,
-               particles.keeps_order()});
+  for_each(
+      exec, size,
+      Cut{{static_cast<Bin>(particles.grid().species), bits_, begin_, count_, before_, energy_}, selection});
 }
 
 void BinParts::join(Particles& particles) const {

@@ -19,7 +19,6 @@ struct SweepTarget {
   Slot* count;
   OutboxView outbox;
   int part_bits;  ///< as in BinParts
-  bool repeats;   ///< a particle's lane must not depend on where its bin lies
 
   SweepTarget(Particles& particles, OutboxView view, const BinParts& parts = {})
       : grid(particles.grid()),
@@ -27,8 +26,7 @@ struct SweepTarget {
         begin(parts.bits() > 0 ? parts.begin() : particles.begin.data()),
         count(parts.bits() > 0 ? parts.count() : particles.count.data()),
         outbox(view),
-        part_bits(parts.bits()),
-        repeats(particles.keeps_order()) {}
+        part_bits(parts.bits()) {}
 };
 
 /// Leavers' slots, highest first, in shared memory. They wait here until there is a warp's worth to move.
@@ -51,8 +49,7 @@ class BinSweep {
   SEMIPIC_DEVICE void run(const Visit& visit) {
     if (end_ == begin_) return;
     // Chunks are whole cache lines. A store to a line that the next chunk is still loading stalls the sweep.
-    const Slot origin = target_.repeats ? begin_ : 0;
-    Slot base = origin + (end_ - 1 - origin) / warp::size * warp::size;
+    Slot base = (end_ - 1) / warp::size * warp::size;
     int count = static_cast<int>(end_ - base);
     Sample<L> next;
     if (const Slot slot = base + warp::lane(); slot >= begin_ && slot < end_) load(next, slot);
