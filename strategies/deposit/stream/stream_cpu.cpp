@@ -90,7 +90,7 @@ class CellStream {
   struct Terms {
     std::array<typename MassSums::PackTerms, batch_particles / lanes> mass;
     std::array<typename CurrentSums::PackTerms, batch_particles / lanes> current;
-    BatchRow beta, energy;
+    BatchRow beta, energy, b[3], e_start[3];
   };
 
   /// Adds `count` slots of the cell whose first bin is `bin`, and each species' q v^2 to `energy`.
@@ -127,7 +127,16 @@ class CellStream {
     });
   }
 
-  /// The lanes that complete the last pack have no charge.
+  SEMIPIC_HD static void store_vector(BatchRow (&rows)[3], Slot i, const Vec3<Reals>& vector) {
+    store(rows[0].value + i, vector.x), store(rows[1].value + i, vector.y),
+        store(rows[2].value + i, vector.z);
+  }
+  SEMIPIC_HD static Vec3<Reals> load_vector(const BatchRow (&rows)[3], Slot i) {
+    return {load<lanes>(rows[0].value + i), load<lanes>(rows[1].value + i), load<lanes>(rows[2].value + i)};
+  }
+
+  /// The lanes that complete the last pack have no charge. Each pack is one long chain of operations, and the
+  /// processor overlaps more of them if it is cut in two loops.
   template <bool relativistic, class X, class V>
   void find_terms(const Columns<X, V>& p, Slot first, Slot count, const Local& b, const Local* e_start,
                   Terms& terms) const {
@@ -135,29 +144,32 @@ class CellStream {
     const Vec3<const V*> velocity{p.vx + first, p.vy + first, p.vz + first};
     const double* charges = p.charge + first;
     Isa::run([=, &b, &terms, inverse_volume = inverse_volume_] {
-      for (Slot i = 0; i < count; i += lanes) {
-        Vec3<Reals> offset, v;
-        Reals charge;
-        const auto read_lanes = [&](Slot wanted) {
-          SEMIPIC_UNROLL
-          for (int axis = 0; axis < 3; ++axis) {
-            if (axis < dims) offset[axis] = read_as<Isa, double>(live[axis] + i, wanted);
-            v[axis] = read_as<Isa, double>(velocity[axis] + i, wanted);
-          }
-          charge = read_as<Isa, double>(charges + i, wanted);
-        };
-        if (i + lanes <= count) {
-          read_lanes(lanes);
-        } else {
-          read_lanes(count - i);
-        }
+      const auto for_each_pack = [count](const auto& visit) {
+        Slot i = 0;
+        for (; i + lanes <= count; i += lanes) visit(i, lanes);
+        if (i < count) visit(i, count - i);
+      };
+      for_each_pack([&](Slot i, Slot wanted) {
+        Vec3<Reals> offset;
+        SEMIPIC_UNROLL
+        for (int axis = 0; axis < dims; ++axis) offset[axis] = read_as<Isa, double>(live[axis] + i, wanted);
+        store_vector(terms.b, i, b.at(offset));
+        if constexpr (relativistic) store_vector(terms.e_start, i, e_start->at(offset));
+        MassForm::evaluate(offset, terms.mass[i / lanes].factors);
+        CurrentForm::evaluate(offset, terms.current[i / lanes].factors);
+      });
+      for_each_pack([&](Slot i, Slot wanted) {
+        Vec3<Reals> v;
+        SEMIPIC_UNROLL
+        for (int axis = 0; axis < 3; ++axis) v[axis] = read_as<Isa, double>(velocity[axis] + i, wanted);
+        const Reals charge = read_as<Isa, double>(charges + i, wanted);
         const Reals density = inverse_volume * charge;
-        const Vec3<Reals> field = b.at(offset);
+        const Vec3<Reals> field = load_vector(terms.b, i);
         Reals beta = load<lanes>(terms.beta.value + i);
         if constexpr (relativistic) {
           using Law = Relativity<Reals, Isa>;
           store(terms.energy.value + i, Law::energy(charge, v));
-          const Reals light = Law::lightness(v, beta * e_start->at(offset), beta * field);
+          const Reals light = Law::lightness(v, beta * load_vector(terms.e_start, i), beta * field);
           v = light * v, beta *= light;
         } else {
           store(terms.energy.value + i, Mover<double>::energy(charge, v));
@@ -170,9 +182,7 @@ class CellStream {
         for (int entry = 0; entry < block_entries; ++entry)
           mass.coefficients[entry] = beta * response.tensor.entry[entry];
         current.coefficients = {flow.x, flow.y, flow.z, density};
-        MassForm::evaluate(offset, mass.factors);
-        CurrentForm::evaluate(offset, current.factors);
-      }
+      });
     });
   }
 

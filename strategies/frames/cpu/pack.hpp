@@ -39,7 +39,13 @@ SEMIPIC_HD void store(LaneOf<P>* to, const P& pack) {
 
 template <class T, class P>
 SEMIPIC_HD Pack<T, lanes_of<P>> pack_cast(const P& pack) {
-  return __builtin_convertvector(pack, Pack<T, lanes_of<P>>);
+  // GCC widens a whole pack in two halves, through memory; from its lanes, it makes one instruction.
+  if constexpr (lanes_of<P> == 4 && sizeof(T) > sizeof(LaneOf<P>)) {
+    return Pack<T, 4>{static_cast<T>(pack[0]), static_cast<T>(pack[1]), static_cast<T>(pack[2]),
+                      static_cast<T>(pack[3])};
+  } else {
+    return __builtin_convertvector(pack, Pack<T, lanes_of<P>>);
+  }
 }
 
 /// Adds the lanes that lie `distance` apart. The sums of `a` go to the lower lane of each pair and those of
