@@ -41,7 +41,7 @@ struct Workload {
   bool restart_named = false;  ///< `resolve` takes it from the choice
   double particles = 0;        ///< on one rank; 0 if unknown
   double leaving = 0;          ///< the share of them that change cell in a step
-  bool stays_even = true;      ///< they fill the box, and no drift can bunch them
+  bool stays_even = true;      ///< they fill the box, and nothing is expected to bunch them
 
   double particles_per_bin() const { return species > 0 ? particles_per_cell / species : 0; }
 };

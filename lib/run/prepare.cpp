@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numbers>
 
 #include "lib/comm/domain.hpp"
 #include "lib/comm/transport_choice.hpp"
@@ -35,13 +36,38 @@ void add_initial_state(const Case& setup, Survey& survey) {
   }
 }
 
-bool stays_even(const Problem& problem, const Survey& survey) {
+/// Every cell starts with as many particles, whatever its density. Where that peaks, flows near the speed of
+/// sound will gather them in time. A repeatable run must choose alike if it is extended later, so it counts
+/// as long.
+bool has_time_to_clump(const Case& setup, const Survey& survey) {
+  constexpr double peak_over_mean = 2, least_cells_crossed = 12;
+  const Problem& problem = setup.problem;
+  const double volume = problem.grid.cell_volume() * static_cast<double>(product(problem.grid.cells));
+  bool peaks = false;
+  double mass = 0, pressure = 0;
+  for (std::size_t index = 0; index < survey.species.size(); ++index) {
+    const SpeciesSurvey& species = survey.species[index];
+    const double mean_density = 4 * std::numbers::pi * std::abs(species.charge) / volume;
+    const double own_mass = mean_density / std::abs(problem.species[index].charge_to_mass);
+    peaks |= species.peak_density > peak_over_mean * mean_density;
+    mass += own_mass;
+    pressure += own_mass * dot(species.peak_thermal_speed, species.peak_thermal_speed) / 3;
+  }
+  if (!peaks || setup.choice.strategy.repeatable) return peaks;
+  const Real3 dx = problem.grid.spacing();
+  const double distance = std::sqrt(pressure / mass) * problem.dt * static_cast<double>(setup.steps);
+  return distance > least_cells_crossed * std::min({dx.x, dx.y, dx.z});
+}
+
+bool stays_even(const Case& setup, const Survey& survey) {
   constexpr double nearly_all = 0.9, cold_beam = 3;
+  const Problem& problem = setup.problem;
   const auto fills_box = [&](const SpeciesSurvey& species) {
     return species.particles == 0 || static_cast<double>(species.occupied_cells) >
                                          nearly_all * static_cast<double>(product(problem.grid.cells));
   };
-  return std::ranges::all_of(survey.species, fills_box) && cells_drifted(problem, survey, cold_beam) == 0;
+  return std::ranges::all_of(survey.species, fills_box) && cells_drifted(problem, survey, cold_beam) == 0 &&
+         !has_time_to_clump(setup, survey);
 }
 
 /// An FP32 offset is rounded by up to 3e-8 cells at every step.
@@ -123,7 +149,7 @@ Prepared prepare(Case setup, const Registry& registry, const Machine& machine, i
                           .ranks = ranks,
                           .particles = static_cast<double>(survey.particles) / ranks,
                           .leaving = leaving_share(setup.problem, survey),
-                          .stays_even = stays_even(setup.problem, survey)};
+                          .stays_even = stays_even(setup, survey)};
   Plan plan = resolve(setup.choice, setup.problem, workload, registry, machine, quantities);
   if (plan.variant.backend == Backend::reference && ranks > 1) {
     throw Unsupported("backend=reference is serial; run it on one rank, or use backend=cpu");
