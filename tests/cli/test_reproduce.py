@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from semipic.reproduce.experiment import SCALES
+from semipic.reproduce.catalog import EXPERIMENTS
 from semipic.reproduce.physics.case_experiment import runs_of
 
 CASES = Path(__file__).resolve().parents[2] / "experiments" / "cases"
@@ -17,8 +17,9 @@ RESULTS = CASES.parents[1] / "results"
 FEW = "--set=species.*.particles_per_cell=4"
 
 
-@pytest.mark.parametrize("scale", SCALES)
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize(
+    ("name", "scale"), [(one.name, scale) for one in EXPERIMENTS if one.name in NAMES for scale in one.scales]
+)
 def test_every_scale_passes_check(semipic, name, scale):
     scales = json.loads((CASES / "scales" / f"{name}.json").read_text())
     for run, settings in runs_of(scales[scale]).items():
@@ -26,6 +27,11 @@ def test_every_scale_passes_check(semipic, name, scale):
         ranks = 32 if scale == "paper" and name in ("turbulence", "reconnection") else 1
         done = semipic("check", CASES / f"{name}.json", *flags, "--ranks", ranks, status=None)
         assert done.returncode in ((0, 3) if run == "mma" else (0,)), done.stderr  # mma needs a GPU
+
+
+def test_a_scale_that_an_experiment_lacks_is_refused(semipic, tmp_path):
+    done = semipic("reproduce", "two_stream", "--scale=large", "--out", tmp_path, status=2)
+    assert "only quick, gpu, paper" in done.stderr
 
 
 def test_without_a_name_it_lists_the_experiments(semipic):

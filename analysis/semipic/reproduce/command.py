@@ -11,7 +11,7 @@ from typing import Any
 from semipic.errors import BadInput, Unsupported
 from semipic.reproduce import archive, scatter
 from semipic.reproduce.catalog import EXPERIMENTS
-from semipic.reproduce.experiment import SCALES, Experiment, Findings, Job
+from semipic.reproduce.experiment import LARGE, SCALES, Experiment, Findings, Job
 from semipic.reproduce.results import PAGE, text_table, write_results
 from semipic.table import read_record, write_record
 from semipic.text import aligned
@@ -23,7 +23,7 @@ _FEWEST_SEEDS = 3
 def register(commands: Any) -> None:
     parser = commands.add_parser("reproduce", help="reproduce an experiment of the papers")
     parser.add_argument("name", nargs="?", help="the experiment; leave it out to list them")
-    parser.add_argument("--scale", choices=SCALES, default="quick")
+    parser.add_argument("--scale", choices=(*SCALES, LARGE), default="quick")
     parser.add_argument("--out", type=Path, help="default: out/NAME_SCALE")
     parser.add_argument("--set", action="append", default=[], metavar="PATH=VALUE", dest="settings")
     parser.add_argument("--overwrite", action="store_true")
@@ -107,6 +107,8 @@ def _command_line(options: argparse.Namespace) -> str:
 
 def _run(experiment: Experiment, options: argparse.Namespace, folder: Path) -> None:
     """The record is written last, so it marks a finished run."""
+    if options.scale not in experiment.scales:
+        raise BadInput(f"--scale: {experiment.name} has only {', '.join(experiment.scales)}")
     if _holds(folder, RECORD, archive.ARCHIVE) and not options.overwrite:
         raise BadInput(f"{folder} holds results; use --redraw to draw them again, or --overwrite")
     try:

@@ -13,6 +13,8 @@ from semipic.errors import SemipicError
 from semipic.reproduce.checks import Check
 
 SCALES = ("quick", "gpu", "paper")
+LARGE = "large"
+"""A further scale, for an experiment whose `paper` scale is beyond one GPU."""
 
 
 def assignments(values: Mapping[str, Any]) -> list[str]:
@@ -70,3 +72,4 @@ class Experiment:
     run: Callable[[Job], None]
     analyse: Callable[[Path], Findings]
     """Takes the job's folder. It reads only files, so it works on another machine than the run."""
+    scales: tuple[str, ...] = SCALES

@@ -104,7 +104,7 @@ void declare(CLI::App& app, ReportOptions& options) {
 
 void declare(CLI::App& app, ReproduceOptions& options) {
   app.add_option("NAME", options.name, "The experiment; leave it out to list them");
-  add_choice(app, "--scale", options.scale, "The size of the experiment", {"quick", "gpu", "paper"});
+  add_choice(app, "--scale", options.scale, "The size of the experiment", {"quick", "gpu", "large", "paper"});
   add_settings(app, options.settings);
   add_out(app, options.out);
   add_overwrite(app, options.overwrite);

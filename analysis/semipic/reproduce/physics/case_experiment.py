@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from semipic.errors import BadInput
 from semipic.reproduce.checks import Check, Published, at_most
-from semipic.reproduce.experiment import Experiment, Findings, Job, assignments
+from semipic.reproduce.experiment import LARGE, SCALES, Experiment, Findings, Job, assignments
 from semipic.run import Run, load_run
 from semipic.table import read_record, write_record
 
@@ -22,10 +22,17 @@ ELECTRON_TIME = r"$\omega_{pe} t$"
 
 
 def case_experiment(
-    name: str, source: str, summary: str, analyse: Callable[[Run], Analysis], remark: str = ""
+    name: str,
+    source: str,
+    summary: str,
+    analyse: Callable[[Run], Analysis],
+    remark: str = "",
+    *,
+    has_large: bool = False,
 ) -> Experiment:
     """`remark` says where the case departs from the paper at every scale."""
-    return Experiment(name, source, summary, partial(_run, name), partial(_analyse, analyse, remark))
+    scales = (*SCALES, LARGE) if has_large else SCALES
+    return Experiment(name, source, summary, partial(_run, name), partial(_analyse, analyse, remark), scales)
 
 
 def runs_of(scale: dict[str, Any]) -> dict[str, list[str]]:

@@ -49,7 +49,8 @@ def _field_check(run: Run, name: str, other: Run) -> Check:
     ours, theirs = (load_series(one, FIRST_FIELDS) for one in (run, other))
     fields = [(ours.vector(field), theirs.vector(field)) for field in ("E", "B")]
     largest = max(np.abs(a - b).max() / np.abs(a).max() for a, b in fields)
-    return at_most(f"deposit {name}: relative difference in E and B at step 20", None, largest, 1e-5)
+    step = round(ours.time[0] / run.input["time"]["dt"])
+    return at_most(f"deposit {name}: relative difference in E and B at step {step}", None, largest, 1e-5)
 
 
 def _energy(run: Run, variants: dict[str, Run]) -> Figure:
@@ -77,4 +78,5 @@ EXPERIMENT = case_experiment(
     "TPIC 7.7 and in pressure balance: sheet thickness, background, temperature ratio, perturbation and "
     "filter; B0 = 0.026, which reaches the same Omega_ci t; the time step; and `single-position`, since the "
     "paper's mix of types is none of the five levels.",
+    has_large=True,
 )

@@ -3,8 +3,8 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from semipic import plasma
-from semipic.reproduce.checks import at_most, scattered
+from semipic import fits, plasma
+from semipic.reproduce.checks import Check, at_least, at_most, scattered
 from semipic.reproduce.physics.case_experiment import (
     Analysis,
     case_experiment,
@@ -24,6 +24,9 @@ from semipic.series import load_series
 from semipic.style import POSITIVE_MAP, SIGNED_MAP, new_figure
 from semipic.table import Array
 
+# A flank, the middle and the other flank, in half-widths of the sheet.
+BANDS = ((-2.5, -1), (-0.7, 0.7), (1, 2.5))
+
 
 def analyse(run: Run) -> Analysis:
     time, potential = flux_function(run, "sheet")
@@ -33,20 +36,37 @@ def analyse(run: Run) -> Analysis:
     rate = plasma.reconnection_rate(flux, run.input["constants"]["B0"]).values
     mean = rate.mean(axis=1)
     peak = int(mean.argmax())
+    is_3d = run.input["grid"]["cells"][2] > 1
     checks = [
         onset_check("final reconnected flux", potential),
         reconnection_check("final reconnected flux", potential),
         scattered("peak rate / (B0 v_A)", 0.366, mean[peak], 0.15),
         scattered("Omega_ci t of that peak", 14.04, time[peak], 0.15),
         at_most("last rate / the peak, which must be over", 0.9, mean[-1] / mean[peak], 0.97),
+        *(_drift_wave_checks(run) if is_3d else []),
         energy_check(run, 1.7e-14),
     ]
     figures = {"fig21_rate": _rate(run, time, rate)}
-    if run.input["grid"]["cells"][2] > 1:
+    if is_3d:
         figures["fig22_drift_instabilities"] = _across(run)
     figures["fig23_sheet"] = draw_planes(run, "sheet_ions")
     figures["fig24_fast_electrons"] = _fast_electrons(run)
     return figures, checks
+
+
+def _drift_wave_checks(run: Run) -> list[Check]:
+    """Lower-hybrid drift waves grow on the sheet's flanks, while noise is strongest in its dense middle."""
+    field, constants = load_series(run, "drift_waves")["E.z"][0], run.input["constants"]
+    _, height, depth = run.input["grid"]["length"]
+    power = np.mean(np.abs(np.fft.rfft(field)[..., 1:]) ** 2, axis=0)
+    across = (np.linspace(0, height, len(power)) - constants["yc"]) / constants["d"]
+    below, middle, above = (power[fits.window(across, *band)].mean(axis=0) for band in BANDS)
+    flanks = (below + above) / 2
+    wavelength = depth / np.average(np.arange(1, len(flanks) + 1), weights=flanks)
+    return [
+        scattered("mean wavelength of E_z on the flanks / d_i", 0.71, wavelength, 0.25),
+        at_least("its power there / that in the middle", None, flanks.sum() / middle.sum(), 1),
+    ]
 
 
 def _rate(run: Run, time: Array, rate: Array) -> Figure:
@@ -100,4 +120,5 @@ EXPERIMENT = case_experiment(
     "The paper omits its perturbation. Ours is A_z = 0.4 B0 d exp(-(x^2 + y^2) / d^2) cos(pi x / 10d) "
     "cos(pi y / 10d) about the centre. Slices stand in for the volume renderings, and there are no iPIC3D "
     "curves.",
+    has_large=True,
 )
