@@ -53,7 +53,8 @@ bool suits_packing(const Variant& variant, const Workload& workload) {
   constexpr double least_on_gpu = 1e6, least_on_cpu = 1e4;
   constexpr double most_slots = 1.4, slots_per_leaver = 2;
   const bool gpu = is_gpu(variant.backend);
-  if (gpu && variant.repeatable && holds_too_many_sums(variant, workload)) return true;
+  if (!workload.is_known || (gpu && variant.repeatable && holds_too_many_sums(variant, workload)))
+    return true;
   if (workload.particles < (gpu ? least_on_gpu : least_on_cpu)) return false;
   // A CPU's deposit is bound by the monomials that it sums.
   const Int3 nodes = workload.problem->grid.nodes();

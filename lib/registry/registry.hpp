@@ -42,6 +42,7 @@ struct Workload {
   double particles = 0;        ///< on one rank; 0 if unknown
   double leaving = 0;          ///< the share of them that change cell in a step
   bool stays_even = true;      ///< they fill the box, and nothing is expected to bunch them
+  bool is_known = true;        ///< if not, the choice must suit any plasma
 
   double particles_per_bin() const { return species > 0 ? particles_per_cell / species : 0; }
 };

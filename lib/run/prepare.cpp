@@ -54,9 +54,12 @@ bool has_time_to_clump(const Case& setup, const Survey& survey) {
     pressure += own_mass * dot(species.peak_thermal_speed, species.peak_thermal_speed) / 3;
   }
   if (!peaks || setup.choice.strategy.repeatable) return peaks;
-  const Real3 dx = problem.grid.spacing();
-  const double distance = std::sqrt(pressure / mass) * problem.dt * static_cast<double>(setup.steps);
-  return distance > least_cells_crossed * std::min({dx.x, dx.y, dx.z});
+  double cell = HUGE_VAL;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (problem.grid.nodes()[axis] > 1) cell = std::min(cell, problem.grid.spacing()[axis]);
+  }
+  return std::sqrt(pressure / mass) * problem.dt * static_cast<double>(setup.steps) >
+         least_cells_crossed * cell;
 }
 
 bool stays_even(const Case& setup, const Survey& survey) {
@@ -144,12 +147,16 @@ Prepared prepare(Case setup, const Registry& registry, const Machine& machine, i
   setup.choice.solver.may_widen = automatic("solver.inner_precision");
   setup.choice.solver.keeps_history = setup.output.convergence;
   setup.choice.solver.keeps_system = !setup.output.systems_at.empty();
+  // A repeatable run must choose alike when it is resumed without its file.
+  const bool is_known =
+      !setup.particles_from_file() || !(outlived_its_file || setup.choice.strategy.repeatable);
   const Workload workload{.particles_per_cell = survey.particles_per_cell,
                           .plasma = sketch_plasma(setup),
                           .ranks = ranks,
                           .particles = static_cast<double>(survey.particles) / ranks,
                           .leaving = leaving_share(setup.problem, survey),
-                          .stays_even = stays_even(setup, survey)};
+                          .stays_even = stays_even(setup, survey),
+                          .is_known = is_known};
   Plan plan = resolve(setup.choice, setup.problem, workload, registry, machine, quantities);
   if (plan.variant.backend == Backend::reference && ranks > 1) {
     throw Unsupported("backend=reference is serial; run it on one rank, or use backend=cpu");

@@ -12,6 +12,7 @@ SINGLE = "single-particles-moments-fields"
 RUNS = {
     "packed": ([8, 6, 40], 40, "cic", "double", "packed", "stream", 1),
     "packed_on_ranks": ([40, 48, 1], 40, "tsc", SINGLE, "packed", "stream", 2),
+    "packed_with_rows": ([8, 6, 10], 40, "cic", "double", "packed", "moment", 1),
     "fused": ([8, 6, 10], 40, "cic", "double", "incremental", "fused", 1),
     "long_cells": ([3, 2, 1], 5000, "cic", "double", "incremental", "fused", 1),
     "few_arrivals_on_ranks": ([6, 4, 2], 70, "tsc", SINGLE, "incremental", "moment", 2),
@@ -40,3 +41,14 @@ def test_a_second_run_and_a_resumed_one_give_the_same_bits(run_case, small_case,
     for other in (second, resumed):
         assert (other.folder / "history.csv").read_text() == (first.folder / "history.csv").read_text()
         assert_same_state(first.snapshot(9), other.snapshot(9))
+
+
+def test_auto_chooses_alike_when_the_initial_state_is_gone(run_case, small_case):
+    small_case["strategy"] = {"backend": BACKEND, "repeatable": True}
+    small_case["species"][0]["particles_per_cell"] = 30
+    start = run_case(small_case, {"output.fields_every": 4, "output.particles_every": 4}).snapshot(4)
+    small_case |= {"initial_state": str(start), "output": {"checkpoint_every": 100}}
+    whole, half = (run_case(small_case, {"time.steps": steps}).folder for steps in (6, 3))
+    start.unlink()
+    run_case(small_case, {"time.steps": 6}, "--resume", out=half)
+    assert (half / "history.csv").read_text() == (whole / "history.csv").read_text()
