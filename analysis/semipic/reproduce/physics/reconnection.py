@@ -24,6 +24,7 @@ from semipic.series import load_series
 from semipic.style import POSITIVE_MAP, SIGNED_MAP, new_figure
 from semipic.table import Array
 
+DRIFT_WAVES = "drift_waves"
 # A flank, the middle and the other flank, in half-widths of the sheet.
 BANDS = ((-2.5, -1), (-0.7, 0.7), (1, 2.5))
 
@@ -56,16 +57,16 @@ def analyse(run: Run) -> Analysis:
 
 def _drift_wave_checks(run: Run) -> list[Check]:
     """Lower-hybrid drift waves grow on the sheet's flanks, while noise is strongest in its dense middle."""
-    field, constants = load_series(run, "drift_waves")["E.z"][0], run.input["constants"]
-    _, height, depth = run.input["grid"]["length"]
-    power = np.mean(np.abs(np.fft.rfft(field)[..., 1:]) ** 2, axis=0)
-    across = (np.linspace(0, height, len(power)) - constants["yc"]) / constants["d"]
-    below, middle, above = (power[fits.window(across, *band)].mean(axis=0) for band in BANDS)
+    field, constants = run.dataset(DRIFT_WAVES)["E.z"].isel(time=0), run.input["constants"]
+    across = (field["y"].values - constants["yc"]) / constants["d"]
+    below, middle, above = (
+        plasma.k_spectrum(field.isel(y=fits.window(across, *band)), "z") for band in BANDS
+    )
     flanks = (below + above) / 2
-    wavelength = depth / np.average(np.arange(1, len(flanks) + 1), weights=flanks)
+    wavelength = 2 * np.pi / np.average(flanks["k"], weights=flanks)
     return [
         scattered("mean wavelength of E_z on the flanks / d_i", 0.71, wavelength, 0.25),
-        at_least("its power there / that in the middle", None, flanks.sum() / middle.sum(), 1),
+        at_least("its power there / that in the middle", None, float(flanks.sum() / middle.sum()), 1),
     ]
 
 
