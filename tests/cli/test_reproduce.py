@@ -99,6 +99,15 @@ def test_a_run_too_short_for_the_fit_is_refused(semipic, tmp_path):
     assert "window from 10 to 25" in done.stderr
 
 
+@pytest.mark.parametrize(("name", "verdicts"), [("drift_waves", ["FAIL"]), ("another", [])])
+def test_noise_is_no_drift_wave_and_a_run_without_their_table_is_drawn(semipic, tmp_path, name, verdicts):
+    settings = ["grid.cells=[12,32,8]", "constants.Lz=2", "constants.duration=0.5", "constants.steps=40"]
+    flags = [f"--set={one}" for one in (*settings, f"diagnostics.drift_waves.name={name}")]
+    rows = semipic("reproduce", "reconnection", "--out", tmp_path, FEW, *flags, status=1).stdout.splitlines()
+    assert [row.split()[-1] for row in rows if row.startswith("its power there")] == verdicts
+    assert (tmp_path / "fig22_drift_instabilities.png").exists()
+
+
 def test_the_turbulence_modes_are_whistlers_with_a_tenth_of_the_energy():
     text = (CASES / "turbulence.json").read_text()
     fields = json.loads(text[text.index("\n{") :])["fields"]

@@ -44,7 +44,7 @@ def analyse(run: Run) -> Analysis:
         scattered("peak rate / (B0 v_A)", 0.366, mean[peak], 0.15),
         scattered("Omega_ci t of that peak", 14.04, time[peak], 0.15),
         at_most("last rate / the peak, which must be over", 0.9, mean[-1] / mean[peak], 0.97),
-        *(_drift_wave_checks(run) if is_3d else []),
+        *(_drift_wave_checks(run) if is_3d and DRIFT_WAVES in run.diagnostics else []),
         energy_check(run, 1.7e-14),
     ]
     figures = {"fig21_rate": _rate(run, time, rate)}
