@@ -10,10 +10,12 @@
 namespace semipic::verify {
 namespace {
 
-// About a second of the reference.
-constexpr std::uint64_t most_timed_particles = 1 << 18;
+// These limits keep the serial reference to about half a second in each row of a matrix.
 constexpr std::int64_t most_timed_nodes = 5000;
 constexpr int cells_of_cut = 16;  ///< along each axis
+std::uint64_t most_timed_particles(const Problem& problem) {
+  return problem.shape == Shape::cic ? 1 << 16 : 1 << 14;
+}
 
 bool belongs_to(const std::string& check, const std::string& stage) {
   if (stage == "deposit") return check.ends_with("mass") || check == "current" || check == "charge";
@@ -28,12 +30,12 @@ Scenario cut_of(const Simulation& simulation) {
   const Particles& store = simulation.state().particles;
   const auto fullest =
       static_cast<int>(ranks.max_of(store.size == ranks.max_of(store.size) ? ranks.rank() : 0));
+  Problem problem = context.problem();
   const std::uint64_t taken =
-      ranks.rank() == fullest ? std::min<std::uint64_t>(store.size, most_timed_particles) : 0;
+      ranks.rank() == fullest ? std::min<std::uint64_t>(store.size, most_timed_particles(problem)) : 0;
   std::vector<ParticleRecord> particles =
       broadcast_sequence(ranks, store.download((store.size - taken) / 2, taken), fullest);
 
-  Problem problem = context.problem();
   const Int3 middle = particles.empty() ? Int3{} : particles[particles.size() / 2].cell;
   Int3 first;
   Grid cut;
@@ -71,7 +73,7 @@ std::optional<double> error_on(Scenario scenario, const Plan& plan, const std::s
 std::optional<double> stage_error(const Simulation& simulation, const std::string& stage) {
   const Problem& problem = simulation.context().problem();
   const Communicator& ranks = simulation.context().communicator();
-  if (ranks.sum_of(simulation.state().particles.size) <= most_timed_particles &&
+  if (ranks.sum_of(simulation.state().particles.size) <= most_timed_particles(problem) &&
       product(problem.grid.nodes()) <= most_timed_nodes)
     return error_on({"timed", problem, gather_state(simulation)}, simulation.plan(), stage, ranks);
   const Scenario cut = cut_of(simulation);
