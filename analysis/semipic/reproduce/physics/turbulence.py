@@ -147,4 +147,5 @@ EXPERIMENT = case_experiment(
     "renderings. A coarse mesh takes a little from the curl of the seeded vector potential. The paper does "
     "not say where its fit of the spectrum begins. Ours begins with the last seeded shell, k d_e = 0.42, and "
     "is shallower without it. A mesh with cells of d_e or more has no slope to fit.",
+    has_large=True,
 )
