@@ -58,7 +58,9 @@ def test_kept_data_redraw_the_same_page_with_one_command(semipic, tmp_path):
     drawn = {path.name: path.read_bytes() for path in kept.iterdir() if path.suffix != ".zip"}
     assert len(drawn) == 3
     with zipfile.ZipFile(kept / "data.zip") as data:
-        assert "host" not in json.loads(data.read("run/run.json"))["machine"]
+        record = json.loads(data.read("run/run.json"))
+    assert "host" not in record["machine"]
+    assert "step_times" not in record
     for again in (["--out", run, "--redraw", "--keep", kept], ["--out", kept]):
         assert "--overwrite" in semipic("reproduce", "two_stream", *again, status=2).stderr
 

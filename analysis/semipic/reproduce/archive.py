@@ -13,6 +13,7 @@ from semipic.table import read_record, whole_file
 ARCHIVE = "data.zip"
 _KEPT = (".csv", ".json", ".npz")
 _REPEATED = ("case.json", "results.csv")  # run.json and results.json hold the same
+_MOST_STEP_TIMES = 100  # a benchmark's samples stay; a long run's would be most of its data
 
 
 def _publishable(path: Path) -> bytes:
@@ -22,6 +23,8 @@ def _publishable(path: Path) -> bytes:
     record = read_record(path)
     for part in (record.get("machine", {}), *record.get("rows", ())):
         part.pop("host", None)
+    if len(record.get("step_times", {}).get("step", ())) > _MOST_STEP_TIMES:
+        del record["step_times"]
     if "command" in record:
         record["command"] = ""
     return json.dumps(record).encode()

@@ -18,9 +18,14 @@ from semipic.series import load_series
 from semipic.style import new_figure
 from semipic.text import markdown_table
 
+_FEW_SAMPLES = {"diagnostics.*.every": 200}  # only the first and the last count, and the map has 384 runs
 MAP = Sweep(
     "flow_map",
-    {"quick": {"axes.geometry": [{"name": "1D"}], "axes.constants.D": [3, 50], "time.steps": 600}},
+    {
+        "quick": {"axes.geometry": [{"name": "1D"}], "axes.constants.D": [3, 50], "time.steps": 600},
+        "gpu": _FEW_SAMPLES,
+        "paper": _FEW_SAMPLES,
+    },
 )
 PLASMAS = Sweep("flow_plasmas", {"quick": {"axes.plasma": [{"name": "2D"}], "time.steps": 600}})
 DRIFT_BOUND, HEATING_BOUND = 0.05, 0.2
@@ -138,7 +143,7 @@ def run(job: Job) -> None:
 def analyse(folder: Path) -> Findings:
     matrices = [MAP.load(folder), PLASMAS.load(folder)]
     maps = _maps(matrices[0])
-    steps = matrices[0].select()[0]["steps"]
+    steps = matrices[0].run(matrices[0].select()[0]).diagnostic("temperature")["step"][-1]
     notes = [
         f"A uniform plasma flows across B for {steps:.0f} steps. It holds if the ions' drift stays within "
         f"{DRIFT_BOUND:.0%} and both temperatures within {HEATING_BOUND:.0%}; the map crosses out the "
