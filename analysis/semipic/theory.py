@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
-from scipy.special import erfcx
+from scipy.special import erfcx, gammainc
 
 from semipic.table import Array
 
@@ -86,6 +86,10 @@ class Expansion:
     def central_density(self, time: ArrayLike) -> Array:
         """Over its initial value."""
         return np.asarray((self.initial_width / self.width(time)) ** 3)
+
+    def share_within(self, radius: ArrayLike, time: ArrayLike) -> Array:
+        """Of the particles, in a ball about the centre."""
+        return np.asarray(gammainc(1.5, np.square(np.asarray(radius) / self.width(time)) / 2))
 
     def flow_slope(self, time: ArrayLike) -> Array:
         """The radial flow over the radius."""

@@ -41,6 +41,7 @@ def test_the_expansion_has_the_papers_numbers_and_flows_with_its_width():
     assert cloud.tau == pytest.approx(100.4, abs=0.15)
     assert cloud.ion_energy_share(300) == pytest.approx(0.887 * 1.003, abs=1e-3)
     assert cloud.central_density(cloud.tau) == pytest.approx(2**-1.5)
+    assert cloud.share_within(cloud.width(70), 70) == pytest.approx(0.19875, abs=1e-5)
     assert cloud.flow_slope(70) == pytest.approx(np.log(cloud.width(70.5) / cloud.width(69.5)), rel=1e-4)
 
 

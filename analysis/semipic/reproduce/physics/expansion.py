@@ -1,5 +1,7 @@
 """TPIC section 7.3: a Gaussian plasma cloud expands into vacuum, self-similarly."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
@@ -26,19 +28,23 @@ def analyse(run: Run) -> Analysis:
     exact = Expansion(constants["sigma"], constants["vth"], constants["mu"])
     time, widths = _widths(run)
     width_error = np.abs(widths.mean(axis=1) / exact.width(time) - 1)
-    centre_time, centre = _central_density(run)
-    centre_error = np.abs(centre / exact.central_density(centre_time) - 1)
+    _, core = _core_density(run, exact)
     ion_share = history["energy_kinetic_ions"][-1] / history["energy_total"][0]
     expected_share = float(exact.ion_energy_share(history["time"][-1]))
     anisotropy = np.max(np.ptp(widths, axis=1) / widths[:, 0])
-    electric_share = max(history["energy_electric"] / history["energy_total"])
+    electric, magnetic = (
+        max(history[f"energy_{field}"] / history["energy_total"]) for field in ("electric", "magnetic")
+    )
     checks = [
         at_most("largest error of the width, %", 0.22, 100 * width_error.max(), 2),
-        # The next three are errors, which may be a few times the paper's.
+        # The next six are errors, which may be a few times the paper's.
         scattered("largest difference between axes, %", 0.06, 100 * anisotropy, 3),
-        scattered("largest error of the central density, %", 3.0, 100 * centre_error.max(), 1),
+        scattered("largest error of the core's density, %", 3.0, 100 * np.abs(core - 1).max(), 1),
+        scattered("largest error of the flow's slope, %", 0.6, 100 * _slope_error(run, exact), 1),
         scattered("final ion energy, % from theory", -0.3, 100 * (ion_share / expected_share - 1), 1),
-        scattered("largest electric energy, %", 0.78, 100 * electric_share, 0.25),
+        scattered("largest magnetic share of the energy", 1.5e-5, magnetic, 1),
+        scattered("largest residual of Gauss's law", 4e-5, history["gauss_residual"].max(), 1),
+        scattered("largest electric energy, %", 0.78, 100 * electric, 0.25),
         energy_check(run, 6.3e-15),
     ]
     figures = {
@@ -61,9 +67,31 @@ def _widths(run: Run) -> tuple[Array, Array]:
     return _position_time(run, series.time), np.hypot(series.vector("ions.width"), displacement)
 
 
-def _central_density(run: Run) -> tuple[Array, Array]:
-    series = load_series(run, "centre")
-    return series.time, series["ions.density"] / series["ions.density"][0]
+def _core_density(run: Run, exact: Expansion) -> tuple[Array, Array]:
+    """The times, and the ions within about half the exact width over their exact number."""
+    flow = load_series(run, "flow")
+    time, radii = _position_time(run, flow.time), flow.edges(0)[1:]
+    shells = np.abs(radii - exact.width(time)[:, None] / 2).argmin(axis=1)
+    inside = flow["ions"].sum(axis=2).cumsum(axis=1)[np.arange(len(time)), shells]
+    return time, inside / exact.share_within(radii[shells], time)
+
+
+def _radial_flows(run: Run, exact: Expansion) -> Iterator[tuple[float, Array, Array]]:
+    """Each time, with the radius and the ions' mean speed of each shell out to three widths."""
+    flow = load_series(run, "flow")
+    for time, shares in zip(flow.time, flow["ions"], strict=True):
+        shown = (flow.centres(0) <= 3 * exact.width(time)) & (shares.sum(axis=1) > 0)
+        yield time, flow.centres(0)[shown], shares[shown] @ flow.centres(1) / shares[shown].sum(axis=1)
+
+
+def _slope_error(run: Run, exact: Expansion) -> float:
+    """Of a line through the origin. Like the paper, it leaves out the start, before tau / 4."""
+    errors = (
+        abs(float(r @ speed / (r @ r) / exact.flow_slope(time)) - 1)
+        for time, r, speed in _radial_flows(run, exact)
+        if time > exact.tau / 4
+    )
+    return max(errors, default=np.nan)
 
 
 def _density(run: Run, exact: Expansion) -> Figure:
@@ -90,16 +118,16 @@ def _width_and_flow(run: Run, exact: Expansion) -> Figure:
     left.plot(time / exact.tau, exact.width(time) / exact.initial_width, label="exact", **THEORY)
     left.set(xlabel=TIME, ylabel=r"$\sigma / \sigma_0$", title="Width of the ions")
     left.legend()
-    time, centre = _central_density(run)
-    middle.plot(time / exact.tau, centre)
-    middle.plot(time / exact.tau, exact.central_density(time), **THEORY)
-    middle.set(xlabel=TIME, ylabel="$n_i(0, t) / n_i(0, 0)$", title="Central density")
+    node = load_series(run, "centre")
+    middle.plot(node.time / exact.tau, node["ions.density"] / node["ions.density"][0], label="central node")
+    middle.plot(node.time / exact.tau, exact.central_density(node.time), **THEORY)
+    time, core = _core_density(run, exact)
+    middle.plot(time / exact.tau, core * exact.central_density(time), "o", label="from the core")
+    middle.set(xlabel=TIME, ylabel="$n_i(0, t) / n_i(0, 0)$", title="Central density", yscale="log")
+    middle.legend()
 
-    flow = load_series(run, "flow")
-    for moment, shares, color in zip(flow.time, flow["ions"], COLORS, strict=False):
+    for (moment, r, speed), color in zip(_radial_flows(run, exact), COLORS, strict=False):
         width = float(exact.width(moment))
-        shown = (flow.centres(0) <= 3 * width) & (shares.sum(axis=1) > 0)
-        r, speed = flow.centres(0)[shown], shares[shown] @ flow.centres(1) / shares[shown].sum(axis=1)
         label = f"{TIME} = {moment / exact.tau:.2f}"
         right.plot(r / width, speed / exact.sound_speed, ".", color=color, label=label)
         right.plot(r / width, r * exact.flow_slope(moment) / exact.sound_speed, **THEORY)
@@ -123,4 +151,12 @@ def _energy(run: Run, exact: Expansion) -> Figure:
     return figure
 
 
-EXPERIMENT = case_experiment("expansion", "TPIC 7.3, Figures 11 to 13", "Expansion into vacuum", analyse)
+EXPERIMENT = case_experiment(
+    "expansion",
+    "TPIC 7.3, Figures 11 to 13",
+    "Expansion into vacuum",
+    analyse,
+    "The paper does not say how it measures the central density. Ours is that of the core: the ions within "
+    "half the cloud's width, at four times. The central node alone is too noisy, since at the paper's size "
+    "its cell ends with only eight ions.",
+)
