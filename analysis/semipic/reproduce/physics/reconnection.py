@@ -1,6 +1,11 @@
 """TPIC section 7.7: GEM reconnection of one Harris sheet between conducting walls."""
 
+from typing import Any
+
 import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
 
 from semipic import fits, plasma
@@ -44,15 +49,25 @@ def analyse(run: Run) -> Analysis:
         scattered("peak rate / (B0 v_A)", 0.366, mean[peak], 0.15),
         scattered("Omega_ci t of that peak", 14.04, time[peak], 0.15),
         at_most("last rate / the peak, which must be over", 0.9, mean[-1] / mean[peak], 0.97),
+        *(_rate_checks(time, mean) if is_3d else []),
         *(_drift_wave_checks(run) if is_3d and DRIFT_WAVES in run.diagnostics else []),
         energy_check(run, 1.7e-14),
     ]
     figures = {"fig21_rate": _rate(run, time, rate)}
     if is_3d:
-        figures["fig22_drift_instabilities"] = _across(run)
+        figures["fig22_drift_instabilities"] = _drift_instabilities(run)
     figures["fig23_sheet"] = draw_planes(run, "sheet_ions")
     figures["fig24_fast_electrons"] = _fast_electrons(run)
     return figures, checks
+
+
+def _rate_checks(time: Array, rate: Array) -> list[Check]:
+    """At its first maximum, the paper's two codes differ from each other by 43%."""
+    return [
+        scattered(f"rate at Omega_ci t = {moment}", paper, float(np.interp(moment, time, rate)), within)
+        for moment, paper, within in ((5.85, 0.047, 0.5), (15.21, 0.33, 0.15))
+        if moment <= time[-1]
+    ]
 
 
 def _drift_wave_checks(run: Run) -> list[Check]:
@@ -77,27 +92,32 @@ def _rate(run: Run, time: Array, rate: Array) -> Figure:
     left.fill_between(time, mean - spread, mean + spread, alpha=0.25, linewidth=0)
     left.plot([5.85, 14.04, 15.21], [0.047, 0.366, 0.33], "ko", label="quoted in the paper (3D)")
     left.set(xlabel=ION_TIME, ylabel=r"$\dot\psi / (B_0 v_A)$", title="Reconnection rate at the box's centre")
-    left.legend()
+    left.set_ylim(-0.25, max(0.8, 1.1 * mean.max()))  # the kink's spread would flatten the curve
+    left.legend(loc="upper left")
     plot_energy_change(right, run, run.input["constants"]["B0"], ION_TIME)
     return figure
 
 
-def _across(run: Run) -> Figure:
-    """The y-z plane at a quarter of the box: lower-hybrid waves early, and the kink at the end."""
-    series, b0 = load_series(run, "across"), run.input["constants"]["B0"]
-    _, height, depth = run.input["grid"]["length"]
-    figure, (left, right) = new_figure(1, 2, panel=(4.8, 3.8), sharey=True)
-    field, box = series["E.z"][0] / b0**2, (0, depth, 0, height)
-    limit = np.abs(field).max()
-    image = left.imshow(
-        field, origin="lower", extent=box, aspect="auto", cmap=SIGNED_MAP, vmin=-limit, vmax=limit
-    )
-    figure.colorbar(image, label="$E_z / (B_0 v_A)$")
-    left.set(xlabel="$z / d_i$", ylabel="$y / d_i$", title=f"{ION_TIME} = {series.time[0] * b0:.1f}")
-    density = 4 * np.pi * series["sheet_ions.density"][-1]
-    image = right.imshow(density, origin="lower", extent=box, aspect="auto", cmap="YlOrBr")
-    figure.colorbar(image, label="sheet ions: $n / n_0$")
-    right.set(xlabel="$z / d_i$", title=f"{ION_TIME} = {series.time[-1] * b0:.1f}")
+def _drift_instabilities(run: Run) -> Figure:
+    """Lower-hybrid waves across the sheet and along one flank, and the kink at the end. All share z."""
+    constants, across = run.input["constants"], run.dataset("across")
+    b0, middle = constants["B0"], constants["yc"]
+    waves = [("$E_z$ at $x = L_x / 4$", across["E.z"][0].sel(y=slice(middle - 2, middle + 2)))]
+    if "flank" in run.diagnostics:
+        waves.append(("$E_z$ on the upper flank", run.dataset("flank")["E.z"][0]))
+    figure, panels = new_figure(len(waves) + 1, 1, panel=(7.5, 2.3), sharex=True)
+
+    def draw(axes: Axes, title: str, plane: xr.DataArray, label: str, **colours: Any) -> None:
+        rows, columns = plane.dims
+        figure.colorbar(axes.pcolormesh(plane[columns], plane[rows], plane, **colours), label=label)
+        title += f", {ION_TIME} = {float(plane['time']) * b0:.1f}"
+        axes.set(ylabel=f"${str(rows)[0]} / d_i$", title=title)
+
+    for axes, (title, field) in zip(panels, waves, strict=False):
+        draw(axes, title, field / b0**2, "$E_z / (B_0 v_A)$", cmap=SIGNED_MAP, norm=CenteredNorm())
+    density = 4 * np.pi * across["sheet_ions.density"][-1].sel(y=slice(middle - 4, middle + 4))
+    draw(panels[-1], "Sheet ions at $x = L_x / 4$", density, "$n / n_0$", cmap="YlOrBr")
+    panels[-1].set(xlabel="$z / d_i$")
     return figure
 
 
