@@ -1,6 +1,7 @@
 """TPIC section 7.6: 150 whistler modes cascade to electron scales and heat the electrons along B."""
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from semipic import fits, plasma
@@ -21,6 +22,7 @@ SLOPE_TIME = 300  # in 1 / w_pe
 # In k d_e, up to the paper's break. The first begins with the last shell that holds seeded modes.
 SLOPE_RANGE = (0.4, 1.05)
 UNSEEDED_RANGE = (0.5, 1.05)
+ABOVE_THE_BREAK = (1.04, 2)  # as far as the particles' noise lets one GPU see
 LARGEST_SEEDED_MODE = 3
 
 
@@ -31,13 +33,15 @@ def analyse(run: Run) -> Analysis:
     electrons, ions = (history[f"energy_kinetic_{species}"] for species in ("electrons", "ions"))
     checks = [
         scattered("final T_parallel / T_0", 1.96, parallel[-1], 0.05),
-        scattered("final T_parallel / T_perpendicular", 1.57, parallel[-1] / perpendicular[-1], 0.05),
+        # Numerical collisions lower the one temperature and raise the other, so their margins add.
+        scattered("final T_parallel / T_perpendicular", 1.57, parallel[-1] / perpendicular[-1], 0.1),
         scattered("final T_perpendicular / T_0", 1.25, perpendicular[-1], 0.05),
         scattered("initial fluctuation energy / that of B0", 0.1, waves[0] / background, 0.02),
         scattered("share of it left in B", 0.31, waves[-1] / waves[0], 0.15),
         scattered("share gained by the electrons", 0.64, (electrons[-1] - electrons[0]) / waves[0], 0.1),
         scattered("share gained by the ions", 0.05, (ions[-1] - ions[0]) / waves[0], 0.4),
-        *(_slope_checks(run) if _resolves_the_break(run) else []),
+        scattered("final electric energy, as such a share", 0.013, history["energy_electric"][-1] / waves[0]),
+        *_slope_checks(run),
         energy_check(run, 1.3e-15),
     ]
     heating = _heating(run, time, parallel, perpendicular)
@@ -71,10 +75,10 @@ def _density(run: Run) -> Figure:
     return figure
 
 
-def _resolves_the_break(run: Run) -> bool:
+def _resolves(run: Run, band: tuple[float, float]) -> bool:
     """On a coarser mesh the range of the fit reaches the mesh's own scale, and holds only particle noise."""
     grid = run.input["grid"]
-    return bool(grid["length"][0] / grid["cells"][0] * plasma_frequency(run) * SLOPE_RANGE[1] < 1)
+    return bool(grid["length"][0] / grid["cells"][0] * plasma_frequency(run) * band[1] < 1)
 
 
 def _reduced_spectra(run: Run, name: str, along: str) -> tuple[Array, dict[int, Array]]:
@@ -89,11 +93,24 @@ def _slope_checks(run: Run) -> list[Check]:
     k, powers = _reduced_spectra(run, "planes", "xy")
     if (power := powers.get(SLOPE_TIME)) is None:
         return []
-    whole, unseeded = (fits.power_law_slope(k, power, *band) for band in (SLOPE_RANGE, UNSEEDED_RANGE))
+    rows = (
+        ("slope of S(k_perp) below the break", -4.1, SLOPE_RANGE),
+        ("the same without the seeded shell", None, UNSEEDED_RANGE),
+        ("slope above the break", -4.9, ABOVE_THE_BREAK),
+    )
     return [
-        scattered("slope of S(k_perp) below the break", -4.1, whole, 0.15),
-        scattered("the same without the seeded shell", None, unseeded),
+        scattered(quantity, paper, fits.power_law_slope(k, power, *band), 0.15)
+        for quantity, paper, band in rows
+        if _resolves(run, band)
     ]
+
+
+def _draw_fit(axes: Axes, k: Array, power: Array, band: tuple[float, float]) -> None:
+    """A little above the spectrum, so as not to hide it."""
+    slope, inside = fits.power_law_slope(k, power, *band), fits.window(k, *band)
+    line = 3 * power[inside][0] * (k[inside] / k[inside][0]) ** slope
+    label = f"slope {slope:.1f} at {SLOPE_TIME}, from {band[0]:.2g} to {band[1]:.2g}"
+    axes.loglog(k[inside], line, label=label, **THEORY)
 
 
 def _spectra(run: Run) -> Figure:
@@ -103,11 +120,10 @@ def _spectra(run: Run) -> Figure:
         k, powers = _reduced_spectra(run, name, along)
         for time, power in powers.items():
             axes.loglog(k, power, label=f"{ELECTRON_TIME} = {time}")
-            if name == "planes" and time == SLOPE_TIME and _resolves_the_break(run):
-                slope = fits.power_law_slope(k, power, *SLOPE_RANGE)
-                inside = fits.window(k, *SLOPE_RANGE)
-                line = 2 * power[inside][0] * (k[inside] / k[inside][0]) ** slope
-                axes.loglog(k[inside], line, label=f"slope {slope:.1f}", **THEORY)
+        if name == "planes" and SLOPE_TIME in powers:
+            for band in (SLOPE_RANGE, ABOVE_THE_BREAK):
+                if _resolves(run, band):
+                    _draw_fit(axes, k, powers[SLOPE_TIME], band)
         seeded = LARGEST_SEEDED_MODE * k[0] * np.sqrt(len(along))
         axes.axvline(seeded, color="0.5", linestyle=":", label="largest seeded k")
         axes.set(xlabel=f"${symbol} d_e$", ylabel=f"$S({symbol}) / (B_0^2 d_e)$", ylim=(1e-8, 1))
@@ -146,6 +162,8 @@ EXPERIMENT = case_experiment(
     "The phases of the 150 modes are our own, so only statistics can agree. Slices stand in for the volume "
     "renderings. A coarse mesh takes a little from the curl of the seeded vector potential. The paper does "
     "not say where its fit of the spectrum begins. Ours begins with the last seeded shell, k d_e = 0.42, and "
-    "is shallower without it. A mesh with cells of d_e or more has no slope to fit.",
+    "is shallower without it. A mesh with cells of d_e or more has no slope to fit. Fewer particles "
+    "than the paper's mean more noise, which adds to the electric energy and to the spectra's floor, and "
+    "more numerical collisions, which even out the two temperatures.",
     has_large=True,
 )
