@@ -1,11 +1,15 @@
 """Each experiment passes with every number bounded, and fails with wrong physics that conserves energy."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from semipic.reproduce import scatter
 from semipic.reproduce.checks import scattered
 
+CASES = Path(__file__).resolve().parents[2] / "experiments" / "cases"
 # The fault, and the start of a row that must notice it.
 FAULTS = {
     "finite_grid": ("species.*.density=1e-30", "frequency of the noise"),
@@ -50,3 +54,21 @@ def test_the_papers_value_bounds_the_scales_that_stand_for_its_run(ours, passed)
         None,
         passed,
     ]
+
+
+@pytest.mark.parametrize("name", scatter.FULL_AT_GPU)
+def test_scales_that_share_their_seeds_are_the_same_run(name):
+    scales = json.loads((CASES / "scales" / f"{name}.json").read_text())
+    assert scales["paper"] == scales["gpu"]
+
+
+@pytest.mark.parametrize(
+    ("name", "scale", "quantity", "paper", "right", "wrong"),
+    [
+        ("weibel", "paper", "largest amplitude / seed", 306, 324, 290),
+        ("reconnection", "gpu", "peak rate / (B0 v_A)", 0.366, 0.386, 0.33),
+    ],
+)
+def test_seeds_catch_what_the_papers_margin_lets_through(name, scale, quantity, paper, right, wrong):
+    checks = [scattered(quantity, paper, ours, 0.15) for ours in (right, wrong)]
+    assert [check.passed for check in scatter.bounded(checks, name, scale)] == [True, False]

@@ -17,12 +17,14 @@ from semipic.text import aligned
 
 SHIPPED = Path(__file__).parent / "seeds"
 FIRST_SEED = 101  # so that the seed of a shipped case is not among those that judge it
+FULL_AT_GPU = ("finite_grid", "two_stream", "whistler", "weibel")
+"""Their scales `gpu` and `paper` are the same run, and so share their seeds."""
 _FALSE_ALARMS = 1e-3  # of one row
 _LEAST_MARGIN = 0.01  # for a number that the seed hardly moves, and rounding or a sampling interval might
 
 
 def file_name(experiment: str, scale: str) -> str:
-    return f"{experiment}_{scale}.json"
+    return f"{experiment}_{'gpu' if scale == 'paper' and experiment in FULL_AT_GPU else scale}.json"
 
 
 def scatter_of(runs: Sequence[Sequence[Check]]) -> dict[str, list[float]]:
