@@ -44,6 +44,7 @@ void measure_stage(Simulation& simulation, std::int64_t repeats, Summary& summar
 
   StepTimes times, solve_times;
   for (; summary.steps < repeats; ++summary.steps) {
+    if (options.should_stop && options.should_stop()) break;
     const SolveReport report =
         checked(stage, options.frozen, !options.frozen || summary.steps + 1 == repeats);
     const std::vector<TimedSpan> spans = context.timers().collect();

@@ -12,6 +12,8 @@ struct MeasureOptions {
   bool frozen = false;  ///< every solve is of the first system
   /// Is given each timed solve and the step that it leads to, but a frozen one only once.
   std::function<void(std::int64_t, const SolveReport&)> on_solve;
+  /// Collective. Is asked before each timed repeat, and ends them by returning true.
+  std::function<bool()> should_stop;
 };
 
 /// Collective. Repeats `summary.measure` (deposit, sort, push or solve) of a started simulation after a

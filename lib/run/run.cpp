@@ -106,8 +106,14 @@ void ActiveRun::measure() {
   const auto on_solve = [&](std::int64_t step, const SolveReport& report) {
     solves.write(step, report, &simulation.maxwell());
   };
-  measure_stage(simulation, run_.setup.steps, summary_, {!frozen.empty(), on_solve});
-  finish({});
+  const StopRequest stop(request_.since_start, run_.setup.wall_limit_seconds);
+  std::string stop_reason;
+  const auto should_stop = [&] {
+    stop_reason = stop.reason(communicator_, 0);
+    return !stop_reason.empty();
+  };
+  measure_stage(simulation, run_.setup.steps, summary_, {!frozen.empty(), on_solve, should_stop});
+  finish(stop_reason);
 }
 
 void ActiveRun::load(const Context& context, State& state) {

@@ -99,3 +99,37 @@ def test_a_time_limit_stops_its_own_row_which_goes_on_next_time(study, isolate):
         assert study.rows[0]["reason"] == f"stopped at step {reached[-1]} by the time limit of 0.3 s"
     assert reached[0] < reached[1]
     assert len(study.stamps()) == 3
+
+
+def test_a_higher_time_limit_keeps_what_has_run(study):
+    matrix = {"axes": {"time.steps": [10**7, 0]}}
+    study(matrix, "--set=time.wall_limit_seconds=0.3", status=4)
+    before = study.record(study.rows[0]["folder"])["summary"]["steps"]
+    assert "1 done earlier" in study(matrix, "--set=time.wall_limit_seconds=0.4", status=4).stdout
+    assert study.record(study.rows[0]["folder"])["summary"]["resumed_step"] == before
+
+
+def test_a_time_limit_stops_a_stage_that_is_timed_alone(study):
+    lengths = [{"time.steps": 10**9, "time.wall_limit_seconds": 0.3}, {"time.steps": 3}]
+    study({"measure": "deposit", "axes": {"length": lengths}}, status=4)
+    assert study.column("status") == ["pending", "ok"]
+    assert "time limit" in study.rows[0]["reason"]
+
+
+def test_a_reference_that_reaches_the_time_limit_is_still_to_go(study):
+    study({"set": {"time.steps": 50}})
+    matrix = {"set": {"time.steps": 50}, "reference": True}
+    assert "1 references to go" in study(matrix, "--set=time.wall_limit_seconds=1e-9", status=4).stdout
+    assert (study.rows[0]["status"], study.rows[0]["reference_error"]) == ("ok", None)
+    study(matrix)
+    assert study.rows[0]["reference_error"] < 1e-9
+
+
+def test_a_shard_drops_the_rows_of_a_replaced_initial_state(study, run_case, small_case):
+    snapshot = run_case(small_case, {"output.fields_every": 2, "output.particles_every": 2}).snapshot(0)
+    matrix = {"set": {"initial_state": str(snapshot)}, "axes": {"pipeline": PIPELINES}}
+    for shard in ("0/2", "1/2"):
+        study(matrix, f"--shard={shard}")
+    os.utime(snapshot, (1, 1))
+    study(matrix, "--shard=1/2")
+    assert study.column("status") == ["pending", "ok"]

@@ -159,7 +159,11 @@ std::string Campaign::perform(const Task& task, Supervisor& supervisor) {
     const Json summary = run_record(ready ? folder : frozen, "summary");
     std::string reason =
         fmt::format("stopped at step {} by {}", summary.value("steps", 0), summary.value("reason", ""));
-    if (!task.is_reference) outcome.reason = reason;
+    if (task.is_reference) {
+      ++stopped_references_;
+    } else {
+      outcome.reason = reason;
+    }
     return reason;
   }
   const std::string reason =
@@ -251,9 +255,10 @@ ExitStatus Campaign::run(Supervisor& supervisor) {
   if (const std::size_t others =
           std::ranges::count(outcomes_, Status::pending, &Outcome::status) - count(Status::pending))
     fmt::print("{} rows are left to the other shards.\n", others);
-  if (supervisor.stop_requested() || count(Status::pending) > 0) {
-    fmt::print("Stopped with {} combinations to go; the same command goes on from here.\n",
-               count(Status::pending));
+  if (supervisor.stop_requested() || count(Status::pending) > 0 || stopped_references_ > 0) {
+    fmt::print("Stopped with {} combinations{} to go; the same command goes on from here.\n",
+               count(Status::pending),
+               stopped_references_ > 0 ? fmt::format(" and {} references", stopped_references_) : "");
     return ExitStatus::stopped;
   }
   return count(Status::failed) > 0 ? ExitStatus::failed : ExitStatus::done;

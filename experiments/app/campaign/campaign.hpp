@@ -57,7 +57,8 @@ class Campaign {
   std::vector<Task> tasks_;
   std::optional<Shard> shard_;
   std::optional<ShardFiles> shard_files_;
-  bool table_is_ours_ = false;  ///< and no longer that of an earlier matrix
+  std::size_t stopped_references_ = 0;  ///< by their own time limit
+  bool table_is_ours_ = false;          ///< and no longer that of an earlier matrix
 };
 
 }  // namespace semipic::matrix

@@ -56,12 +56,16 @@ std::string hash_of(std::string_view text) {
 
 std::string text_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
-std::string fingerprint_of(const Case& setup, const Job& job) {
+/// Changes when the file that the case starts from is replaced.
+auto start_file_time(const Case& setup) {
   std::error_code absent;
-  const auto start_file_time = std::filesystem::last_write_time(setup.initial_state, absent);
+  return std::filesystem::last_write_time(setup.initial_state, absent).time_since_epoch().count();
+}
+
+std::string fingerprint_of(Case setup, const Job& job) {
+  setup.wall_limit_seconds = 0;  // it decides when a run pauses, and not what it gives
   return hash_of(fmt::format("{} {} {} {} {}", text_of(resolved_json(setup)), text_of(job.columns),
-                             program_hash(), environment_value("SEMIPIC_SIMD"),
-                             start_file_time.time_since_epoch().count()));
+                             program_hash(), environment_value("SEMIPIC_SIMD"), start_file_time(setup)));
 }
 
 /// Refuses what `semipic run` would refuse.
@@ -203,9 +207,10 @@ Json columns_of_run(const Json& input, const Json& machine) {
 }
 
 std::string identity_of(const Matrix& matrix, const Combination& combination) {
-  return hash_of(fmt::format("{} {} {} {} {}", text_of(base_case_of(matrix, combination.settings).document),
+  return hash_of(fmt::format("{} {} {} {} {} {}",
+                             text_of(base_case_of(matrix, combination.settings).document),
                              text_of(combination.settings), matrix.repeats, matrix.frozen_at.value_or(-1),
-                             program_hash()));
+                             program_hash(), start_file_time(case_of(matrix, combination.settings))));
 }
 
 std::string case_text(const Matrix& matrix, const Job& job) {

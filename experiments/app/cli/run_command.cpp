@@ -50,6 +50,8 @@ std::string describe(const Prepared& run, int ranks) {
 }
 
 std::string describe(const Summary& summary, const std::string& folder) {
+  if (summary.status == "stopped" && summary.measure != "run")
+    return fmt::format("stopped after {} repeats by {}", summary.steps, summary.reason);
   if (summary.status == "stopped") {
     return fmt::format("stopped at step {} by {}, with a checkpoint in {}; go on with --resume",
                        summary.steps, summary.reason, folder);
