@@ -10,7 +10,10 @@ from semipic.text import aligned, duration, printable, shown
 from semipic.timing import Estimate
 
 _SAME_WORK = ("particles", "measure", "quantities")
-_STRATEGY = tuple(f"resolved.{axis}" for axis in ("backend", "sort", "deposit", "precision", "solver"))
+_STRATEGY = tuple(
+    f"resolved.{axis}"
+    for axis in ("backend", "sort", "deposit", "precision", "solver", "preconditioner", "inner_precision")
+)
 Pair = tuple[Row, Row]
 
 
@@ -67,13 +70,36 @@ def _timed_cells(matrix: Matrix, pairs: list[Pair]) -> list[list[str]]:
     return [["Row", "Time in A", "Time in B", "Speed-up of B (95%)", "Error in A", "Error in B", ""], *rows]
 
 
-def _results_agree(first: Matrix, second: Matrix, pairs: list[Pair], tolerance: float) -> bool:
-    """Prints the largest difference of each pair of runs. A stage that is timed alone records no plasma."""
-    rows, largest = [], []
+def _changed_cases(first: Matrix, second: Matrix, pairs: list[Pair]) -> list[str]:
+    """A case file may have changed under the same settings. Pairs that differ alike share one table."""
+    sides = ((first, 0), (second, 1))
+    if not all((matrix.folder / p[i]["folder"] / "run.json").exists() for p in pairs for matrix, i in sides):
+        return ["Cases: not compared, since that needs the run folders"]
+    rows_by_table: dict[str, list[str]] = {}
     for a, b in pairs:
-        if worst := worst_of(differences(first.run(a), second.run(b))):
-            rows.append([_label(first, a), f"{worst.relative:.2e}", printable(worst.name, 60)])
-            largest.append(worst.relative)
+        table = changed_values("Cases", first.run(a).input, second.run(b).input)
+        rows_by_table.setdefault(table, []).append(_label(first, a))
+    if len(rows_by_table) == 1:
+        return list(rows_by_table)
+    return [f"For {'; '.join(rows)}:\n{table}" for table, rows in rows_by_table.items()]
+
+
+def _largest_difference(first: Matrix, second: Matrix, pair: Pair) -> tuple[float, str] | None:
+    """And what it is in. A stage that is timed alone records no plasma, but has an error of its own."""
+    if pair[0]["measure"] == "run":
+        worst = worst_of(differences(first.run(pair[0]), second.run(pair[1])))
+        return (worst.relative, worst.name) if worst else None
+    errors = [error for row in pair if (error := row.get("stage_error")) is not None]
+    return (max(errors), "the larger stage_error") if len(errors) == len(pair) else None
+
+
+def _results_agree(first: Matrix, second: Matrix, pairs: list[Pair], tolerance: float) -> bool:
+    """Prints the largest difference of each pair of runs."""
+    rows, largest = [], []
+    for pair in pairs:
+        if worst := _largest_difference(first, second, pair):
+            rows.append([_label(first, pair[0]), f"{worst[0]:.2e}", printable(worst[1], 60)])
+            largest.append(worst[0])
     print(
         "\n"
         + (
@@ -106,6 +132,7 @@ def compare_matrices(first: Matrix, second: Matrix, tolerance: float | None) -> 
     paragraphs = [
         f"A: {first.folder}\nB: {second.folder}",
         changed_values("Settings", first.settings, second.settings),
+        *_changed_cases(first, second, finished),
         changed_values("Machine", first.machine, second.machine),
         *([aligned([["Not compared", ""], *left_out])] if left_out else []),
     ]

@@ -150,6 +150,30 @@ def test_two_matrices_are_compared_row_by_row(study, semipic, run_case, small_ca
     )
 
 
+def test_compare_names_a_case_that_changed_under_the_same_settings(study, semipic, tmp_path):
+    study({"axes": {"pipeline": PIPELINES}})
+    first = shutil.move(study.out, tmp_path / "first")
+    study.case["time"]["dt"] = 0.0625
+    study({"axes": {"pipeline": PIPELINES}})
+    lines = semipic("compare", first, study.out).stdout.splitlines()
+    assert [line.split()[-1] for line in lines if line.startswith("time.dt")] == ["0.0625"]
+    shutil.rmtree(first / "runs")
+    assert "Cases: not compared" in semipic("compare", first, study.out).stdout
+
+
+def test_a_tolerance_judges_one_stage_by_its_error(study, semipic):
+    study({"measure": "deposit", "set": {"strategy.precision": "single-particles-moments-fields"}})
+    semipic("compare", study.out, study.out, "--tolerance=1e-4")
+    assert "stage_error" in semipic("compare", study.out, study.out, "--tolerance=1e-11", status=1).stdout
+
+
+def test_each_measure_has_its_figure_of_speed_against_error(study):
+    study({"axes": {"measure": ["run", "deposit", "solve"], "pipeline": PIPELINES}})
+    study.semipic("report", study.out)
+    drawn = sorted(path.stem for path in study.out.glob("figures/speed_against_error*.png"))
+    assert drawn == ["speed_against_error_deposit", "speed_against_error_run"]
+
+
 def test_a_table_without_intervals_is_still_drawn_and_compared(study):
     study({"axes": {"seed": [1, 2], "pipeline": PIPELINES}, "baseline": {"seed": 1}})
     path = study.out / "results.json"

@@ -17,15 +17,13 @@ _ERRORS = {
     "reference_error": "Error of the energies, against the reference",
     "energy_error": "Largest relative energy change",
 }
+MEASURES = ("run", "deposit", "push")
+"""Those whose error depends on the deposit or the precision."""
 
 
-def accuracy_figure(matrix: Matrix) -> Figure | None:
-    """None unless the rows differ in deposit or precision. Rows that share both share a marker."""
-    rows = [
-        row
-        for row in matrix.select()
-        if row["measure"] in ("run", "deposit", "push") and row["seconds_per_step"]
-    ]
+def accuracy_figure(matrix: Matrix, measure: str) -> Figure | None:
+    """None unless the measure's rows differ in deposit or precision. Rows that share both share a marker."""
+    rows = [row for row in matrix.select({"measure": measure}) if row["seconds_per_step"]]
     traded = [
         path for path in _TRADED if len({row[path.replace("strategy", "resolved")] for row in rows}) > 1
     ]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from semipic.errors import BadInput
 from semipic.matrix import Matrix, Row
 from semipic.report import solver_figures
-from semipic.report.accuracy_figure import accuracy_figure
+from semipic.report.accuracy_figure import MEASURES, accuracy_figure
 from semipic.report.history_figures import overlay_figure
 from semipic.report.page import Page
 from semipic.report.run_page import NO_MOVIE, add_physics, has_history
@@ -94,8 +94,11 @@ def _add_comparison(page: Page, matrix: Matrix, timed: list[Row], heading: str) 
         page.figure("strategies", stage_figure(bars), caption)
         for number, (axis, path) in enumerate(numeric_axes(matrix).items(), start=1):
             page.figure(f"sweep_{number}", sweep_figure(matrix, axis, path), f"Along {path}.")
-        if figure := accuracy_figure(matrix):
-            page.figure("speed_against_error", figure, "Speed against error. The best is at the top left.")
+        figures = {measure: figure for measure in MEASURES if (figure := accuracy_figure(matrix, measure))}
+        for measure, figure in figures.items():
+            suffix, of = (f"_{measure}", f", with measure = {measure}") if len(figures) > 1 else ("", "")
+            caption = f"Speed against error{of}. The best is at the top left."
+            page.figure(f"speed_against_error{suffix}", figure, caption)
     page.table(_result_cells(matrix))
 
 
