@@ -88,8 +88,9 @@ def _drift_wave_checks(run: Run) -> list[Check]:
 def _rate(run: Run, time: Array, rate: Array) -> Figure:
     figure, (left, right) = new_figure(1, 2)
     mean, spread = rate.mean(axis=1), rate.std(axis=1)
+    band = "one standard deviation along z" if rate.shape[1] > 1 else None
     left.plot(time, mean, label="semipic")
-    left.fill_between(time, mean - spread, mean + spread, alpha=0.25, linewidth=0)
+    left.fill_between(time, mean - spread, mean + spread, alpha=0.25, linewidth=0, label=band)
     left.plot([5.85, 14.04, 15.21], [0.047, 0.366, 0.33], "ko", label="quoted in the paper (3D)")
     left.set(xlabel=ION_TIME, ylabel=r"$\dot\psi / (B_0 v_A)$", title="Reconnection rate at the box's centre")
     left.set_ylim(-0.25, max(0.8, 1.1 * mean.max()))  # the kink's spread would flatten the curve
@@ -140,6 +141,7 @@ EXPERIMENT = case_experiment(
     analyse,
     "The paper omits its perturbation. Ours is A_z = 0.4 B0 d exp(-(x^2 + y^2) / d^2) cos(pi x / 10d) "
     "cos(pi y / 10d) about the centre. Slices stand in for the volume renderings, and there are no iPIC3D "
-    "curves.",
+    "curves. The paper's run ends at Omega_ci t = 15.6; where ours is longer, its last rate and last panels "
+    "are of a later time.",
     has_large=True,
 )

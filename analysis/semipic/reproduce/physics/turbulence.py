@@ -15,7 +15,7 @@ from semipic.reproduce.physics.case_experiment import (
 )
 from semipic.run import Run
 from semipic.series import load_series
-from semipic.style import SIGNED_MAP, THEORY, new_figure
+from semipic.style import SIGNED_MAP, THEORY, legend_below, new_figure
 from semipic.table import Array
 
 SLOPE_TIME = 300  # in 1 / w_pe
@@ -109,7 +109,7 @@ def _draw_fit(axes: Axes, k: Array, power: Array, band: tuple[float, float]) -> 
     """A little above the spectrum, so as not to hide it."""
     slope, inside = fits.power_law_slope(k, power, *band), fits.window(k, *band)
     line = 3 * power[inside][0] * (k[inside] / k[inside][0]) ** slope
-    label = f"slope {slope:.1f} at {SLOPE_TIME}, from {band[0]:.2g} to {band[1]:.2g}"
+    label = f"fit at {SLOPE_TIME}, k from {band[0]:g} to {band[1]:g}: {slope:.1f}"
     axes.loglog(k[inside], line, label=label, **THEORY)
 
 
@@ -127,7 +127,7 @@ def _spectra(run: Run) -> Figure:
         seeded = LARGEST_SEEDED_MODE * k[0] * np.sqrt(len(along))
         axes.axvline(seeded, color="0.5", linestyle=":", label="largest seeded k")
         axes.set(xlabel=f"${symbol} d_e$", ylabel=f"$S({symbol}) / (B_0^2 d_e)$", ylim=(1e-8, 1))
-    panels[0].legend(loc="lower left")
+    legend_below(figure, panels[0], columns=4)
     return figure
 
 
@@ -162,7 +162,8 @@ EXPERIMENT = case_experiment(
     "The phases of the 150 modes are our own, so only statistics can agree. Slices stand in for the volume "
     "renderings. A coarse mesh takes a little from the curl of the seeded vector potential. The paper does "
     "not say where its fit of the spectrum begins. Ours begins with the last seeded shell, k d_e = 0.42, and "
-    "is shallower without it. A mesh with cells of d_e or more has no slope to fit. Fewer particles "
+    "is shallower without it. A mesh with cells of d_e or more has no slope to fit. "
+    "The fitted lines are drawn three times too high, to keep them clear of the spectrum. Fewer particles "
     "than the paper's mean more noise, which adds to the electric energy and to the spectra's floor, and "
     "more numerical collisions, which even out the two temperatures.",
     has_large=True,
