@@ -1,7 +1,6 @@
 """Each experiment passes with every number bounded, and fails with wrong physics that conserves energy."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +8,6 @@ import pytest
 from semipic.reproduce import scatter
 from semipic.reproduce.checks import scattered
 
-CASES = Path(__file__).resolve().parents[2] / "experiments" / "cases"
 # The fault, and the start of a row that must notice it.
 FAULTS = {
     "finite_grid": ("species.*.density=1e-30", "frequency of the noise"),
@@ -57,8 +55,8 @@ def test_the_papers_value_bounds_the_scales_that_stand_for_its_run(ours, passed)
 
 
 @pytest.mark.parametrize("name", scatter.FULL_AT_GPU)
-def test_scales_that_share_their_seeds_are_the_same_run(name):
-    scales = json.loads((CASES / "scales" / f"{name}.json").read_text())
+def test_scales_that_share_their_seeds_are_the_same_run(root, name):
+    scales = json.loads((root / "experiments/cases/scales" / f"{name}.json").read_text())
     assert scales["paper"] == scales["gpu"]
 
 

@@ -15,7 +15,7 @@ from semipic.reproduce.physics.case_experiment import (
     plot_energy_change,
 )
 from semipic.run import Run
-from semipic.series import load_series
+from semipic.series import Series, load_series
 from semipic.style import COLORS, POSITIVE_MAP, THEORY, new_figure
 from semipic.table import Array
 from semipic.theory import Expansion
@@ -28,7 +28,8 @@ def analyse(run: Run) -> Analysis:
     exact = Expansion(constants["sigma"], constants["vth"], constants["mu"])
     time, widths = _widths(run)
     width_error = np.abs(widths.mean(axis=1) / exact.width(time) - 1)
-    _, core = _core_density(run, exact)
+    flow = load_series(run, "flow")
+    _, core = _core_density(run, flow, exact)
     ion_share = history["energy_kinetic_ions"][-1] / history["energy_total"][0]
     expected_share = float(exact.ion_energy_share(history["time"][-1]))
     anisotropy = np.max(np.ptp(widths, axis=1) / widths[:, 0])
@@ -40,7 +41,7 @@ def analyse(run: Run) -> Analysis:
         # The next six are errors, which may be a few times the paper's.
         scattered("largest difference between axes, %", 0.06, 100 * anisotropy, 3),
         scattered("largest error of the core's density, %", 3.0, 100 * np.abs(core - 1).max(), 1),
-        scattered("largest error of the flow's slope, %", 0.6, 100 * _slope_error(run, exact), 1),
+        scattered("largest error of the flow's slope, %", 0.6, 100 * _slope_error(flow, exact), 1),
         scattered("final ion energy, % from theory", -0.3, 100 * (ion_share / expected_share - 1), 1),
         scattered("largest magnetic share of the energy", 1.5e-5, magnetic, 1),
         scattered("largest residual of Gauss's law", 4e-5, history["gauss_residual"].max(), 1),
@@ -49,7 +50,7 @@ def analyse(run: Run) -> Analysis:
     ]
     figures = {
         "fig11_density": _density(run, exact),
-        "fig12_width_and_flow": _width_and_flow(run, exact),
+        "fig12_width_and_flow": _width_and_flow(run, flow, exact),
         "fig13_energy": _energy(run, exact),
     }
     return figures, checks
@@ -67,28 +68,26 @@ def _widths(run: Run) -> tuple[Array, Array]:
     return _position_time(run, series.time), np.hypot(series.vector("ions.width"), displacement)
 
 
-def _core_density(run: Run, exact: Expansion) -> tuple[Array, Array]:
+def _core_density(run: Run, flow: Series, exact: Expansion) -> tuple[Array, Array]:
     """The times, and the ions within about half the exact width over their exact number."""
-    flow = load_series(run, "flow")
     time, radii = _position_time(run, flow.time), flow.edges(0)[1:]
     shells = np.abs(radii - exact.width(time)[:, None] / 2).argmin(axis=1)
     inside = flow["ions"].sum(axis=2).cumsum(axis=1)[np.arange(len(time)), shells]
     return time, inside / exact.share_within(radii[shells], time)
 
 
-def _radial_flows(run: Run, exact: Expansion) -> Iterator[tuple[float, Array, Array]]:
+def _radial_flows(flow: Series, exact: Expansion) -> Iterator[tuple[float, Array, Array]]:
     """Each time, with the radius and the ions' mean speed of each shell out to three widths."""
-    flow = load_series(run, "flow")
     for time, shares in zip(flow.time, flow["ions"], strict=True):
         shown = (flow.centres(0) <= 3 * exact.width(time)) & (shares.sum(axis=1) > 0)
         yield time, flow.centres(0)[shown], shares[shown] @ flow.centres(1) / shares[shown].sum(axis=1)
 
 
-def _slope_error(run: Run, exact: Expansion) -> float:
+def _slope_error(flow: Series, exact: Expansion) -> float:
     """Of a line through the origin. Like the paper, it leaves out the start, before tau / 4."""
     errors = (
         abs(float(r @ speed / (r @ r) / exact.flow_slope(time)) - 1)
-        for time, r, speed in _radial_flows(run, exact)
+        for time, r, speed in _radial_flows(flow, exact)
         if time > exact.tau / 4
     )
     return max(errors, default=np.nan)
@@ -111,7 +110,7 @@ def _density(run: Run, exact: Expansion) -> Figure:
     return figure
 
 
-def _width_and_flow(run: Run, exact: Expansion) -> Figure:
+def _width_and_flow(run: Run, flow: Series, exact: Expansion) -> Figure:
     figure, (left, middle, right) = new_figure(1, 3, panel=(3.6, 3.1))
     time, widths = _widths(run)
     left.plot(time / exact.tau, widths.mean(axis=1) / exact.initial_width, label="semipic")
@@ -121,12 +120,12 @@ def _width_and_flow(run: Run, exact: Expansion) -> Figure:
     node = load_series(run, "centre")
     middle.plot(node.time / exact.tau, node["ions.density"] / node["ions.density"][0], label="central node")
     middle.plot(node.time / exact.tau, exact.central_density(node.time), **THEORY)
-    time, core = _core_density(run, exact)
+    time, core = _core_density(run, flow, exact)
     middle.plot(time / exact.tau, core * exact.central_density(time), "o", label="from the core")
     middle.set(xlabel=TIME, ylabel="$n_i(0, t) / n_i(0, 0)$", title="Central density", yscale="log")
     middle.legend()
 
-    for (moment, r, speed), color in zip(_radial_flows(run, exact), COLORS, strict=False):
+    for (moment, r, speed), color in zip(_radial_flows(flow, exact), COLORS, strict=False):
         width = float(exact.width(moment))
         label = f"{TIME} = {moment / exact.tau:.2f}"
         right.plot(r / width, speed / exact.sound_speed, ".", color=color, label=label)

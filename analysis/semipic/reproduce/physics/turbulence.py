@@ -24,6 +24,9 @@ SLOPE_RANGE = (0.4, 1.05)
 UNSEEDED_RANGE = (0.5, 1.05)
 ABOVE_THE_BREAK = (1.04, 2)  # as far as the particles' noise lets one GPU see
 LARGEST_SEEDED_MODE = 3
+Band = tuple[float, float]
+Spectra = tuple[Array, dict[int, Array]]
+"""k, and the power by time."""
 
 
 def analyse(run: Run) -> Analysis:
@@ -31,6 +34,8 @@ def analyse(run: Run) -> Analysis:
     time, parallel, perpendicular = _temperatures(run)
     background, waves = _magnetic_energies(run)
     electrons, ions = (history[f"energy_kinetic_{species}"] for species in ("electrons", "ions"))
+    across, along = _reduced_spectra(run, "planes", "xy"), _reduced_spectra(run, "lines", "z")
+    slopes = _slopes(run, across)
     checks = [
         scattered("final T_parallel / T_0", 1.96, parallel[-1], 0.05),
         # Numerical collisions lower the one temperature and raise the other, so their margins add.
@@ -41,11 +46,12 @@ def analyse(run: Run) -> Analysis:
         scattered("share gained by the electrons", 0.64, (electrons[-1] - electrons[0]) / waves[0], 0.1),
         scattered("share gained by the ions", 0.05, (ions[-1] - ions[0]) / waves[0], 0.4),
         scattered("final electric energy, as such a share", 0.013, history["energy_electric"][-1] / waves[0]),
-        *_slope_checks(run),
+        *_slope_checks(slopes),
         energy_check(run, 1.3e-15),
     ]
     heating = _heating(run, time, parallel, perpendicular)
-    return {"fig18_density": _density(run), "fig19_spectra": _spectra(run), "fig20_heating": heating}, checks
+    spectra = _spectra(across, along, slopes)
+    return {"fig18_density": _density(run), "fig19_spectra": spectra, "fig20_heating": heating}, checks
 
 
 def _temperatures(run: Run) -> tuple[Array, Array, Array]:
@@ -75,56 +81,60 @@ def _density(run: Run) -> Figure:
     return figure
 
 
-def _resolves(run: Run, band: tuple[float, float]) -> bool:
+def _resolves(run: Run, band: Band) -> bool:
     """On a coarser mesh the range of the fit reaches the mesh's own scale, and holds only particle noise."""
     grid = run.input["grid"]
     return bool(grid["length"][0] / grid["cells"][0] * plasma_frequency(run) * band[1] < 1)
 
 
-def _reduced_spectra(run: Run, name: str, along: str) -> tuple[Array, dict[int, Array]]:
-    """k, and the power by time, averaged over evenly spaced planes or lines that have the full resolution."""
+def _reduced_spectra(run: Run, name: str, along: str) -> Spectra:
+    """Averaged over evenly spaced planes or lines that have the full resolution."""
     wpe, b0 = plasma_frequency(run), run.input["constants"]["B0"]
     spectra = plasma.k_spectrum(plasma.vector(run.dataset(name), "B"), along)
     times = (round(time * wpe) for time in spectra["time"].values)
     return spectra["k"].values / wpe, dict(zip(times, spectra.values * wpe / b0**2, strict=True))
 
 
-def _slope_checks(run: Run) -> list[Check]:
-    k, powers = _reduced_spectra(run, "planes", "xy")
-    if (power := powers.get(SLOPE_TIME)) is None:
-        return []
+def _slopes(run: Run, across: Spectra) -> dict[Band, float]:
+    """At SLOPE_TIME, in each range of k that the mesh resolves."""
+    k, powers = across
+    if SLOPE_TIME not in powers:
+        return {}
+    return {
+        band: fits.power_law_slope(k, powers[SLOPE_TIME], *band)
+        for band in (SLOPE_RANGE, UNSEEDED_RANGE, ABOVE_THE_BREAK)
+        if _resolves(run, band)
+    }
+
+
+def _slope_checks(slopes: dict[Band, float]) -> list[Check]:
     rows = (
         ("slope of S(k_perp) below the break", -4.1, SLOPE_RANGE),
         ("the same without the seeded shell", None, UNSEEDED_RANGE),
         ("slope above the break", -4.9, ABOVE_THE_BREAK),
     )
-    return [
-        scattered(quantity, paper, fits.power_law_slope(k, power, *band), 0.15)
-        for quantity, paper, band in rows
-        if _resolves(run, band)
-    ]
+    return [scattered(name, paper, slopes[band], 0.15) for name, paper, band in rows if band in slopes]
 
 
-def _draw_fit(axes: Axes, k: Array, power: Array, band: tuple[float, float]) -> None:
+def _draw_fit(axes: Axes, k: Array, power: Array, band: Band, slope: float) -> None:
     """A little above the spectrum, so as not to hide it."""
-    slope, inside = fits.power_law_slope(k, power, *band), fits.window(k, *band)
+    inside = fits.window(k, *band)
     line = 3 * power[inside][0] * (k[inside] / k[inside][0]) ** slope
     label = f"fit at {SLOPE_TIME}, k from {band[0]:g} to {band[1]:g}: {slope:.1f}"
     axes.loglog(k[inside], line, label=label, **THEORY)
 
 
-def _spectra(run: Run) -> Figure:
+def _spectra(across: Spectra, along: Spectra, slopes: dict[Band, float]) -> Figure:
     figure, panels = new_figure(1, 2, sharey=True)
-    views = (("planes", "xy", r"k_\perp"), ("lines", "z", r"k_\parallel"))
-    for axes, (name, along, symbol) in zip(panels, views, strict=True):
-        k, powers = _reduced_spectra(run, name, along)
+    views = ((across, 2, r"k_\perp"), (along, 1, r"k_\parallel"))
+    for axes, (spectra, dimensions, symbol) in zip(panels, views, strict=True):
+        k, powers = spectra
         for time, power in powers.items():
             axes.loglog(k, power, label=f"{ELECTRON_TIME} = {time}")
-        if name == "planes" and SLOPE_TIME in powers:
-            for band in (SLOPE_RANGE, ABOVE_THE_BREAK):
-                if _resolves(run, band):
-                    _draw_fit(axes, k, powers[SLOPE_TIME], band)
-        seeded = LARGEST_SEEDED_MODE * k[0] * np.sqrt(len(along))
+        for band in (SLOPE_RANGE, ABOVE_THE_BREAK):
+            if spectra is across and band in slopes:
+                _draw_fit(axes, k, powers[SLOPE_TIME], band, slopes[band])
+        seeded = LARGEST_SEEDED_MODE * k[0] * np.sqrt(dimensions)
         axes.axvline(seeded, color="0.5", linestyle=":", label="largest seeded k")
         axes.set(xlabel=f"${symbol} d_e$", ylabel=f"$S({symbol}) / (B_0^2 d_e)$", ylim=(1e-8, 1))
     legend_below(figure, panels[0], columns=4)
