@@ -6,6 +6,7 @@ from scipy.special import wofz
 
 from semipic import BadInput, fits, theory
 from semipic.explicit_pic import Beam, ExplicitPic
+from semipic.reproduce.physics.whistler import brightest_track
 
 
 def test_two_stream_growth_solves_the_dispersion_relation():
@@ -98,3 +99,17 @@ def test_the_perpendicular_shock_conserves_momentum_and_energy(mach, beta, gamma
     assert behind**2 / 2 + heat * pressure / compression + compression == pytest.approx(
         ahead**2 / 2 + heat * beta / 2 + 1
     )
+
+
+@pytest.mark.parametrize("speed", [0.3, 0.62, 1.0])
+def test_a_packets_speed_is_not_that_of_a_jump_to_its_neighbour(speed):
+    length, time = 600, np.linspace(100, 1200, 200)
+    x = np.linspace(0, length, 1024, endpoint=False)
+
+    def packet(start):
+        distance = (x - start - speed * time[:, None] + length / 2) % length - length / 2
+        return np.exp(-((distance / 15) ** 2))
+
+    grown = np.minimum(time / 600, 1)[:, None] ** 2
+    envelope = np.maximum(grown * packet(550), 0.6 * (1 - grown) * packet(510))
+    assert brightest_track(envelope, time, x) == (pytest.approx(speed, abs=2e-3), pytest.approx(550, abs=2))

@@ -24,9 +24,9 @@ from semipic.table import Array
 JUDGED = (0.5, 1.5)
 PACKET = (0.6, 0.8)
 PACKET_BANDWIDTH = 0.3
+TRIED_SPEEDS = np.arange(0, 1.2, 0.001)  # in d_e Omega_ce
 # Four standard deviations between seeds, and the 2% by which a warm plasma on a mesh is faster than theory.
-SLOPE_SCATTER = 0.12
-PACKET_SCATTER = 0.3
+SPEED_MARGIN = 0.12
 
 
 @dataclass(frozen=True)
@@ -57,15 +57,16 @@ def analyse(run: Run) -> Analysis:
     checks = [
         at_most(f"median of {len(offsets)} peaks, % from cold theory", None, abs(np.median(offsets)), 3.3),
         scattered("mean of the peaks, % above cold theory", 1.9, offsets.mean(), 0.25),
-        scattered("largest, % above cold theory", 4.4, offsets.max(), 0.5),
+        # It belongs to a mode that the noise has hardly excited, whose peak can lie anywhere nearby.
+        scattered("largest, % above cold theory", 4.4, offsets.max()),
         near(
             "group speed from the peaks / (d_e Omega_ce)",
             None,
             _slope_of_peaks(waves, cold),
             group_speed,
-            SLOPE_SCATTER,
+            SPEED_MARGIN,
         ),
-        near("speed of one packet / (d_e Omega_ce)", 0.613, speed, group_speed, PACKET_SCATTER),
+        near("speed of one packet / (d_e Omega_ce)", 0.613, speed, group_speed, SPEED_MARGIN),
         energy_check(run, 9.7e-15),
     ]
     return {"fig14_dispersion": _dispersion(run, waves, cold), "fig15_packets": packets}, checks
@@ -139,16 +140,16 @@ def _forward_whistlers(waves: Waves, cold: theory.ParallelWaves, x: Array) -> fi
     return np.asarray(np.fft.fft(spectrum, axis=0) @ np.exp(1j * np.outer(waves.k[chosen], x)))
 
 
-def _track(envelope: Array) -> Array:
-    """Follows the packet that is strongest at mid-run, both ways in time. Unwrapped indices along x."""
-    middle, points = len(envelope) // 2, envelope.shape[1]
-    path = np.full(len(envelope), envelope[middle].argmax())
-    reach = np.arange(-(points // 64), points // 64 + 1)
-    for direction, end in ((1, len(envelope)), (-1, -1)):
-        for sample in range(middle + direction, end, direction):
-            nearby = path[sample - direction] + reach
-            path[sample] = nearby[envelope[sample].take(nearby, mode="wrap").argmax()]
-    return path.astype(float)
+def brightest_track(envelope: Array, time: Array, x: Array) -> tuple[float, float]:
+    """The speed, and the place at time 0, of the straight path along which the envelope is highest.
+
+    Following a crest from one sample to the next would jump to a neighbour wherever two packets merge.
+    """
+    shifts = np.rint(np.outer(TRIED_SPEEDS, time) / x[1]).astype(int) % len(x)
+    views = np.lib.stride_tricks.sliding_window_view(np.tile(envelope, 2), len(x), axis=1)
+    heights = np.array([views[np.arange(len(time)), shift].sum(axis=0) for shift in shifts])
+    speed, start = np.unravel_index(heights.argmax(), heights.shape)
+    return float(TRIED_SPEEDS[speed]), float(x[start])
 
 
 def _packets(waves: Waves, cold: theory.ParallelWaves, b0: float) -> tuple[Figure, float]:
@@ -158,7 +159,7 @@ def _packets(waves: Waves, cold: theory.ParallelWaves, b0: float) -> tuple[Figur
     envelope = np.abs(field)
     # The filter rings at both ends of the record, so the fit leaves out a tenth at each.
     inside = fits.window(time, 0.1 * time[-1], 0.9 * time[-1])
-    speed, start = np.polyfit(time[inside], _track(envelope)[inside] * x[1], 1)
+    speed, start = brightest_track(envelope[inside], time[inside], x)
 
     figure, (left, right) = new_figure(1, 2, panel=(5.2, 4), sharey=True)
     scale = time[-1] / (2.2 * shown * envelope[inside].max())
@@ -170,7 +171,7 @@ def _packets(waves: Waves, cold: theory.ParallelWaves, b0: float) -> tuple[Figur
     figure.colorbar(right.pcolormesh(x, time, envelope, cmap=POSITIVE_MAP), label="envelope / $B_0$")
     right.plot((start + speed * time) % waves.length, time, ".", color=COLORS[1], markersize=1)
     right.set(xlabel="$x / d_e$", title=rf"Tracked packet: {speed:.3f} $d_e \Omega_{{ce}}$")
-    return figure, float(speed)
+    return figure, speed
 
 
 EXPERIMENT = case_experiment(
@@ -181,7 +182,7 @@ EXPERIMENT = case_experiment(
     "The ion term of the paper's Eq. 29 has Omega_ce where Omega_ci belongs; the theory here has the "
     "latter. The panel of all resolved waves comes from the first steps only, which keeps the output small. "
     "The paper puts the slow light waves down to the time step's arctan map; that gives only part of the "
-    "shift, and the mesh's (2 / dx) sin(k dx / 2) the rest. A packet is a chance meeting of a few "
-    "modes with random phases, so the speed of one crest differs from seed to seed by about 7%. The slope of "
-    "the spectral peaks is the sharper measure of the group speed.",
+    "shift, and the mesh's (2 / dx) sin(k dx / 2) the rest. The packet's speed is that of the straight "
+    "path along which the envelope is highest. The slope of the spectral peaks is a second measure of the "
+    "group speed.",
 )
