@@ -64,6 +64,9 @@ def test_scales_that_share_their_seeds_are_the_same_run(root, name):
     ("name", "scale", "quantity", "paper", "right", "wrong"),
     [
         ("weibel", "paper", "largest amplitude / seed", 306, 324, 290),
+        ("whistler", "paper", "mean of the peaks, % above cold theory", 1.9, 1.95, 2.15),
+        ("expansion", "gpu", "largest electric energy, %", 0.78, 0.806, 0.7),
+        ("turbulence", "gpu", "slope of S(k_perp) below the break", -4.1, -4.18, -3.7),
         ("reconnection", "gpu", "peak rate / (B0 v_A)", 0.366, 0.386, 0.33),
     ],
 )

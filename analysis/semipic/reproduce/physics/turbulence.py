@@ -38,8 +38,7 @@ def analyse(run: Run) -> Analysis:
     slopes = _slopes(run, across)
     checks = [
         scattered("final T_parallel / T_0", 1.96, parallel[-1], 0.05),
-        # Numerical collisions lower the one temperature and raise the other, so their margins add.
-        scattered("final T_parallel / T_perpendicular", 1.57, parallel[-1] / perpendicular[-1], 0.1),
+        scattered("final T_parallel / T_perpendicular", 1.57, parallel[-1] / perpendicular[-1], 0.05),
         scattered("final T_perpendicular / T_0", 1.25, perpendicular[-1], 0.05),
         scattered("initial fluctuation energy / that of B0", 0.1, waves[0] / background, 0.02),
         scattered("share of it left in B", 0.31, waves[-1] / waves[0], 0.15),
