@@ -72,8 +72,8 @@ def _timed_cells(matrix: Matrix, pairs: list[Pair]) -> list[list[str]]:
 
 def _changed_cases(first: Matrix, second: Matrix, pairs: list[Pair]) -> list[str]:
     """A case file may have changed under the same settings. Pairs that differ alike share one table."""
-    sides = ((first, 0), (second, 1))
-    if not all((matrix.folder / p[i]["folder"] / "run.json").exists() for p in pairs for matrix, i in sides):
+    folders = [first.folder / a["folder"] for a, _ in pairs] + [second.folder / b["folder"] for _, b in pairs]
+    if not all((folder / "run.json").exists() for folder in folders):
         return ["Cases: not compared, since that needs the run folders"]
     rows_by_table: dict[str, list[str]] = {}
     for a, b in pairs:

@@ -32,6 +32,8 @@ from semipic.table import Array
 DRIFT_WAVES = "drift_waves"
 # A flank, the middle and the other flank, in half-widths of the sheet.
 BANDS = ((-2.5, -1), (-0.7, 0.7), (1, 2.5))
+# The rates that the paper quotes, each as Omega_ci t and the rate then.
+EARLY, PEAK, LATE = (5.85, 0.047), (14.04, 0.366), (15.21, 0.33)
 
 
 def analyse(run: Run) -> Analysis:
@@ -46,8 +48,8 @@ def analyse(run: Run) -> Analysis:
     checks = [
         onset_check("final reconnected flux", potential),
         reconnection_check("final reconnected flux", potential),
-        scattered("peak rate / (B0 v_A)", 0.366, mean[peak], 0.15),
-        scattered("Omega_ci t of that peak", 14.04, time[peak], 0.15),
+        scattered("peak rate / (B0 v_A)", PEAK[1], mean[peak], 0.15),
+        scattered("Omega_ci t of that peak", PEAK[0], time[peak], 0.15),
         at_most("last rate / the peak, which must be over", 0.9, mean[-1] / mean[peak], 0.97),
         *(_rate_checks(time, mean) if is_3d else []),
         *(_drift_wave_checks(run) if is_3d and DRIFT_WAVES in run.diagnostics else []),
@@ -65,7 +67,7 @@ def _rate_checks(time: Array, rate: Array) -> list[Check]:
     """At its first maximum, the paper's two codes differ from each other by 43%."""
     return [
         scattered(f"rate at Omega_ci t = {moment}", paper, float(np.interp(moment, time, rate)), within)
-        for moment, paper, within in ((5.85, 0.047, 0.5), (15.21, 0.33, 0.15))
+        for (moment, paper), within in ((EARLY, 0.5), (LATE, 0.15))
         if moment <= time[-1]
     ]
 
@@ -91,7 +93,7 @@ def _rate(run: Run, time: Array, rate: Array) -> Figure:
     band = "one standard deviation along z" if rate.shape[1] > 1 else None
     left.plot(time, mean, label="semipic")
     left.fill_between(time, mean - spread, mean + spread, alpha=0.25, linewidth=0, label=band)
-    left.plot([5.85, 14.04, 15.21], [0.047, 0.366, 0.33], "ko", label="quoted in the paper (3D)")
+    left.plot(*zip(EARLY, PEAK, LATE, strict=True), "ko", label="quoted in the paper (3D)")
     left.set(xlabel=ION_TIME, ylabel=r"$\dot\psi / (B_0 v_A)$", title="Reconnection rate at the box's centre")
     left.set_ylim(-0.25, max(0.8, 1.1 * mean.max()))  # the kink's spread would flatten the curve
     left.legend(loc="upper left")
